@@ -1,0 +1,41 @@
+"""Input checks, labels, compilation, threads and the memory limit."""
+
+from ._jit import kernel
+from ._labels import encode_classes, split_labels
+from ._memory import (
+    MemoryLimitError,
+    check_memory,
+    get_memory_limit,
+    memory_limit,
+    set_memory_limit,
+)
+from ._parallel import joblib_map, row_blocks, thread_map
+from ._parameters import check_field, check_int, check_option, check_real, is_auto
+from ._points import check_distances, check_points, power_of_two_scale, to_dense, validate_points
+from ._typing import Array, MatrixLike
+
+__all__ = [
+    "Array",
+    "MatrixLike",
+    "MemoryLimitError",
+    "check_distances",
+    "check_field",
+    "check_int",
+    "check_memory",
+    "check_option",
+    "check_points",
+    "check_real",
+    "encode_classes",
+    "get_memory_limit",
+    "is_auto",
+    "joblib_map",
+    "kernel",
+    "memory_limit",
+    "power_of_two_scale",
+    "row_blocks",
+    "set_memory_limit",
+    "split_labels",
+    "thread_map",
+    "to_dense",
+    "validate_points",
+]

@@ -1,0 +1,18 @@
+"""The one numba decorator."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from numba import njit
+
+
+def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Compile on first call, release the GIL and cache on disk; ``options`` go to ``njit``."""
+    if function is None:
+        return partial(kernel, **options)
+    compile_lazily = partial(njit, nogil=True, error_model="numpy", **options)
+    try:
+        return compile_lazily(cache=True)(function)
+    except RuntimeError:  # numba found no writable folder for its cache
+        return compile_lazily()(function)

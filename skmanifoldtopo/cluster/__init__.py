@@ -1,0 +1,1 @@
+"""Clustering with known topology, and tests of whether clusters are real."""

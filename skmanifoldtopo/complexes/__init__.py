@@ -1,0 +1,1 @@
+"""Abstract simplicial complexes and their exact homology."""

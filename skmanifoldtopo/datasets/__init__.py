@@ -1,0 +1,1 @@
+"""Sample spaces with known shape, coordinates or posterior."""

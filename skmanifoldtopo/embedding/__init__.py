@@ -1,0 +1,1 @@
+"""Maps from points to coordinates, which also place new points."""

@@ -1,0 +1,1 @@
+"""Distances, kernels and dimension along the data."""

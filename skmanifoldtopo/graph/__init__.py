@@ -1,0 +1,1 @@
+"""Neighbour search, landmarks, graphs, shortest paths and Laplacians."""

@@ -1,0 +1,1 @@
+"""Classifiers, regressors and the choice of rows to label."""

@@ -1,0 +1,1 @@
+"""Splitters and comparisons that know about unlabelled rows."""

@@ -1,0 +1,1 @@
+"""Pictures of diagrams, complexes and comparisons. Needs the ``plot`` extra."""

@@ -1,0 +1,1 @@
+"""Persistence, nerves, Betti numbers and features made from them."""

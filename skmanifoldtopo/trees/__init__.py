@@ -1,0 +1,1 @@
+"""Partition trees that adapt to intrinsic dimension."""
