@@ -1,1 +1,6 @@
 """Persistence, nerves, Betti numbers and features made from them."""
+
+from ._diagrams import Diagrams
+from ._persistence import persistence
+
+__all__ = ["Diagrams", "persistence"]
