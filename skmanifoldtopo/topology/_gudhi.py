@@ -1,0 +1,58 @@
+"""The one adapter to gudhi. Callers validate first: bad values can kill the process."""
+
+import numpy as np
+from scipy import sparse
+
+from .._utils import Array, power_of_two_scale
+
+_WASSERSTEIN_RELATIVE_ERROR = 1e-6  # Hera's auction is approximate and needs a positive bound
+
+
+def gudhi_rips_bars(
+    rows: Array, columns: Array, lengths: Array, n_vertices: int, *, max_dim: int, field: int
+) -> list[Array]:
+    """Return the Rips bars in degrees 0 to ``max_dim`` of a graph that lists each edge once."""
+    from gudhi.sklearn import RipsPersistence
+
+    graph = sparse.coo_matrix((lengths, (rows, columns)), shape=(n_vertices, n_vertices))
+    engine = RipsPersistence(
+        range(max_dim + 1), input_type="distance coo_matrix", homology_coeff_field=field
+    )
+    # Pinned, because gudhi's transformers obey scikit-learn's global transform_output.
+    (diagrams,) = engine.set_output(transform="default").fit_transform([graph])
+    return [_proper_bars(bars) for bars in diagrams]
+
+
+def hera_bottleneck(first: Array, second: Array) -> float:
+    """Return the exact bottleneck distance between two arrays of finite bars."""
+    from gudhi.hera import bottleneck_distance
+
+    first, second, unit = _in_common_unit(first, second)
+    return unit * bottleneck_distance(first, second, delta=0.0)
+
+
+def hera_wasserstein(first: Array, second: Array, *, order: float, ground_norm: float) -> float:
+    """Return the Wasserstein distance between two arrays of finite bars, to one part in 1e6."""
+    from gudhi.hera import wasserstein_distance
+
+    first, second, unit = _in_common_unit(first, second)
+    # The auction never reaches a relative error on a distance of zero.
+    if np.array_equal(first[np.lexsort(first.T)], second[np.lexsort(second.T)]):
+        return 0.0
+    return unit * wasserstein_distance(
+        first, second, order=order, internal_p=ground_norm, delta=_WASSERSTEIN_RELATIVE_ERROR
+    )
+
+
+def _in_common_unit(first: Array, second: Array) -> tuple[Array, Array, float]:
+    """Move both diagrams along the diagonal and scale them into the unit square."""
+    first, second = _proper_bars(first), _proper_bars(second)
+    both = np.concatenate([first, second])
+    origin = both.min() if len(both) else 0.0
+    unit = power_of_two_scale(both - origin)
+    return (first - origin) / unit, (second - origin) / unit, unit
+
+
+def _proper_bars(bars: Array) -> Array:
+    bars = np.asarray(bars, dtype=np.float64).reshape(-1, 2)
+    return bars[bars[:, 1] > bars[:, 0]]
