@@ -1,0 +1,123 @@
+"""Self-scaling affinities between neighbours, and the Laplacians made from them."""
+
+import numpy as np
+from scipy import sparse
+
+from .._utils import Array
+
+_SHARPNESS = 4.0
+_LARGEST_SQUARED_RATIO = 4.0  # so that an outlier's weights never underflow to zero
+_COINCIDENT = 1e-5  # share of the local scale that float32 rounding upstream may move a row by
+
+
+def local_scales(distances: Array) -> Array:
+    """Return each row's distance to its last neighbour, which is never zero.
+
+    Parameters
+    ----------
+    distances : ndarray of shape (n_rows, n_neighbors)
+        Sorted distances to the nearest neighbours.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        Positive lengths. A row whose neighbours all coincide with it gets the least of the others.
+    """
+    scales = np.max(distances, axis=1, where=np.isfinite(distances), initial=0.0)
+    positive = scales > 0
+    return np.where(positive, scales, scales[positive].min() if positive.any() else 1.0)
+
+
+def _affinities(distances: Array, indices: Array, row_scales: Array, scales: Array) -> Array:
+    # Two quotients, because a square or a product of lengths can overflow.
+    with np.errstate(over="ignore"):
+        squared_ratios = (distances / row_scales[:, None]) * (distances / scales[indices])
+    weights = np.exp(-_SHARPNESS * np.minimum(squared_ratios, _LARGEST_SQUARED_RATIO))
+    return np.where(np.isfinite(distances), weights, 0.0)
+
+
+def neighbor_matrix(values: Array, indices: Array, n_columns: int) -> sparse.csr_array:
+    """Return the sparse matrix that holds ``values[i, j]`` at ``(i, indices[i, j])``.
+
+    Parameters
+    ----------
+    values, indices : ndarray of shape (n_rows, n_neighbors)
+        One value for each neighbour of each row.
+    n_columns : int
+        The number of rows that ``indices`` refers to.
+
+    Returns
+    -------
+    csr_array of shape (n_rows, n_columns)
+    """
+    n_rows, n_neighbors = indices.shape
+    starts = n_neighbors * np.arange(n_rows + 1)
+    return sparse.csr_array((values.flatten(), indices.flatten(), starts), (n_rows, n_columns))
+
+
+def affinity_graph(distances: Array, indices: Array) -> sparse.csr_array:
+    """Return symmetric edge weights that do not depend on the unit of length.
+
+    A neighbour at distance d weighs ``exp(-4 min(d**2 / (s_i s_j), 4))``, with s from
+    :func:`local_scales`, and the two directions are averaged.
+
+    Parameters
+    ----------
+    distances, indices : ndarray of shape (n_rows, n_neighbors)
+        Each row's neighbours among the same rows, without itself.
+
+    Returns
+    -------
+    csr_array of shape (n_rows, n_rows)
+    """
+    scales = local_scales(distances)
+    halves = _affinities(distances, indices, scales, scales) / 2
+    directed = neighbor_matrix(halves, indices, len(indices))
+    return directed + directed.T
+
+
+def extension_weights(distances: Array, indices: Array, scales: Array) -> sparse.csr_array:
+    """Return the weights with which new rows average the values of their fitted neighbours.
+
+    Parameters
+    ----------
+    distances, indices : ndarray of shape (n_queries, n_neighbors)
+        Each query's neighbours among the fitted rows, nearest first.
+    scales : ndarray of shape (n_fitted,)
+        :func:`local_scales` of the fitted rows.
+
+    Returns
+    -------
+    csr_array of shape (n_queries, n_fitted)
+        Rows sum to 1. A query that coincides with a fitted row has one entry, for that row.
+    """
+    weights = _affinities(distances, indices, local_scales(distances), scales)
+    coincident = distances[:, 0] <= _COINCIDENT * scales[indices[:, 0]]
+    weights[coincident, 1:] = 0
+    totals = weights.sum(axis=1, keepdims=True)
+    matrix = neighbor_matrix(weights / np.where(totals > 0, totals, 1), indices, len(scales))
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def laplacian(affinity: sparse.csr_array, *, normalized: bool = False) -> sparse.csr_array:
+    """Return ``D - W``, or ``I - D**-0.5 W D**-0.5``, where D holds the row sums of W.
+
+    Parameters
+    ----------
+    affinity : csr_array of shape (n_rows, n_rows)
+        Symmetric non-negative weights W.
+    normalized : bool, default=False
+        Whether to return the second form, whose eigenvalues lie in [0, 2].
+
+    Returns
+    -------
+    csr_array of shape (n_rows, n_rows)
+        The row of a vertex without edges is zero.
+    """
+    degrees = affinity.sum(axis=1)
+    matrix = sparse.diags_array(degrees, format="csr") - affinity
+    if normalized:
+        roots = np.sqrt(degrees)
+        matrix.data /= np.repeat(roots, np.diff(matrix.indptr)) * roots[matrix.indices]
+    return matrix

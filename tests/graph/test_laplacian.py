@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.sparse import csgraph
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from skmanifoldtopo.graph import affinity_graph, extension_weights, laplacian, local_scales
+
+
+@pytest.fixture
+def points(rng):
+    return rng.normal(size=(50, 3))
+
+
+@pytest.fixture
+def neighbors(points):
+    distances, indices = KDTree(points).query(points, 6)
+    return distances[:, 1:], indices[:, 1:]
+
+
+@pytest.mark.parametrize("unit", [1, 1e-170, 1e170])
+def test_affinities_follow_their_formula_in_any_unit(points, neighbors, unit):
+    distances, indices = neighbors
+    table, scales = cdist(points, points), distances[:, -1]
+    is_neighbor = (table > 0) & (table <= scales[:, None] + 1e-12)
+    directed = is_neighbor * np.exp(-4 * np.minimum(table**2 / np.outer(scales, scales), 4))
+    assert_allclose(
+        affinity_graph(distances * unit, indices).toarray(), (directed + directed.T) / 2
+    )
+
+
+def test_weights_stay_finite_when_all_neighbours_are_duplicates(points):
+    repeated = np.repeat(points, 8, axis=0)
+    weights = affinity_graph(*KDTree(repeated).query(repeated, 5))
+    assert set(weights.data) <= {0.5, 1.0}
+
+
+@pytest.mark.parametrize("normalized", [False, True])
+def test_laplacian_equals_scipys(neighbors, normalized):
+    weights = affinity_graph(*neighbors)
+    expected = csgraph.laplacian(weights.toarray(), normed=normalized)
+    assert_allclose(laplacian(weights, normalized=normalized).toarray(), expected)
+
+
+def test_extension_keeps_fitted_rows_and_averages_for_others(points, neighbors):
+    queries = np.vstack([points + 1e-12, [[0, 0, 0], [1e100, 0, 0]]])
+    weights = extension_weights(*KDTree(points).query(queries, 5), local_scales(neighbors[0]))
+    assert_allclose(weights.toarray()[:50], np.eye(50))
+    assert_allclose(weights.sum(axis=1), 1)
+    assert list(np.diff(weights.indptr)[50:]) == [5, 5]
