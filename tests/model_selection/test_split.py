@@ -1,0 +1,105 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import config_context
+from sklearn.datasets import make_moons
+from sklearn.metrics import accuracy_score, make_scorer
+from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.semi_supervised import LabelSpreading
+
+from skmanifoldtopo import LabeledKFold, labeled_scorer
+
+CODES = np.array([0] * 7 + [1] * 3 + [2] * 2 + [-1] * 8)
+NAMES = np.array(["a", "b", "c", None])[CODES]
+
+
+@pytest.mark.parametrize(
+    ("y", "marker"),
+    [
+        (CODES, -1),
+        (CODES.tolist(), -1),
+        (np.where(CODES < 0, np.nan, CODES), "auto"),
+        (np.where(CODES < 0, np.nan, np.arange(20) / 7), -1),
+        (NAMES, -1),
+        (pd.Series(NAMES, dtype="string"), "auto"),
+        (np.array(["a", "b", "c", "?"])[CODES], "?"),
+    ],
+)
+def test_unlabeled_rows_always_train_and_labeled_rows_are_tested_once(y, marker):
+    cv = LabeledKFold(4, unlabeled=marker)
+    splits = list(cv.split(np.zeros((20, 1)), y))
+    assert len(splits) == cv.get_n_splits() == 4
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(12))
+    for train, test in splits:
+        assert sorted([*train, *test]) == list(range(20))
+
+
+def test_small_classes_are_spread_and_repeats_differ():
+    cv = LabeledKFold(5, n_repeats=10)
+    tests = [test for _, test in cv.split(CODES, CODES)]
+    assert max(np.count_nonzero(CODES[test] == code) for test in tests for code in (1, 2)) == 1
+    assert len({tuple(test) for test in tests}) > 25
+    assert [list(test) for _, test in cv.split(CODES, CODES)] == [list(test) for test in tests]
+
+
+def test_groups_never_straddle_a_split():
+    y, groups = np.tile([0, 1, -1], 12), np.repeat(np.arange(6), 6)
+    for train, test in LabeledKFold(3).split(y, y, groups):
+        assert set(groups[train]) == set(range(6)) - set(groups[test])
+        assert (y[test] >= 0).all()
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        ([-1] * 6, "0 labelled rows"),
+        ([-1, 1] * 3, "unlabeled=None"),
+        ([0, 1, 2, -1, -1, -1], "two rows a class"),
+        ([0, 1] * 2, "inconsistent"),
+        (None, "requires y"),
+    ],
+)
+def test_impossible_splits_are_explained(y, message):
+    with pytest.raises(ValueError, match=message):
+        list(LabeledKFold(2).split(np.zeros((6, 1)), y))
+
+
+def test_cross_validation_with_four_fifths_unlabeled():
+    X, y = make_moons(200, noise=0.03, random_state=0)
+    y[40:] = -1
+    model = LabelSpreading()
+    assert cross_val_score(model, X, y, cv=LabeledKFold()).mean() == 1
+    scoring = labeled_scorer(["accuracy", "roc_auc"])
+    scores = cross_validate(model, X, y, cv=3, scoring=scoring)
+    assert scores["test_accuracy"].mean() == scores["test_roc_auc"].mean() == 1
+    search = GridSearchCV(model, {"alpha": [0.2]}, cv=LabeledKFold(), scoring=labeled_scorer(None))
+    assert pickle.loads(pickle.dumps(search.fit(X, y))).score(X, y) == 1
+
+
+def test_scorer_slices_weights_and_passes_on_requests():
+    X, y, weights = [[0], [1], [2], [3]], ["a", None, "a", "b"], [1, 100, 2, 1]
+    model = KNeighborsClassifier(1).fit([[0], [3]], ["a", "b"])
+    assert labeled_scorer("accuracy")(model, X, y, sample_weight=weights) == 0.5
+    with config_context(enable_metadata_routing=True):
+        inner = make_scorer(accuracy_score).set_score_request(sample_weight=True)
+        scores = cross_validate(
+            KNeighborsClassifier(1),
+            X,
+            np.array(y),
+            cv=[([0, 3], [0, 1, 2, 3])],
+            scoring=labeled_scorer(inner),
+            params={"sample_weight": weights},
+        )
+    assert scores["test_score"] == [0.5]
+
+
+def test_scorer_refuses_to_score_nothing_or_half_of_a_signed_problem():
+    model = KNeighborsClassifier(1).fit([[0], [3]], [-1, 1])
+    with pytest.raises(ValueError, match="LabeledKFold"):
+        labeled_scorer("accuracy")(model, [[0]], [-1])
+    with pytest.raises(ValueError, match="unlabeled=None"):
+        labeled_scorer("accuracy")(model, [[0], [3]], [-1, 1])
+    assert labeled_scorer("accuracy", unlabeled=None)(model, [[0], [0]], [-1, 1]) == 0.5
