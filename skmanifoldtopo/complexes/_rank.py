@@ -1,0 +1,158 @@
+"""Exact ranks of boundary matrices over a prime field."""
+
+from collections.abc import Sequence
+from heapq import heappop, heappush
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from .._utils import Array, check_memory, get_memory_limit, kernel
+
+_BYTES_PER_ENTRY = 48  # a row and a value, in a list that grows by doubling
+
+
+def boundary_ranks(n_vertices: int, facet_tables: Sequence[Array], field: int) -> list[int]:
+    """Return the rank of the boundary map in degrees 1, 2, ..., given each simplex's facets."""
+    if not facet_tables:
+        return []
+    edges = facet_tables[0]
+    graph = sparse.coo_array((np.ones(len(edges)), edges.T), shape=(n_vertices, n_vertices))
+    components = connected_components(graph, directed=False)[1]
+    # A boundary has no boundary, so the faces that are a basis in one degree add no rank in the
+    # next. Below degree 1, that is one vertex of each component.
+    is_basis = np.zeros(n_vertices, dtype=bool)
+    is_basis[np.unique(components, return_index=True)[1]] = True
+    ranks = []
+    for facets in facet_tables:
+        is_basis = _independent_simplices(facets, ~is_basis, field)
+        ranks.append(int(is_basis.sum()))
+    return ranks
+
+
+def _independent_simplices(facets: Array, is_live: Array, field: int) -> Array:
+    """Mark simplices whose boundaries are a basis of all boundaries, looking at live faces only."""
+    starts, incidences = _group_by_face(facets, is_live)
+    is_basis = _peel(facets, starts, incidences, is_live)
+    max_entries = get_memory_limit() * 2**30 / _BYTES_PER_ENTRY
+    n_entries = _eliminate(
+        facets.shape[1], starts, incidences, is_live, is_basis, field, max_entries
+    )
+    check_memory(
+        n_entries * _BYTES_PER_ENTRY,
+        f"Reducing the boundary matrix of {len(facets):,} simplices",
+        "Lower max_dim or use a smaller complex",
+    )
+    return is_basis
+
+
+@kernel
+def _group_by_face(facets: Array, is_live: Array) -> tuple[Array, Array]:
+    """List, for each live face, the flat positions at which it occurs in ``facets``."""
+    flat = facets.ravel()
+    starts = np.zeros(len(is_live) + 2, dtype=np.int64)
+    for face in flat:
+        starts[face + 2] += is_live[face]
+    for face in range(2, len(starts)):
+        starts[face] += starts[face - 1]
+    incidences = np.empty(starts[-1], dtype=np.int64)
+    for position, face in enumerate(flat):
+        if is_live[face]:
+            incidences[starts[face + 1]] = position
+            starts[face + 1] += 1
+    return starts, incidences
+
+
+@kernel
+def _peel(facets: Array, starts: Array, incidences: Array, is_live: Array) -> Array:
+    """Pair off each simplex that has one live facet left: a pivot that causes no fill-in."""
+    n_simplices, width = facets.shape
+    n_live = np.zeros(n_simplices, dtype=np.int32)
+    queue = np.empty(n_simplices, dtype=np.int64)
+    is_basis = np.zeros(n_simplices, dtype=np.bool_)
+    head = tail = 0
+    for simplex in range(n_simplices):
+        for face in facets[simplex]:
+            n_live[simplex] += is_live[face]
+        if n_live[simplex] == 1:
+            queue[tail] = simplex
+            tail += 1
+    while head < tail:
+        simplex = queue[head]
+        head += 1
+        if n_live[simplex] == 0:
+            continue
+        is_basis[simplex] = True
+        for face in facets[simplex]:
+            if not is_live[face]:
+                continue
+            is_live[face] = False
+            for position in incidences[starts[face] : starts[face + 1]]:
+                coface = position // width
+                n_live[coface] -= 1
+                if n_live[coface] == 1:
+                    queue[tail] = coface
+                    tail += 1
+    return is_basis
+
+
+@kernel
+def _eliminate(
+    width: int,
+    starts: Array,
+    incidences: Array,
+    is_live: Array,
+    is_basis: Array,
+    field: int,
+    max_entries: float,
+) -> int:
+    """Reduce the coboundaries of the live faces and mark their pivots; return the entries kept."""
+    column_of_pivot = np.full(len(is_basis), -1, dtype=np.int64)
+    working = np.zeros(len(is_basis), dtype=np.int64)
+    # Reduced columns, each scaled to a pivot of 1 and stored without it. numba types a list by
+    # its first item.
+    entries = [(0, 0)]
+    bounds = [1]
+    heap = [0]
+    heap.pop()
+    for face in range(len(is_live) - 1, -1, -1):
+        if not is_live[face]:
+            continue
+        for position in incidences[starts[face] : starts[face + 1]]:
+            working[position // width] = field - 1 if position % width % 2 else 1
+            heappush(heap, position // width)
+        inverse = 0
+        while heap:
+            row = heappop(heap)
+            value = working[row]
+            working[row] = 0
+            if value == 0:
+                continue
+            column = column_of_pivot[row]
+            if inverse:
+                entries.append((row, value * inverse % field))
+            elif column < 0:
+                inverse = _inverse(value, field)
+                column_of_pivot[row] = len(bounds) - 1
+                is_basis[row] = True
+            else:
+                for entry in range(bounds[column], bounds[column + 1]):
+                    other, coefficient = entries[entry]
+                    if working[other] == 0:
+                        heappush(heap, other)
+                    working[other] = (working[other] + (field - value) * coefficient) % field
+        if inverse:
+            bounds.append(len(entries))
+        if len(entries) > max_entries:
+            break
+    return len(entries)
+
+
+@kernel
+def _inverse(value: int, field: int) -> int:
+    """Invert modulo a prime, by ``field = (field // value) * value + field % value``."""
+    inverse = 1
+    while value > 1:
+        inverse = inverse * (field - field // value) % field
+        value = field % value
+    return inverse
