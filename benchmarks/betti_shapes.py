@@ -5,7 +5,7 @@ of a kind at a time, and a seeded coin sends one of each pair to ``HELD_OUT``.
 
 A shape's ``feature`` is the radius of its narrowest hole or half its narrowest gap. Its ``size``
 is the least of ``SIZES`` with about 10 points to a feature's length on a curve, 12 to its square
-on a surface and 12 to its cube in a solid. A shape without holes needs 5.
+on a surface and 12 to its cube in a solid. A sheet without holes needs 5.
 """
 
 import zlib
@@ -187,8 +187,8 @@ PAIRS = [
     (Shape("theta", (1, 2, 0), 0.5, 300, union(ring(1), segment((-1, 0), (1, 0)), shares=(pi, 1))),
      Shape("tetrahedron's edges", (1, 3, 0), 0.7, 300,
            union(*(segment(*ends) for ends in combinations(TETRAHEDRON, 2))))),
-    (Shape("spiral", (1, 0, 0), 3, 300, spiral(1, 6)),
-     Shape("helix", (1, 0, 0), 0.6, 300, curve(lambda t: (cos(t), sin(t), t / 5), 0, 8 * pi))),
+    (Shape("spiral", (1, 0, 0), 3, 600, spiral(1, 6)),
+     Shape("helix", (1, 0, 0), 0.6, 600, curve(lambda t: (cos(t), sin(t), t / 5), 0, 8 * pi))),
     (Shape("concentric circles", (2, 2, 0), 0.5, 600, union(ring(1), ring(2), shares=(1, 2))),
      Shape("crossing circles", (1, 3, 0), 0.5, 300, union(ring(1), ring(1, 1)))),
     (Shape("annulus", (1, 1, 0), 1, 300, made(datasets.make_annulus)),
