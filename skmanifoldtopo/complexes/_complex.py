@@ -63,10 +63,15 @@ class SimplicialComplex:
             arrays.pop()
         if check:
             arrays = [_check_simplices(rows, size) for size, rows in enumerate(arrays, 1)]
-        built = cls.__new__(cls)
-        built._arrays = [_sorted_unique(np.asarray(rows, dtype=np.int64)) for rows in arrays]
+        built = cls._from_sorted([_sorted_unique(np.asarray(rows, np.int64)) for rows in arrays])
         if check:
             built._facet_tables = _find_facets(built._arrays)
+        return built
+
+    @classmethod
+    def _from_sorted(cls, arrays: list[Array]) -> Self:
+        built = cls.__new__(cls)
+        built._arrays = arrays
         return built
 
     @classmethod
