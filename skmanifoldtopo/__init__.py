@@ -2,7 +2,8 @@
 
 from ._utils import MemoryLimitError, get_memory_limit, memory_limit, set_memory_limit
 from .model_selection import Comparison, LabelCurve, LabeledKFold, labeled_scorer
-from .topology import Diagrams, persistence
+from .topology import Diagrams, nerve, persistence
+from .trees import RandomProjectionTree
 
 __version__ = "0.1.0"
 
@@ -12,9 +13,11 @@ __all__ = [
     "LabelCurve",
     "LabeledKFold",
     "MemoryLimitError",
+    "RandomProjectionTree",
     "get_memory_limit",
     "labeled_scorer",
     "memory_limit",
+    "nerve",
     "persistence",
     "set_memory_limit",
 ]

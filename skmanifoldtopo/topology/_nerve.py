@@ -2,14 +2,80 @@
 
 import numpy as np
 
-from .._utils import Array
-from ._cech import cech_bars
+from .._utils import Array, MatrixLike, check_int, check_points, check_real
+from ..complexes import SimplicialComplex
+from ._cech import cech_bars, normalise, squared_limit
+from ._cech_complex import check_nerve_size, estimate_nerve_size, nerve_levels
+
+# Balls that miss each other by this share of their radius touch, so that rounding decides nothing.
+_TOUCHING = 1 + 1e-12
+
+
+def nerve(X: MatrixLike, radius: float, *, max_dim: int | None = 2) -> SimplicialComplex:
+    """Build the nerve of the closed balls round the rows of ``X``: their Cech complex.
+
+    Rows span a simplex when their balls share a point, that is, when their smallest enclosing ball
+    has at most this radius. The whole nerve has the homology of the union of the balls.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        The centres, in any number of dimensions.
+    radius : float
+        The radius of each ball. Two rows are joined when they are at most twice this far apart.
+    max_dim : int or None, default=2
+        The largest dimension of a simplex. The Betti numbers below ``max_dim`` are those of the
+        union of the balls. None keeps every simplex, which makes all Betti numbers and the Euler
+        characteristic those of the union, but ``m`` balls that share a point give ``2 ** m``.
+
+    Returns
+    -------
+    nerve : SimplicialComplex
+        Vertex ``i`` is row ``i``.
+
+    See Also
+    --------
+    betti_numbers : The Betti numbers alone, usually from a far smaller complex.
+
+    Examples
+    --------
+    Three balls that meet in pairs enclose a hole until they share a point.
+
+    >>> from skmanifoldtopo import nerve
+    >>> triangle = [[0, 0], [1, 0], [0.5, 0.866]]
+    >>> nerve(triangle, 0.55).f_vector, nerve(triangle, 0.6).f_vector
+    ((3, 3), (3, 3, 1))
+    """
+    radius = check_real(radius, "radius", at_least=0, allow_inf=True)
+    points, _, unit = normalise(check_points(X))
+    top = len(points) - 1
+    if max_dim is not None:
+        top = min(top, check_int(max_dim, "max_dim", at_least=0))
+    simplices = [np.arange(len(points))[:, None]]
+    if top:
+        limit = squared_limit(radius * _TOUCHING, unit)
+        check_nerve_size(estimate_nerve_size(points, top, limit), len(points))
+        for level in nerve_levels(points, top, limit)[1:]:
+            simplices.append(np.column_stack([simplices[-1][level.facets[:, -1]], level.last]))
+    return SimplicialComplex.from_arrays(simplices, check=False)
 
 
 def nerve_betti(points: Array, radii: Array, *, max_dim: int, field: int) -> Array:
     """Return the Betti numbers of the closed balls of each radius, a row for each radius."""
-    radii = np.asarray(radii, dtype=np.float64)[:, None]
-    diagrams = cech_bars(points, max_dim=max_dim, max_scale=radii.max(), field=field)
-    return np.column_stack(
-        [((bars[:, 0] <= radii) & (radii < bars[:, 1])).sum(axis=1) for bars in diagrams]
-    )
+    radii = np.asarray(radii, dtype=np.float64) * _TOUCHING
+    betti = np.zeros((len(radii), max_dim + 1), np.int64)
+    if len(points) == 0:
+        return betti
+    # Balls that all hold the centroid form a star, whose huge nerve need not be built.
+    moved, _, unit = normalise(points)
+    moved -= moved.mean(axis=0)
+    is_star = radii >= unit * np.sqrt(np.einsum("ij,ij->i", moved, moved).max())
+    betti[is_star, 0] = 1
+    if not is_star.all():
+        radii = radii[~is_star]
+        diagrams = cech_bars(points, max_dim=max_dim, max_scale=radii.max(), field=field)
+        for degree, bars in enumerate(diagrams):
+            births, deaths = np.sort(bars.T)
+            born = births.searchsorted(radii, "right")
+            betti[~is_star, degree] = born - deaths.searchsorted(radii, "right")
+    return betti

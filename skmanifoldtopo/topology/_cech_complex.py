@@ -1,0 +1,294 @@
+"""Complexes whose simplices enter at the radius of their smallest enclosing ball."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import pdist
+
+from .._utils import Array, check_memory, kernel
+from ..graph import NeighborIndex
+from ._delaunay import triangulate
+
+_FEW_POINTS = 500  # up to here all pairs cost less than a neighbour search
+_FEW_SIMPLICES = 200_000  # built in a few hundredths of a second
+_MAX_SIMPLICES = 2**30  # the reduction packs a simplex and a sign into an int32
+
+
+class Level(NamedTuple):
+    """The simplices of one dimension, each with its vertices in ascending order."""
+
+    facets: Array  # column i: the row, one level down, of the face without vertex i
+    last: Array  # the highest vertex
+    values: Array  # the squared radius; infinite for a simplex that never enters
+
+
+def delaunay_levels(points: Array, top: int, limit: float) -> list[Level]:
+    """Return the Delaunay complex up to dimension ``top``; ``limit`` is a squared radius.
+
+    At every radius it has the homology of the whole nerve (Bauer and Edelsbrunner, 2017).
+    """
+    simplices = triangulate(points)
+    n_vertices = len(points) + simplices.shape[1]
+    upper = []
+    while simplices.shape[1] > 2:
+        faces, facets = _faces(simplices, n_vertices)
+        if simplices.shape[1] <= top + 1:
+            upper.append((facets, simplices[:, -1].copy()))
+        simplices = faces
+    vertex_values, squares = _measure_edges(points, simplices, n_vertices, limit)
+    levels = _graph_levels(vertex_values, simplices[:, 0], simplices[:, 1], squares)
+    for facets, last in reversed(upper):
+        is_top = len(levels) == len(upper) + 1
+        values, squares = _enclose(facets, levels[-1].values, squares, limit, is_top)
+        levels.append(Level(facets, last, values))
+    return levels
+
+
+def nerve_levels(points: Array, top: int, limit: float) -> list[Level]:
+    """Return the nerve up to dimension ``top`` or its first empty level, each level sorted."""
+    first, second, squares = _close_pairs(points, 4 * limit)
+    levels = _graph_levels(np.zeros(len(points)), first, second, squares)
+    while len(levels) <= top and len(levels[-1].last):
+        facets, last, below = levels[-1].facets, levels[-1].last, len(levels[-2].last)
+        count = _cofaces(facets, last, below, -1)[2]
+        check_nerve_size([0] * len(levels) + [count], len(points))
+        facets, last, _ = _cofaces(facets, last, below, count)
+        values, squares = _enclose(facets, levels[-1].values, squares, limit, len(levels) == top)
+        if values.max(initial=0) == np.inf:
+            kept = values < np.inf
+            facets, last, values, squares = facets[kept], last[kept], values[kept], squares[kept]
+        levels.append(Level(facets, last, values))
+    return levels[: top + 1]
+
+
+def estimate_nerve_size(points: Array, top: int, limit: float) -> list[float]:
+    """Estimate the simplices of each dimension, from the nerves of ever larger random subsets."""
+    n_points = len(points)
+    if sum(math.comb(n_points, dim + 1) for dim in range(min(top, 20) + 1)) < _FEW_SIMPLICES:
+        return [math.comb(n_points, dim + 1) for dim in range(top + 1)]
+    order = np.random.default_rng(0).permutation(n_points)
+    size = min(16, n_points)
+    while True:
+        counts = [len(level.last) for level in nerve_levels(points[order[:size]], top, limit)]
+        larger = math.ceil(size * 8 ** (1 / max(len(counts), 3)))
+        if sum(counts) > _FEW_SIMPLICES or 2 * larger > n_points:
+            # A simplex is in the subset when each of its vertices is.
+            odds = np.cumprod([(n_points - i) / max(size - i, 1) for i in range(len(counts))])
+            return list(odds * counts)
+        size = larger
+
+
+def check_nerve_size(counts: list[float], n_points: int) -> None:
+    """Refuse a nerve with these numbers of simplices if it would not fit in memory."""
+    n_bytes = sum(count * (32 + 12 * dim) for dim, count in enumerate(counts))
+    n_bytes += sum(count * (32 + 4 * dim * (dim + 1)) for dim, count in enumerate(counts[:-1]))
+    check_memory(
+        n_bytes if max(counts) < _MAX_SIMPLICES else np.inf,
+        f"The nerve of {n_points} balls, with about {sum(counts):.2g} simplices,",
+        "Lower the radius, max_scale or max_dim, or use fewer points or the Rips filtration",
+    )
+
+
+def _graph_levels(vertex_values: Array, first: Array, second: Array, squares: Array) -> list[Level]:
+    vertices = np.arange(len(vertex_values), dtype=np.int32)
+    facets = np.empty((len(first), 2), np.int32)
+    facets[:, 0], facets[:, 1] = second, first
+    return [
+        Level(np.empty((len(vertices), 0), np.int32), vertices, vertex_values),
+        Level(facets, facets[:, 0].copy(), squares[:, 0] / 4),
+    ]
+
+
+def _close_pairs(points: Array, max_square: float) -> tuple[Array, Array, Array]:
+    """Return the pairs in lexicographic order, and a column of their squared distances."""
+    if len(points) <= _FEW_POINTS or max_square == np.inf:
+        first, second = np.nonzero(~np.tri(len(points), dtype=bool))
+        squares = pdist(points, "sqeuclidean")
+    else:
+        graph = NeighborIndex(points).radius_neighbors(math.sqrt(max_square))
+        pairs = sparse.triu(graph, k=1, format="csr").sorted_indices().tocoo()
+        first, second, squares = pairs.row, pairs.col, pairs.data**2
+    kept = squares <= max_square
+    return first[kept], second[kept], squares[kept, None]
+
+
+@kernel
+def _measure_edges(
+    points: Array, edges: Array, n_vertices: int, limit: float
+) -> tuple[Array, Array]:
+    """Return the vertices' values and the squared lengths; the wrapping corners never enter."""
+    vertex_values = np.full(n_vertices, np.inf)
+    squares = np.full((len(edges), 1), np.inf)
+    for edge in range(len(edges)):
+        first, second = edges[edge, 0], edges[edge, 1]
+        if first < len(points):
+            vertex_values[first] = 0.0
+        if second < len(points):
+            vertex_values[second] = square = 0.0
+            for axis in range(points.shape[1]):
+                square += (points[first, axis] - points[second, axis]) ** 2
+            if square <= 4 * limit:
+                squares[edge, 0] = square
+    return vertex_values, squares
+
+
+@kernel
+def _faces(simplices: Array, n_vertices: int) -> tuple[Array, Array]:
+    """Return the distinct facets of the simplices, and each simplex's rows among them."""
+    n_simplices, width = simplices.shape
+    faces = np.empty((n_simplices * width + 1, width - 1), np.int32)
+    facets = np.empty((n_simplices, width), np.int32)
+    size = 64
+    while size <= n_simplices * width:
+        size *= 2
+    table = np.full(size, -1, np.int32)
+    slots_per_vertex = size / n_vertices
+    count = 0
+    for simplex in range(n_simplices):
+        for omitted in range(width):
+            code = 0
+            for corner in range(width - 1):
+                faces[count, corner] = vertex = simplices[simplex, corner + (corner >= omitted)]
+                code = (code + vertex) * 6364136223846793005
+            # The first probes stay near those of nearby vertices, and so in the cache.
+            slot = np.int64(faces[count, 0] * slots_per_vertex) + (code >> 57)
+            n_probes = 0
+            while True:
+                slot &= size - 1
+                face = table[slot]
+                if face < 0:
+                    table[slot] = face = count
+                    count += 1
+                    break
+                difference = 0
+                for corner in range(width - 1):
+                    difference |= faces[face, corner] ^ faces[count, corner]
+                if difference == 0:
+                    break
+                n_probes += 1
+                slot += 1 if n_probes < 4 else code >> 25 | 1
+            facets[simplex, omitted] = face
+    return faces[:count], facets
+
+
+@kernel
+def _cofaces(facets: Array, last: Array, n_below: int, count: int) -> tuple[Array, Array, int]:
+    """Return the ``count`` simplices one level up whose facets all exist; -1 only counts them.
+
+    Simplices that differ in the last vertex alone are consecutive, and each pair of them spans a
+    candidate. Its other facets extend the first one's facets by the same vertex.
+    """
+    n_simplices, width = facets.shape
+    starts = np.zeros(n_below + 1, np.int64)
+    for simplex in range(n_simplices):
+        starts[facets[simplex, width - 1] + 1] += 1
+    for face in range(n_below):
+        starts[face + 1] += starts[face]
+    new_facets = np.empty((max(count, 0), width + 1), np.int32)
+    new_last = np.empty(max(count, 0), np.int32)
+    cursors = np.empty(width - 1, np.int64)
+    found = 0
+    for simplex in range(n_simplices):
+        for slot in range(width - 1):
+            cursors[slot] = starts[facets[simplex, slot]]
+        for sibling in range(simplex + 1, starts[facets[simplex, width - 1] + 1]):
+            vertex, exists = last[sibling], True
+            for slot in range(width - 1):
+                cursor, end = cursors[slot], starts[facets[simplex, slot] + 1]
+                while cursor < end and last[cursor] < vertex:
+                    cursor += 1
+                cursors[slot] = cursor
+                if cursor == end or last[cursor] != vertex:
+                    exists = False
+                    break
+            if exists and count >= 0:
+                for slot in range(width - 1):
+                    new_facets[found, slot] = cursors[slot]
+                new_facets[found, width - 1], new_facets[found, width] = sibling, simplex
+                new_last[found] = vertex
+            found += exists
+    return new_facets, new_last, found
+
+
+@kernel
+def _enclose(
+    facets: Array, facet_values: Array, facet_squares: Array, limit: float, is_top: bool
+) -> tuple[Array, Array]:
+    """Return the squared radii, and the squared edge lengths unless no level follows.
+
+    Edges are listed as 01, 02, 12, 03, 13, 23 and so on. The smallest ball is the circumscribed
+    one if its centre lies in the simplex, and otherwise the largest of the facets' balls.
+    """
+    n_simplices, width = facets.shape
+    n_edges, n_shared = width * (width - 1) // 2, facet_squares.shape[1]
+    values = np.empty(n_simplices)
+    all_squares = np.empty((n_simplices, 0 if is_top else n_edges))
+    squares, system = np.empty(n_edges), np.empty((width - 1, width))
+    for simplex in range(n_simplices):
+        value = 0.0
+        for slot in range(width):
+            value = max(value, facet_values[facets[simplex, slot]])
+        if value < np.inf:
+            for edge in range(n_shared):
+                squares[edge] = facet_squares[facets[simplex, width - 1], edge]
+            for edge in range(n_shared, n_edges - 1):
+                squares[edge] = facet_squares[facets[simplex, width - 2], edge - width + 2]
+            squares[n_edges - 1] = facet_squares[facets[simplex, 0], n_shared - 1]
+            if width == 3:
+                value = max(value, _triangle_ball(squares[0], squares[1], squares[2]))
+            else:
+                value = max(value, _circumscribed_ball(squares, system))
+            for edge in range(all_squares.shape[1]):
+                all_squares[simplex, edge] = squares[edge]
+        values[simplex] = value if value <= limit else np.inf
+    return values, all_squares
+
+
+@kernel
+def _triangle_ball(a: float, b: float, c: float) -> float:
+    """Return the squared radius from the squared sides, in a form that cancels no digits."""
+    longest, shortest = max(a, b, c), min(a, b, c)
+    middle = max(min(a, b), min(max(a, b), c))
+    excess = middle - longest + shortest
+    return longest / (4 - (excess / middle) * (excess / shortest)) if excess > 0 else 0.0
+
+
+@kernel
+def _circumscribed_ball(squares: Array, system: Array) -> float:
+    """Return the squared circumradius, or 0 if the centre lies outside the simplex.
+
+    The result is the variance of the vertices under the centre's barycentric weights. Any weights
+    bound the true value from below, so the ill-determined centre of a flat simplex does no harm.
+    """
+    size = len(system)
+    for i in range(size):
+        row = i * (i + 1) // 2
+        system[i, i], system[i, size] = squares[row], squares[row] / 2
+        for j in range(i):
+            system[j, i] = (squares[row] + system[j, j] - squares[row + j + 1]) / 2
+    for i in range(size):
+        if not system[i, i] > 0:
+            return 0.0
+        for j in range(i + 1, size):
+            factor = system[i, j] / system[i, i]
+            for k in range(j, size + 1):
+                system[j, k] -= factor * system[i, k]
+    first_weight = 1.0
+    for i in range(size - 1, -1, -1):
+        weight = system[i, size]
+        for j in range(i + 1, size):
+            weight -= system[i, j] * system[j, size]
+        system[i, size] = weight = weight / system[i, i]
+        first_weight -= weight
+        if not (weight > 0 and first_weight > 0):
+            return 0.0
+    variance = 0.0
+    for i in range(size):
+        row = i * (i + 1) // 2
+        total = first_weight * squares[row]
+        for j in range(i):
+            total += system[j, size] * squares[row + j + 1]
+        variance += system[i, size] * total
+    return variance
