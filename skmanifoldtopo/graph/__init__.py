@@ -1,5 +1,39 @@
 """Neighbour search, landmarks, graphs, shortest paths and Laplacians."""
 
+from ._bridges import bridge_components
+from ._build import csr_from_neighbors, csr_from_sorted_rows, neighbor_graph, symmetric_graph
+from ._distances import EUCLIDEAN, check_table_memory, densify_if_cheap, pairwise_distances
+from ._landmarks import farthest_points, outermost_row
 from ._laplacian import affinity_graph, extension_weights, laplacian, local_scales, neighbor_matrix
+from ._neighbors import NeighborIndex, estimate_dimension, keep_nearest
+from ._paths import extend_paths, farthest_vertices, nearest_source, shortest_paths, truncated_paths
+from ._rows import take_rows, unique_rows
 
-__all__ = ["affinity_graph", "extension_weights", "laplacian", "local_scales", "neighbor_matrix"]
+__all__ = [
+    "EUCLIDEAN",
+    "NeighborIndex",
+    "affinity_graph",
+    "bridge_components",
+    "check_table_memory",
+    "csr_from_neighbors",
+    "csr_from_sorted_rows",
+    "densify_if_cheap",
+    "estimate_dimension",
+    "extend_paths",
+    "extension_weights",
+    "farthest_points",
+    "farthest_vertices",
+    "keep_nearest",
+    "laplacian",
+    "local_scales",
+    "nearest_source",
+    "neighbor_graph",
+    "neighbor_matrix",
+    "outermost_row",
+    "pairwise_distances",
+    "shortest_paths",
+    "symmetric_graph",
+    "take_rows",
+    "truncated_paths",
+    "unique_rows",
+]

@@ -1,0 +1,322 @@
+"""The one exact neighbour search."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from .._utils import Array, MatrixLike, check_memory, kernel, row_blocks, thread_map, to_dense
+from ._build import csr_from_sorted_rows, symmetric_graph
+from ._distances import EUCLIDEAN, densify_if_cheap, pairwise_distances, safe_unit
+from ._rows import take_rows, unit_rows
+from ._shortlist import Shortlist
+
+# Distances this close count as tied, so that rounding does not choose among a grid's neighbours.
+TIE = 1e-10
+_MINKOWSKI_POWERS = {"euclidean": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
+_MOST_SHORTLISTED = 100  # longer lists are cheaper to cut from a table of distances
+
+
+class NeighborIndex:
+    """Exact nearest neighbours among fixed rows, at any offset and in any unit.
+
+    Few columns go to a k-d tree. Many are shortlisted in float32 with a bound on the error, then
+    ranked by float64 differences. Other metrics use blocks of the table of distances. Ties go to
+    the lower index.
+
+    Parameters
+    ----------
+    X : ndarray or CSR array of float64
+        Validated rows, or square distances under ``metric="precomputed"``. They are not copied.
+    metric : str or callable, default="euclidean"
+        Any of scikit-learn's metrics, or "precomputed". Sparse precomputed input lists the known
+        distances, in either direction.
+    """
+
+    def __init__(self, X: MatrixLike, metric: Any = "euclidean") -> None:
+        self.metric = metric
+        self.n_rows = X.shape[0]
+        self.lists_edges = metric == "precomputed" and sparse.issparse(X)
+        if self.lists_edges:
+            edges = sparse.coo_array(X)
+            self.X = symmetric_graph(edges.row, edges.col, edges.data, self.n_rows)
+        else:
+            self.X = densify_if_cheap(X)
+        is_euclidean = metric in (*EUCLIDEAN, "cosine", "sqeuclidean")
+        self._search_metric = "euclidean" if is_euclidean else metric
+        self._unit = safe_unit(X) if metric in (*EUCLIDEAN, "sqeuclidean") else 1.0
+        self._points = self._to_search_space(self.X)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("_tree", "_shortlist")}
+
+    def _to_search_space(self, X: MatrixLike) -> MatrixLike:
+        if self.metric == "precomputed":
+            return X
+        X = sparse.csr_array(X) if sparse.issparse(self.X) else np.ascontiguousarray(to_dense(X))
+        if self.metric == "cosine":
+            return unit_rows(X)
+        return X if self._unit == 1 else X / self._unit
+
+    def _from_search_space(self, distances: Array) -> Array:
+        if self.metric == "cosine":
+            return distances**2 / 2
+        distances = distances * self._unit
+        return distances**2 if self.metric == "sqeuclidean" else distances
+
+    @cached_property
+    def _shortlist(self) -> Shortlist:
+        return Shortlist(self._points)
+
+    @cached_property
+    def _tree(self) -> KDTree | None:
+        """A k-d tree, if the rows have few enough dimensions for one to beat brute force."""
+        if sparse.issparse(self._points) or self._search_metric not in _MINKOWSKI_POWERS:
+            return None
+        n_columns = self._points.shape[1]
+        if n_columns > 6:
+            if n_columns > 100 or self.n_rows < 10_000:
+                return None
+            probes = self._points[:: self.n_rows // 32]
+            distances = self._nearest_by_table(probes, np.full(len(probes), -1), 11, None)[0]
+            if estimate_dimension(distances[:, 1:]) > np.log2(self.n_rows) / 2 - 2:
+                return None
+        return KDTree(self._points, balanced_tree=False)
+
+    def subset(self, rows: Array) -> "NeighborIndex":
+        """Return an index of some of the rows."""
+        return NeighborIndex(take_rows(self.X, rows, self.metric), self.metric)
+
+    def kneighbors(
+        self, n_neighbors: int, queries: MatrixLike = None, *, n_jobs: int | None = None
+    ) -> tuple[Array, Array]:
+        """Return the distances and indices of each query's neighbours, nearest first.
+
+        Without ``queries`` the fitted rows are searched, each leaving itself out.
+        """
+        is_self = queries is None
+        n_queries = self.n_rows if is_self else queries.shape[0]
+        if n_neighbors > self.n_rows - is_self:
+            raise ValueError(
+                f"n_neighbors={n_neighbors} needs more than the {self.n_rows} sample(s) given. "
+                "Lower n_neighbors or add rows."
+            )
+        check_memory(
+            48.0 * n_queries * n_neighbors,
+            f"Finding {n_neighbors:,} neighbours of {n_queries:,} rows",
+            "Lower n_neighbors",
+        )
+        if n_neighbors == 0 or n_queries == 0:
+            return np.empty((n_queries, n_neighbors)), np.empty((n_queries, n_neighbors), np.intp)
+        X = self._points if is_self else self._to_search_space(queries)
+        itself = np.arange(n_queries) if is_self else np.full(n_queries, -1)
+        if self.metric == "precomputed" and sparse.issparse(X):
+            return _nearest_of_stored(X, n_neighbors)
+        if self._tree is not None:
+            order = self._tree.indices if is_self else np.arange(n_queries)
+            distances, indices = self._nearest_by_tree(X, itself, order, n_neighbors, n_jobs)
+        elif self._suits_shortlist(n_neighbors):
+            distances, indices = self._nearest_by_shortlist(X, itself, n_neighbors, n_jobs)
+        else:
+            distances, indices = self._nearest_by_table(X, itself, n_neighbors, n_jobs)
+        if not np.isfinite(distances[:, -1]).all():
+            raise ValueError(
+                "Some rows lie so far from the fitted ones that their distance is infinite. "
+                "Check that both are in the same unit."
+            )
+        return self._from_search_space(distances), indices
+
+    def _suits_shortlist(self, n_neighbors: int) -> bool:
+        return (
+            self._search_metric == "euclidean"
+            and not sparse.issparse(self._points)
+            and n_neighbors <= _MOST_SHORTLISTED
+        )
+
+    def _nearest_by_tree(
+        self, X: Array, itself: Array, pending: Array, n_neighbors: int, n_jobs: int | None
+    ) -> tuple[Array, Array]:
+        """Search in the order of ``pending``, widening until each last tie is seen whole."""
+        assert self._tree is not None
+        distances = np.empty((len(X), n_neighbors))
+        indices = np.empty(distances.shape, dtype=np.intp)
+        width = n_neighbors + 1 + int(itself[0] >= 0)
+        while len(pending):
+            width, unsure = min(width, self.n_rows), []
+            for block in row_blocks(len(pending), 48 * width, max_rows=2**16):
+                rows = pending[block]
+                found, candidates = self._tree.query(
+                    X[rows],
+                    range(1, width + 1),
+                    p=_MINKOWSKI_POWERS[self._search_metric],
+                    workers=effective_n_jobs(n_jobs) if len(rows) > 500 else 1,
+                )
+                nearest = _select(found, candidates, itself[rows], n_neighbors)
+                distances[rows], indices[rows] = nearest
+                unsure.append(rows[_may_miss_one(nearest[0], found[:, -1])])
+            pending = np.concatenate(unsure) if width < self.n_rows else pending[:0]
+            width *= 2
+        return distances, indices
+
+    def _nearest_by_shortlist(
+        self, X: Array, itself: Array, n_neighbors: int, n_jobs: int | None
+    ) -> tuple[Array, Array]:
+        is_self = bool(itself[0] >= 0)
+        n_needed = n_neighbors + is_self
+        width = min(n_needed + 4, self.n_rows)
+        found, candidates, floor = self._shortlist.search(
+            None if is_self else X, n_needed, width, n_jobs
+        )
+        distances, indices = _select(found, candidates, itself, n_neighbors)
+        unsure = np.flatnonzero(_may_miss_one(distances, floor))
+        if len(unsure) and width < self.n_rows:
+            distances[unsure], indices[unsure] = self._nearest_by_table(
+                X[unsure], itself[unsure], n_neighbors, n_jobs
+            )
+        return distances, indices
+
+    def _nearest_by_table(
+        self, X: MatrixLike, itself: Array, n_neighbors: int, n_jobs: int | None
+    ) -> tuple[Array, Array]:
+        every_row = np.arange(self.n_rows)[None]
+
+        def search(rows: slice) -> tuple[Array, Array]:
+            return _select(self._table(X[rows]), every_row, itself[rows], n_neighbors)
+
+        distances, indices = zip(*thread_map(search, self._blocks(X), n_jobs=n_jobs), strict=True)
+        return np.concatenate(distances), np.concatenate(indices)
+
+    def _table(self, X: MatrixLike) -> Array:
+        return np.ascontiguousarray(pairwise_distances(X, self._points, metric=self._search_metric))
+
+    def _blocks(self, X: MatrixLike) -> list[slice]:
+        return row_blocks(X.shape[0], 32 * self.n_rows, max_rows=512)
+
+    def radius_neighbors(
+        self, radius: float, queries: MatrixLike = None, *, n_jobs: int | None = None
+    ) -> sparse.csr_array:
+        """Return the distances of at most ``radius`` from each query, with explicit zeros.
+
+        Without ``queries`` the fitted rows are searched, each leaving itself out.
+        """
+        X = self._points if queries is None else self._to_search_space(queries)
+        n_queries = X.shape[0]
+        reach = (1 + TIE) * radius * (2 if self.metric == "cosine" else 1)
+        reach = (reach**0.5 if self.metric in ("cosine", "sqeuclidean") else reach) / self._unit
+        if n_queries * self.n_rows > 2**22:
+            sample = X[:: max(1, n_queries // 16)]
+            n_edges = len(self._within(sample, reach, None)[0]) * n_queries / sample.shape[0]
+            check_memory(
+                80 * n_edges,
+                f"A graph of the {n_edges:,.0f} or so pairs within {radius:g}",
+                "Lower the radius, or use nearest neighbours or landmarks",
+            )
+        rows, columns, lengths = self._within(X, reach, n_jobs)
+        order = np.argsort(rows * self.n_rows + columns)
+        if queries is None:
+            order = order[(rows != columns)[order]]
+        lengths = self._from_search_space(lengths[order])
+        return csr_from_sorted_rows(rows[order], columns[order], lengths, (n_queries, self.n_rows))
+
+    def _within(self, X: MatrixLike, reach: float, n_jobs: int | None) -> tuple[Array, ...]:
+        if self.metric == "precomputed" and sparse.issparse(X):
+            edges = sparse.coo_array(X)
+            near = edges.data <= reach
+            return edges.row[near].astype(np.intp), edges.col[near], edges.data[near]
+        if self._tree is not None:
+            power = _MINKOWSKI_POWERS[self._search_metric]
+            tree = self._tree if X is self._points else KDTree(X, balanced_tree=False)
+            pairs = tree.sparse_distance_matrix(self._tree, reach, p=power, output_type="ndarray")
+            return pairs["i"], pairs["j"], pairs["v"]
+
+        def search(block: slice) -> tuple[Array, Array, Array]:
+            table = self._table(X[block])
+            rows, columns = np.nonzero(table <= reach)
+            return rows + block.start, columns, table[rows, columns]
+
+        parts = thread_map(search, self._blocks(X), n_jobs=n_jobs)
+        return tuple(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def estimate_dimension(distances: Array) -> float:
+    """Return a rough maximum-likelihood dimension from sorted neighbour distances."""
+    distances = distances[(distances > 0).all(axis=1)]
+    log_ratios = np.log(distances[:, -1:] / distances[:, :-1])
+    return log_ratios.size / log_ratios.sum() if log_ratios.any() else 1.0
+
+
+def _may_miss_one(distances: Array, floor: Array) -> Array:
+    """Tell where a row that was not examined, at ``floor`` or beyond, could be a neighbour."""
+    last = distances[:, -1]
+    # Among exact copies any will do; seeing them all would take quadratic time.
+    return (last > 0) & (last * (1 + 2 * TIE) >= floor) & np.isfinite(last)
+
+
+def _nearest_of_stored(graph: sparse.csr_array, n_neighbors: int) -> tuple[Array, Array]:
+    counts = np.diff(graph.indptr)
+    if counts.min() < n_neighbors:
+        raise ValueError(
+            f"Row {counts.argmin()} of the sparse precomputed distances lists {counts.min()} "
+            f"neighbours, but {n_neighbors} are needed. Store more, or pass dense distances."
+        )
+    nearest = keep_nearest(graph, n_neighbors)
+    return nearest.data.reshape(-1, n_neighbors), nearest.indices.reshape(-1, n_neighbors).astype(
+        int
+    )
+
+
+def keep_nearest(graph: sparse.csr_array, n_nearest: int) -> sparse.csr_array:
+    """Keep at most the ``n_nearest`` shortest entries of each row, nearest first."""
+    edges = graph.tocoo()
+    order = np.lexsort((edges.col, edges.data, edges.row))
+    order = order[np.arange(len(order)) - graph.indptr[edges.row] < n_nearest]
+    return csr_from_sorted_rows(edges.row[order], edges.col[order], edges.data[order], graph.shape)
+
+
+def _select(table: Array, candidates: Array, itself: Array, n_kept: int) -> tuple[Array, Array]:
+    """Return each row's nearest candidates; one row of ``candidates`` serves every row."""
+    distances = np.full((len(table), n_kept), np.inf)
+    indices = np.zeros(distances.shape, dtype=np.intp)
+    reach = np.full(len(table), np.inf)
+    if _MOST_SHORTLISTED < n_kept < table.shape[1] // 2:
+        reach = np.partition(table, n_kept, axis=1)[:, n_kept] * (1 + TIE)
+    table, candidates = np.ascontiguousarray(table), np.ascontiguousarray(candidates)
+    _insert_nearest(table, candidates, itself, reach, distances, indices)
+    return distances, indices
+
+
+@kernel
+def _insert_nearest(
+    table: Array, candidates: Array, itself: Array, reach: Array, distances: Array, indices: Array
+) -> None:
+    n_kept = distances.shape[1]
+    for row in range(len(table)):
+        n_filled, row_reach = 0, reach[row]
+        for column in range(table.shape[1]):
+            distance = table[row, column]
+            if distance > row_reach:
+                continue
+            candidate = candidates[min(row, len(candidates) - 1), column]
+            if candidate == itself[row]:
+                continue
+            position = n_filled
+            while position > 0:
+                before = distances[row, position - 1]
+                if before < distance * (1 - TIE) or (
+                    before <= distance * (1 + TIE) and indices[row, position - 1] < candidate
+                ):
+                    break
+                if position < n_kept:
+                    distances[row, position] = before
+                    indices[row, position] = indices[row, position - 1]
+                position -= 1
+            if position < n_kept:
+                distances[row, position] = distance
+                indices[row, position] = candidate
+                n_filled = min(n_filled + 1, n_kept)
+                row_reach = min(row_reach, distances[row, n_kept - 1] * (1 + TIE))
+        for position in range(1, n_kept):  # ties are in order of index, which may not be of value
+            distances[row, position] = max(distances[row, position], distances[row, position - 1])
