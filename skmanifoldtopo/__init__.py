@@ -1,6 +1,8 @@
 """Manifold and topological learning for scikit-learn."""
 
 from ._utils import MemoryLimitError, get_memory_limit, memory_limit, set_memory_limit
+from .embedding import LaplacianEigenmaps, LocalityPreservingProjection, LocallyLinearMap, TorusMap
+from .geometry import DistanceKernel, GeodesicMetric, IntrinsicDimension
 from .model_selection import Comparison, LabelCurve, LabeledKFold, labeled_scorer
 from .topology import Diagrams, nerve, persistence
 from .trees import RandomProjectionTree
@@ -10,10 +12,17 @@ __version__ = "0.1.0"
 __all__ = [
     "Comparison",
     "Diagrams",
+    "DistanceKernel",
+    "GeodesicMetric",
+    "IntrinsicDimension",
     "LabelCurve",
     "LabeledKFold",
+    "LaplacianEigenmaps",
+    "LocalityPreservingProjection",
+    "LocallyLinearMap",
     "MemoryLimitError",
     "RandomProjectionTree",
+    "TorusMap",
     "get_memory_limit",
     "labeled_scorer",
     "memory_limit",

@@ -1,1 +1,8 @@
 """Maps from points to coordinates, which also place new points."""
+
+from ._eigenmaps import LaplacianEigenmaps
+from ._lle import LocallyLinearMap
+from ._lpp import LocalityPreservingProjection
+from ._torus_map import TorusMap
+
+__all__ = ["LaplacianEigenmaps", "LocalityPreservingProjection", "LocallyLinearMap", "TorusMap"]

@@ -1,0 +1,153 @@
+"""What the embeddings share: their dimension, and the layout of a split graph."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from .._utils import Array, MatrixLike, check_int, is_auto
+from ..geometry import IntrinsicDimension
+from ..geometry._distinct import NeighborTransformer
+from ..graph._eigen import orient
+
+_GAP = 0.25  # between components, as a share of the widest
+
+
+def resolve_n_components(n_components: Any, X: MatrixLike, metric: Any, n_jobs: int | None) -> int:
+    """Return the number of output columns; "auto" is the rounded intrinsic dimension."""
+    if is_auto(n_components):
+        return max(round(IntrinsicDimension(metric=metric, n_jobs=n_jobs).fit(X).dimension_), 1)
+    count = check_int(n_components, 'n_components, unless "auto",')
+    if count >= X.shape[0]:
+        raise ValueError(
+            f"n_components={count} needs at least {count + 1} rows; got n_samples={X.shape[0]}. "
+            "Ask for fewer components."
+        )
+    return count
+
+
+def refuse_precomputed(estimator: NeighborTransformer) -> None:
+    """Stop an estimator that works on coordinates from reading distances as such."""
+    if estimator.metric == "precomputed":
+        raise ValueError(
+            f'{type(estimator).__name__} needs coordinates, so metric cannot be "precomputed". '
+            "GeodesicIsomap and LaplacianEigenmaps take distances."
+        )
+
+
+class SpectralTransformer(NeighborTransformer):
+    """Base of the embeddings that take the lowest modes of a matrix on the neighbour graph."""
+
+    n_components: int | str
+    n_neighbors: int
+
+    def _embed(self, distances: Array, indices: Array) -> None:
+        """Set ``_coordinates`` through :meth:`_embed_components`."""
+        raise NotImplementedError
+
+    def _place(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
+        """Return new rows' coordinates within a component; others are infinitely far."""
+        raise NotImplementedError
+
+    def fit(self, X: MatrixLike, y: Any = None) -> Self:
+        """Embed the rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Points, or their distances under ``metric="precomputed"``.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        check_int(self.n_neighbors, "n_neighbors")
+        X = self._validate(X, reset=True)
+        self.n_components_ = resolve_n_components(self.n_components, X, self.metric, self.n_jobs)
+        self._n_features_out = self.n_components_
+        inverse = self._index_distinct_rows(X)
+        if len(self._first) == 1:
+            raise ValueError(f"All {X.shape[0]} rows are equal, so there is no shape to embed.")
+        self._embed(*self._neighbors(self.n_neighbors))
+        self.component_labels_ = self._components[inverse]
+        self.embedding_ = self._shift(self._coordinates[inverse], self.component_labels_)
+        return self
+
+    def fit_transform(self, X: MatrixLike, y: Any = None) -> Array:
+        """Embed the rows and return their coordinates.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Points, or their distances under ``metric="precomputed"``.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        coordinates : ndarray of shape (n_samples, n_components)
+            A copy of `embedding_`.
+        """
+        return self.fit(X).embedding_.copy()
+
+    def transform(self, X: MatrixLike) -> Array:
+        """Place each row among its fitted neighbours, in the component of the nearest.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Points, or their distances to the fitted rows.
+
+        Returns
+        -------
+        coordinates : ndarray of shape (n_queries, n_components)
+            A fitted row gets its row of `embedding_`.
+        """
+        X = self._validate(X, reset=False)
+        distances, indices = self._neighbors(self.n_neighbors, X)
+        components = self._components[indices]
+        distances = np.where(components == components[:, :1], distances, np.inf)
+        return self._shift(self._place(X, distances, indices), components[:, 0])
+
+    def _shift(self, coordinates: Array, components: Array) -> Array:
+        coordinates[:, 0] += self._offsets[components]
+        return coordinates
+
+    def _embed_components(
+        self,
+        graph: sparse.csr_array,
+        distances: Array,
+        solve: Callable[[sparse.csr_array, int], tuple[Array, Array]],
+    ) -> Array:
+        """Embed each component alone, and set them side by side; return their eigenvalues.
+
+        Solved together, the lowest modes would only say which component a row is in.
+        """
+        n_parts, labels = connected_components(graph, directed=False)
+        sizes = np.bincount(labels)
+        spacings = np.bincount(labels, weights=distances[:, 0])
+        self._components = np.argsort(np.lexsort((spacings, -sizes)))[labels]
+        self.n_connected_components_ = n_parts
+        order = np.argsort(self._components, kind="stable")
+        if n_parts > 1:
+            graph = graph[order][:, order]
+        self._coordinates = np.zeros((len(labels), self.n_components_))
+        eigenvalues, extents = np.zeros((n_parts, self.n_components_)), np.zeros((2, n_parts))
+        stops = np.cumsum(np.bincount(self._components))
+        for part, (start, stop) in enumerate(zip([0, *stops[:-1]], stops, strict=True)):
+            count = min(self.n_components_, stop - start - 1)
+            values, vectors = solve(graph[start:stop, start:stop] if n_parts > 1 else graph, count)
+            # Unit vectors would make the smaller components the wider ones.
+            vectors = vectors * orient(vectors) * ((stop - start) / sizes.max())
+            self._coordinates[order[start:stop], :count] = vectors
+            eigenvalues[part, :count] = np.maximum(values, 0)
+            extents[:, part] = vectors[:, 0].min(), vectors[:, 0].max()
+        low, high = extents
+        steps = high[:-1] - low[1:] + _GAP * (high - low).max()
+        self._offsets = np.concatenate([[0.0], np.cumsum(steps)])
+        return eigenvalues

@@ -1,0 +1,103 @@
+"""Laplacian eigenmaps."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._utils import Array, MatrixLike, check_option
+from ..graph import affinity_graph, extension_weights, laplacian, local_scales, neighbor_matrix
+from ..graph._eigen import smallest_eigenpairs
+from ._base import SpectralTransformer
+
+WEIGHTS = ("binary", "connectivity", "heat")
+
+
+def edge_weights(distances: Array, indices: Array, weights: str) -> sparse.csr_array:
+    """Return the symmetric weights of the neighbour graph, by one of ``WEIGHTS``."""
+    if weights == "heat":
+        return affinity_graph(distances, indices)
+    halves = neighbor_matrix(0.5 * np.isfinite(distances), indices, len(indices))
+    graph = halves + halves.T
+    return graph.ceil() if weights == "binary" else graph
+
+
+def laplacian_modes(affinity: sparse.csr_array, count: int) -> tuple[Array, Array]:
+    """Solve ``L f = value D f`` on a connected graph for its lowest varying modes."""
+    roots = np.sqrt(affinity.sum(axis=1))
+    values, vectors = smallest_eigenpairs(laplacian(affinity, normalized=True), roots, count)
+    return values, vectors / roots[:, None]
+
+
+class LaplacianEigenmaps(SpectralTransformer):
+    """Coordinates that vary as little as possible between neighbours, for new rows too.
+
+    They are the lowest modes of the graph Laplacian (Belkin and Niyogi, 2003), scaled as in
+    :class:`sklearn.manifold.SpectralEmbedding`. Repeated rows count once. If the graph falls
+    apart, each component is embedded alone and they are set side by side on the first axis,
+    largest first.
+
+    Parameters
+    ----------
+    n_components : int or "auto", default=2
+        Number of coordinates; "auto" is the rounded :class:`~skmanifoldtopo.IntrinsicDimension`.
+    n_neighbors : int, default=10
+        Neighbours of each row, not counting itself. It is lowered for smaller samples.
+    weights : {"connectivity", "binary", "heat"}, default="connectivity"
+        An edge weighs 1 if its ends choose each other and 1/2 otherwise, as in scikit-learn; or
+        always 1; or a Gaussian of its length over the local spacing.
+    metric : str or callable, default="euclidean"
+        A scikit-learn metric, or "precomputed".
+    n_jobs : int, default=None
+        Number of threads for the neighbour search.
+
+    Attributes
+    ----------
+    embedding_ : ndarray of shape (n_samples, n_components)
+        Coordinates of the fitted rows.
+    eigenvalues_ : ndarray of shape (n_components,)
+        Eigenvalues of the largest component, ascending.
+    n_components_ : int
+        Number of coordinates.
+    n_connected_components_ : int
+        Number of components of the graph.
+    component_labels_ : ndarray of shape (n_samples,)
+        The component of each fitted row.
+    n_features_in_ : int
+        Number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if they had any.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_swiss_roll
+    >>> from skmanifoldtopo import LaplacianEigenmaps
+    >>> X, _ = make_swiss_roll(1000, random_state=0)
+    >>> LaplacianEigenmaps().fit(X[:900]).transform(X[900:]).shape
+    (100, 2)
+    """
+
+    def __init__(
+        self,
+        n_components: int | str = 2,
+        *,
+        n_neighbors: int = 10,
+        weights: str = "connectivity",
+        metric: Any = "euclidean",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.metric = metric
+        self.n_jobs = n_jobs
+
+    def _embed(self, distances: Array, indices: Array) -> None:
+        check_option(self.weights, "weights", WEIGHTS)
+        graph = edge_weights(distances, indices, self.weights)
+        eigenvalues = self._embed_components(graph, distances, laplacian_modes)
+        self.eigenvalues_ = eigenvalues[0]
+        self._scales = local_scales(distances)
+
+    def _place(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
+        return extension_weights(distances, indices, self._scales) @ self._coordinates

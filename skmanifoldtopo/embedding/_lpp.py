@@ -1,0 +1,258 @@
+"""Locality preserving projection."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator
+from sklearn.utils import Tags, check_consistent_length
+
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_int,
+    check_memory,
+    check_option,
+    encode_classes,
+    is_auto,
+    power_of_two_scale,
+    to_dense,
+)
+from ..geometry._distinct import NeighborTransformer
+from ..graph import NeighborIndex, laplacian, unique_rows
+from ..graph._eigen import largest_eigenpairs, orient
+from ._base import refuse_precomputed, resolve_n_components
+from ._eigenmaps import WEIGHTS, edge_weights
+
+_NEGLIGIBLE_VARIANCE = 1e-12  # relative to the first axis
+_LARGEST_GRAM = 3000
+_AUTO_AXES = 200
+
+
+def locality_projection(
+    X: MatrixLike, affinity: sparse.csr_array, count: int, n_axes: int | None
+) -> tuple[Array, Array, Array]:
+    """Return the mean, the directions as columns, and their eigenvalues.
+
+    The directions solve ``X'LX a = value X'DX a`` within the first ``n_axes`` principal axes.
+    With None these are all axes, unless they number over half the rows.
+    """
+    n_rows, n_columns = X.shape
+    degrees = affinity.sum(axis=1)
+    if sparse.issparse(X) and n_rows * n_columns <= _LARGEST_GRAM**2:
+        X = to_dense(X)
+    origin = np.zeros(n_columns) if sparse.issparse(X) else X[0]
+    X = X.copy() if sparse.issparse(X) else X - origin
+    unit = power_of_two_scale(X)
+    X /= unit
+    mean = degrees @ X / degrees.sum()
+    few = max(min(n_rows // 4, _AUTO_AXES), count)
+    wanted = n_axes or (n_columns if min(X.shape) <= _LARGEST_GRAM else few)
+    variances, axes = _principal_axes(X, mean, degrees, min(wanted, n_rows, n_columns))
+    if n_axes is None and len(variances) > n_rows // 2:
+        variances, axes = variances[:few], axes[:, :few]
+    axes = axes / np.sqrt(variances)
+    scores = X @ axes - mean @ axes
+    values, mixtures = np.linalg.eigh(scores.T @ (laplacian(affinity) @ scores))
+    values, mixtures = values[:count], mixtures[:, :count]
+    directions = axes @ (mixtures * orient(scores @ mixtures)) / unit
+    missing = (0, count - len(values))
+    return origin + unit * mean, np.pad(directions, [(0, 0), missing]), np.pad(values, missing)
+
+
+def _principal_axes(X: MatrixLike, mean: Array, degrees: Array, count: int) -> tuple[Array, Array]:
+    """Return the leading eigenpairs of the degree-weighted scatter, without the null ones."""
+    n_rows, n_columns = X.shape
+    check_memory(
+        32.0 * count * (n_rows + n_columns),
+        f"Finding {count} principal axes of a table of shape {X.shape}",
+        "Lower n_principal_axes",
+    )
+    roots = np.sqrt(degrees)[:, None]
+    if sparse.issparse(X) or min(X.shape) > _LARGEST_GRAM:
+
+        def forward(block: Array) -> Array:
+            block = block.reshape(n_columns, -1)
+            return roots * (X @ block - mean @ block)
+
+        def backward(block: Array) -> Array:
+            block = roots * block.reshape(n_rows, -1)
+            return X.T @ block - np.outer(mean, block.sum(axis=0))
+
+        centred = LinearOperator(X.shape, forward, backward, forward, float, backward)
+    else:
+        centred = roots * (X - mean)
+    is_wide = n_columns > n_rows
+    gram = centred @ centred.T if is_wide else centred.T @ centred
+    variances, vectors = largest_eigenpairs(gram, count)
+    kept = variances > _NEGLIGIBLE_VARIANCE * variances[0]
+    variances, vectors = variances[kept], vectors[:, kept]
+    return variances, centred.T @ vectors / np.sqrt(variances) if is_wide else vectors
+
+
+def class_neighbors(
+    X: MatrixLike, classes: Array, count: int, metric: Any, n_jobs: int | None
+) -> tuple[Array, Array]:
+    """Return neighbours within each row's class, or among all rows where the class is -1.
+
+    Rows of a small class are padded with infinitely distant neighbours.
+    """
+    n_rows = len(classes)
+    count = min(count, n_rows - 1)
+    if (classes < 0).any():
+        distances, indices = NeighborIndex(X, metric).kneighbors(count, n_jobs=n_jobs)
+        distances[classes >= 0] = np.inf
+    else:
+        distances, indices = np.full((n_rows, count), np.inf), np.zeros((n_rows, count), dtype=int)
+    for code in np.flatnonzero(np.bincount(classes + 1)[1:] > 1):
+        rows = np.flatnonzero(classes == code)
+        size = min(count, len(rows) - 1)
+        lengths, positions = NeighborIndex(X[rows], metric).kneighbors(size, n_jobs=n_jobs)
+        distances[rows, :size], indices[rows, :size] = lengths, rows[positions]
+    return distances, indices
+
+
+class LocalityPreservingProjection(NeighborTransformer):
+    """The linear map under which neighbours stay closest (He and Niyogi, 2003).
+
+    It is Laplacian eigenmaps restricted to linear functions of the columns, so `transform` is one
+    matrix product. Repeated rows count once, and sparse input stays sparse.
+
+    Parameters
+    ----------
+    n_components : int or "auto", default=2
+        Number of coordinates; "auto" is the rounded :class:`~skmanifoldtopo.IntrinsicDimension`.
+        Coordinates beyond the rank of the data are zero.
+    n_neighbors : int, default=10
+        Neighbours of each row, not counting itself. It is lowered for smaller samples.
+    weights : {"binary", "connectivity", "heat"}, default="binary"
+        Edge weights, as in :class:`~skmanifoldtopo.LaplacianEigenmaps`.
+    n_principal_axes : int or "auto", default="auto"
+        The map is sought within this many principal axes, since with as many axes as rows it
+        would only memorise them. "auto" keeps all, unless they number over half the rows or over
+        3,000; it then keeps a quarter as many as rows, and at most 200.
+    class_aware : bool, default=False
+        Whether labelled rows choose their neighbours within their own class.
+    unlabeled : object, default="auto"
+        The value of ``y`` that marks unlabelled rows, which choose among all rows. "auto" means
+        NaN, None and NA.
+    metric : str or callable, default="euclidean"
+        The scikit-learn metric that picks the neighbours; not "precomputed".
+    n_jobs : int, default=None
+        Number of threads for the neighbour search.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        The directions: `transform` is ``(X - mean_) @ components_.T``.
+    mean_ : ndarray of shape (n_features,)
+        The mean of the rows, weighted by their degrees.
+    eigenvalues_ : ndarray of shape (n_components,)
+        How much each coordinate varies between neighbours, relative to its variance.
+    n_components_ : int
+        Number of coordinates.
+    n_features_in_ : int
+        Number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if they had any.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from skmanifoldtopo import LocalityPreservingProjection
+    >>> X, y = load_digits(return_X_y=True)
+    >>> LocalityPreservingProjection(9, class_aware=True).fit(X, y).components_.shape
+    (9, 64)
+    """
+
+    def __init__(
+        self,
+        n_components: int | str = 2,
+        *,
+        n_neighbors: int = 10,
+        weights: str = "binary",
+        n_principal_axes: int | str = "auto",
+        class_aware: bool = False,
+        unlabeled: Any = "auto",
+        metric: Any = "euclidean",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.n_principal_axes = n_principal_axes
+        self.class_aware = class_aware
+        self.unlabeled = unlabeled
+        self.metric = metric
+        self.n_jobs = n_jobs
+
+    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
+        """Find the directions.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Points.
+        y : array-like of shape (n_samples,), default=None
+            Classes, used only if `class_aware`.
+
+        Returns
+        -------
+        self : LocalityPreservingProjection
+            The fitted estimator.
+        """
+        check_int(self.n_neighbors, "n_neighbors")
+        check_option(self.weights, "weights", WEIGHTS)
+        check_option(self.class_aware, "class_aware", (True, False))
+        refuse_precomputed(self)
+        X = self._validate(X, reset=True)
+        count = resolve_n_components(self.n_components, X, self.metric, self.n_jobs)
+        n_axes = None
+        if not is_auto(self.n_principal_axes):
+            n_axes = check_int(self.n_principal_axes, "n_principal_axes", at_least=count)
+        first, inverse = unique_rows(X, self.metric)
+        if len(first) == 1:
+            raise ValueError(f"All {X.shape[0]} rows are equal, so there is no shape to embed.")
+        classes = np.full(len(first), -1)
+        if self.class_aware:
+            labeled, _, codes = encode_classes(y, self.unlabeled)
+            check_consistent_length(X, labeled)
+            classes = np.full(len(labeled), -1)
+            classes[labeled] = codes
+            positions, classes = np.unique([inverse, classes], axis=1)  # a twin may differ in class
+            first = first[positions]
+        X = X[first]
+        neighbors = class_neighbors(X, classes, self.n_neighbors, self.metric, self.n_jobs)
+        affinity = edge_weights(*neighbors, self.weights)
+        if not affinity.count_nonzero():
+            raise ValueError(
+                "No class has two distinct rows, so no row has a neighbour. Add rows, labelled or "
+                "not, or pass class_aware=False."
+            )
+        self.mean_, directions, self.eigenvalues_ = locality_projection(X, affinity, count, n_axes)
+        self.components_ = directions.T
+        self.n_components_ = self._n_features_out = count
+        return self
+
+    def transform(self, X: MatrixLike) -> Array:
+        """Project rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Points.
+
+        Returns
+        -------
+        coordinates : ndarray of shape (n_queries, n_components)
+            Their projections.
+        """
+        X = self._validate(X, reset=False)
+        if sparse.issparse(X):
+            return X @ self.components_.T - self.components_ @ self.mean_
+        return (X - self.mean_) @ self.components_.T
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = bool(self.class_aware)
+        return tags
