@@ -1,0 +1,115 @@
+"""Distances that need no path: the raw metric, and differences of the label posterior."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._utils import Array, MatrixLike
+from ..graph import (
+    NeighborIndex,
+    csr_from_neighbors,
+    farthest_points,
+    keep_nearest,
+    pairwise_distances,
+    take_rows,
+)
+from ._graph_space import GraphSpace
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """Coordinates of sources that are not vertices."""
+
+    X: MatrixLike
+
+
+class FlatSpace:
+    """Direct distances between ``points``, behind the same methods as :class:`GraphSpace`."""
+
+    def __init__(self, points: MatrixLike, metric: Any) -> None:
+        if metric == "precomputed" and sparse.issparse(points):
+            raise ValueError('method="ambient" needs every distance; pass dense ones, not sparse.')
+        self.points, self.metric = points, metric
+        self.index = NeighborIndex(points, metric)
+
+    def place(self, X: MatrixLike, n_jobs: int | None) -> Any:
+        """Return new rows as sources."""
+        return NewRows(X)
+
+    def _coordinates(self, sources: Any) -> MatrixLike:
+        return sources.X if isinstance(sources, NewRows) else self.points[sources]
+
+    def table(self, sources: Any, targets: Array, n_jobs: int | None, verbose: int) -> Array:
+        """Return every distance from the sources to the targets."""
+        X = self._coordinates(sources)
+        if self.metric in ("precomputed", "seuclidean", "mahalanobis"):  # tied to all fitted rows
+            return pairwise_distances(X, self.points, metric=self.metric)[:, targets]
+        Y = self.points[targets]
+        is_square = (
+            X.shape == Y.shape and sparse.issparse(X) == sparse.issparse(Y) and not (X != Y).sum()
+        )
+        return pairwise_distances(X, None if is_square else Y, metric=self.metric, n_jobs=n_jobs)
+
+    def nearest(
+        self, sources: Any, targets: Array, n_nearest: int | None, limit: float, n_jobs: int | None
+    ) -> sparse.csr_array:
+        """Return each source's ``n_nearest`` targets, or else those within ``limit``, in order."""
+        # With every row a target, one index serves all calls.
+        is_all = len(targets) == self.index.n_rows == len(np.unique(targets))
+        index = (
+            self.index
+            if is_all
+            else NeighborIndex(take_rows(self.points, targets, self.metric), self.metric)
+        )
+        X = self._coordinates(sources)
+        X = X[:, targets] if self.metric == "precomputed" and not is_all else X
+        if n_nearest is None:
+            found = keep_nearest(index.radius_neighbors(limit, X, n_jobs=n_jobs), len(targets))
+        else:
+            neighbors = index.kneighbors(min(n_nearest, len(targets)), X, n_jobs=n_jobs)
+            found = csr_from_neighbors(*neighbors, len(targets))
+        if is_all:
+            columns = np.argsort(targets).astype(np.int32)[found.indices]
+            found = sparse.csr_array((found.data, columns, found.indptr), found.shape)
+        return found
+
+    def landmarks(self, n_landmarks: int) -> Array:
+        """Return vertices that are spread evenly."""
+        return farthest_points(self.points, n_landmarks, metric=self.metric)[0]
+
+
+class PosteriorSpace(FlatSpace):
+    """Total variation between class frequencies among the nearest labelled vertices of a graph.
+
+    ``class_counts`` has a row for each vertex. A vertex never votes for itself.
+    """
+
+    def __init__(self, graph_space: GraphSpace, class_counts: Array, n_jobs: int | None) -> None:
+        self.graph_space = graph_space
+        self.voters = np.flatnonzero(class_counts.any(axis=1))
+        self.ballots = class_counts[self.voters] / class_counts[self.voters].sum(axis=1)[:, None]
+        # If nearly all voted, a row's estimate would differ only by the absence of its own label.
+        self.n_voters = min(graph_space.rule.n_neighbors, max(1, len(self.voters) // 2))
+        super().__init__(self._half_posterior(np.arange(len(class_counts)), n_jobs), "manhattan")
+
+    def _half_posterior(self, sources: MatrixLike, n_jobs: int | None) -> Array:
+        found = self.graph_space.nearest(sources, self.voters, self.n_voters + 1, np.inf, n_jobs)
+        found.data[found.data == 0] = np.inf  # a row's own label, and those of its copies
+        found = keep_nearest(found, self.n_voters)
+        found.data = np.isfinite(found.data).astype(np.float64)
+        votes = found @ self.ballots
+        votes[~votes.any(axis=1)] = 1  # the class frequencies would hold the row's own label
+        return votes / (2 * votes.sum(axis=1, keepdims=True))
+
+    def place(self, X: MatrixLike, n_jobs: int | None) -> Any:
+        """Return new rows as sources."""
+        sources = self.graph_space.place(X, n_jobs)
+        return (
+            NewRows(self._half_posterior(sources, n_jobs)) if sparse.issparse(sources) else sources
+        )
+
+    def landmarks(self, n_landmarks: int) -> Array:
+        """Return vertices that are spread evenly along the graph."""
+        return self.graph_space.landmarks(n_landmarks)

@@ -1,0 +1,264 @@
+"""A weighted graph on distinct rows, and the edges by which new rows enter it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from .._utils import Array, MatrixLike, to_dense
+from ..graph import (
+    NeighborIndex,
+    bridge_components,
+    csr_from_neighbors,
+    csr_from_sorted_rows,
+    estimate_dimension,
+    extend_paths,
+    farthest_vertices,
+    keep_nearest,
+    outermost_row,
+    shortest_paths,
+    symmetric_graph,
+    truncated_paths,
+)
+from ._density import log_mean_density_power
+
+_LOG_WIDEST_FACTOR = np.log(1e12)  # beyond it, squares of distances leave the range of float32
+_SAME_ROW = 1e-10  # of the typical spacing; metrics built on dot products put no twin at exactly 0
+
+
+@dataclass(frozen=True)
+class EdgeRule:
+    """Which rows are joined, and how long an edge counts. None stands for "auto"."""
+
+    method: str
+    n_neighbors: int
+    radius: float | None
+    bandwidth: float | None
+    density_power: float
+    edge_power: float
+    local_scaling: bool
+    disconnected: str
+
+
+class GraphSpace:
+    """Shortest paths between the rows of ``index``, which occur ``counts`` times each.
+
+    Sources are vertices, or new rows as :meth:`place` returns them. Targets are vertices.
+    """
+
+    def __init__(
+        self, index: NeighborIndex, counts: Array, rule: EdgeRule, n_jobs: int | None
+    ) -> None:
+        self.index, self.rule, self.shares = index, rule, counts / counts.sum()
+        self.n_neighbors = min(rule.n_neighbors, index.n_rows - 1)
+        near = self._nearest(None, n_jobs)
+        self.scales = _row_means(near)
+        self.spacing = float(np.median(self.scales))
+        reaches = near.max(axis=1).toarray().ravel()
+        self.radius, self.bandwidth = rule.radius, rule.bandwidth
+        if rule.method == "radius":
+            self.radius = rule.radius or float(np.quantile(reaches, 0.9)) / 2
+            near = index.radius_neighbors(2 * self.radius, n_jobs=n_jobs)
+        elif rule.method == "density" and rule.bandwidth is None:
+            # A Gaussian in d dimensions has its mass at sqrt(d) bandwidths from the centre.
+            dimension = estimate_dimension(near.data.reshape(index.n_rows, self.n_neighbors))
+            dimension = np.clip(dimension, 1, index.X.shape[1])
+            self.bandwidth = float(np.median(reaches) / np.sqrt(dimension)) or 1.0
+        self.graph = symmetric_graph(
+            _row_of_each_entry(near), near.indices, near.data, index.n_rows
+        )
+        self._join_components(n_jobs)
+        self.log_typical_factor = 0.0
+        if rule.method == "density" or rule.local_scaling or rule.edge_power != 1:
+            edges = self.graph.tocoo()
+            once = edges.row < edges.col
+            rows, columns = edges.row[once], edges.col[once]
+            weights = self._weigh(None, self.scales, rows, columns, edges.data[once], n_jobs)
+            self.graph = symmetric_graph(rows, columns, weights, index.n_rows)
+
+    def _nearest(self, queries: MatrixLike, n_jobs: int | None) -> sparse.csr_array:
+        n_neighbors = self.n_neighbors if queries is None else max(self.n_neighbors, 1)
+        given = self.index.X if queries is None else queries
+        if self.index.metric == "precomputed" and sparse.issparse(given):
+            return keep_nearest(given, n_neighbors)
+        found = self.index.kneighbors(n_neighbors, queries, n_jobs=n_jobs)
+        return csr_from_neighbors(*found, self.index.n_rows)
+
+    def _join_components(self, n_jobs: int | None) -> None:
+        if self.rule.disconnected != "connect":
+            self.n_components = connected_components(self.graph, connection="strong")[0]
+            if self.n_components > 1 and self.rule.disconnected == "raise":
+                raise ValueError(
+                    f'The graph has {self.n_components} components, and disconnected="raise". '
+                    'Raise n_neighbors or radius, or pass disconnected="connect".'
+                )
+            return
+        *links, self.n_components = bridge_components(self.graph, self.index, n_jobs=n_jobs)
+        if self.n_components > 1:
+            edges = self.graph.tocoo()
+            joined = zip((edges.row, edges.col, edges.data), links, strict=True)
+            rows, columns, lengths = map(np.concatenate, joined)
+            self.graph = symmetric_graph(rows, columns, lengths, self.index.n_rows)
+
+    def _weigh(
+        self,
+        queries: MatrixLike,
+        scales: Array,
+        rows: Array,
+        columns: Array,
+        lengths: Array,
+        n_jobs: int | None,
+    ) -> Array:
+        """Weigh edges from ``queries``, or from the vertices if that is None, to the vertices."""
+        weights = lengths
+        if self.rule.local_scaling:
+            local = np.sqrt(scales[rows]) * np.sqrt(self.scales[columns])
+            weights = lengths / np.where(local > 0, local, self.spacing or 1.0)
+        with np.errstate(over="ignore"):
+            weights = weights**self.rule.edge_power
+            if self.rule.method == "density" and len(rows):
+                weights = weights * self._density_factors(queries, rows, columns, n_jobs)
+            overflows = np.isinf(weights.sum())
+        # A few near-twins may vanish without harm; more would merge distinct rows.
+        vanishes = queries is None and np.sum((weights == 0) & (lengths > 0)) > len(rows) / 10
+        if overflows or vanishes:
+            raise ValueError(
+                f"Edges of length up to {lengths.max():g} raised to edge_power="
+                f"{self.rule.edge_power:g} leave the range of float64. Rescale X, lower "
+                "edge_power, or pass local_scaling=True."
+            )
+        return weights
+
+    def _density_factors(
+        self, queries: MatrixLike, rows: Array, columns: Array, n_jobs: int | None
+    ) -> Array:
+        assert self.bandwidth is not None
+        points, power = to_dense(self.index.X), self.rule.density_power
+        origins = points if queries is None else to_dense(queries)
+        logs = log_mean_density_power(
+            origins,
+            rows,
+            points,
+            columns,
+            self.shares,
+            bandwidth=self.bandwidth,
+            power=power,
+            n_jobs=n_jobs,
+        )
+        if queries is None:
+            self.log_typical_factor = float(np.median(logs))
+        log_kernel_height = -points.shape[1] * np.log(np.sqrt(2 * np.pi) * self.bandwidth)
+        log_unit = self.log_typical_factor + power * log_kernel_height
+        if abs(log_unit) > _LOG_WIDEST_FACTOR:
+            log_unit = 0.0
+        return np.exp(log_unit + np.minimum(logs - self.log_typical_factor, _LOG_WIDEST_FACTOR))
+
+    def place(self, X: MatrixLike, n_jobs: int | None) -> MatrixLike:
+        """Return the edges from new rows to the vertices, or the vertices if each row is one."""
+        near = self._nearest(X, n_jobs)
+        has_edge = np.diff(near.indptr) > 0
+        if not has_edge.all():
+            raise ValueError(
+                f"Row {has_edge.argmin()} of the sparse precomputed distances lists no fitted row. "
+                "Store each row's nearest neighbours."
+            )
+        gaps, closest = near.data[near.indptr[:-1]], near.indices[near.indptr[:-1]]
+        is_vertex = gaps <= _SAME_ROW * self.scales[closest]
+        if is_vertex.all():
+            return closest.astype(np.intp)
+        scales = _row_means(near)
+        if self.rule.method == "radius":
+            near = self._within_radius(X, gaps, closest, n_jobs)
+        rows = _row_of_each_entry(near)
+        is_new = ~is_vertex[rows]
+        rows, columns = rows[is_new], near.indices[is_new]
+        weights = self._weigh(X, scales, rows, columns, near.data[is_new], n_jobs)
+        return _with_single_edges(rows, columns, weights, is_vertex, closest, 0 * gaps, near.shape)
+
+    def _within_radius(
+        self, X: MatrixLike, gaps: Array, closest: Array, n_jobs: int | None
+    ) -> sparse.csr_array:
+        assert self.radius is not None
+        near = self.index.radius_neighbors(2 * self.radius, X, n_jobs=n_jobs)
+        is_alone = np.diff(near.indptr) == 0
+        if self.rule.disconnected == "inf" or not is_alone.any():
+            return near
+        if self.rule.disconnected == "raise":
+            raise ValueError(
+                f"Row {is_alone.argmax()} has no fitted row within twice radius={self.radius:g}, "
+                'and disconnected="raise". Raise radius, or pass disconnected="connect".'
+            )
+        edges = _row_of_each_entry(near), near.indices, near.data
+        return _with_single_edges(*edges, is_alone, closest, gaps, near.shape)
+
+    def table(self, sources: MatrixLike, targets: Array, n_jobs: int | None, verbose: int) -> Array:
+        """Return every distance from the sources to the targets, searching from the fewer."""
+        n_sources = sources.shape[0]
+        if n_sources <= len(targets):
+            return shortest_paths(
+                self.graph, sources, targets=targets, n_jobs=n_jobs, verbose=verbose
+            )
+        if not sparse.issparse(sources):
+            return shortest_paths(
+                self.graph, targets, targets=sources, n_jobs=n_jobs, verbose=verbose
+            ).T
+        entered, columns = np.unique(sources.indices, return_inverse=True)
+        from_targets = shortest_paths(
+            self.graph, targets, targets=entered, n_jobs=n_jobs, verbose=verbose
+        )
+        edges = sparse.csr_array((sources.data, columns, sources.indptr), (n_sources, len(entered)))
+        return extend_paths(from_targets.T, edges)
+
+    def nearest(
+        self,
+        sources: MatrixLike,
+        targets: Array,
+        n_nearest: int | None,
+        limit: float,
+        n_jobs: int | None,
+    ) -> sparse.csr_array:
+        """Return each source's nearest targets within ``limit``, nearest first."""
+        # Among few targets each search would cross much of the graph before it found enough.
+        are_few = len(targets) ** 2 < sources.shape[0] * (n_nearest or 0)
+        if are_few and len(targets) * sources.shape[0] < 2**26:
+            table = self.table(sources, targets, n_jobs, 0)
+            columns = np.argsort(table, axis=1, kind="stable")[:, :n_nearest]
+            distances = np.take_along_axis(table, columns, axis=1)
+            kept = np.isfinite(distances) & (distances <= limit)
+            return csr_from_sorted_rows(
+                kept.nonzero()[0], columns[kept], distances[kept], table.shape
+            )
+        return truncated_paths(
+            self.graph, sources, targets=targets, limit=limit, n_nearest=n_nearest, n_jobs=n_jobs
+        )
+
+    def landmarks(self, n_landmarks: int) -> Array:
+        """Return vertices that are spread evenly along the graph."""
+        start = outermost_row(self.index.X, self.index.metric)
+        return farthest_vertices(self.graph, n_landmarks, start=start)[0]
+
+
+def _row_of_each_entry(matrix: sparse.csr_array) -> Array:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def _row_means(matrix: sparse.csr_array) -> Array:
+    return matrix.sum(axis=1) / np.maximum(np.diff(matrix.indptr), 1)
+
+
+def _with_single_edges(
+    rows: Array,
+    columns: Array,
+    lengths: Array,
+    gets_edge: Array,
+    edge_columns: Array,
+    edge_lengths: Array,
+    shape: tuple[int, int],
+) -> sparse.csr_array:
+    """Return the edges as a CSR array, with one more edge for each row of the mask."""
+    rows = np.concatenate([rows, np.flatnonzero(gets_edge)])
+    order = np.argsort(rows, kind="stable")
+    columns = np.concatenate([columns, edge_columns[gets_edge]])[order]
+    lengths = np.concatenate([lengths, edge_lengths[gets_edge]])[order]
+    return csr_from_sorted_rows(rows[order], columns, lengths, shape)
