@@ -156,8 +156,7 @@ def group_nearby(
                     size += 1
 
 
-@intrinsic
-def _relax_lanes(typing_context: Any, lanes: Any, vertex: Any, other: Any, length: Any) -> Any:
+def _type_relaxation(typing_context: Any, lanes: Any, vertex: Any, other: Any, length: Any) -> Any:
     """Lower ``lanes[other]`` to ``lanes[vertex] + length``, and tell whether any lane fell.
 
     Spelt out as one vector operation, since LLVM cannot prove that the two rows do not overlap.
@@ -178,6 +177,9 @@ def _relax_lanes(typing_context: Any, lanes: Any, vertex: Any, other: Any, lengt
         return builder.icmp_unsigned("!=", mask, mask.type(0))
 
     return types.boolean(lanes, types.int64, types.int64, types.float64), generate
+
+
+_relax_lanes: Any = intrinsic(_type_relaxation)
 
 
 @kernel

@@ -25,7 +25,7 @@ from ._path_kernels import (
 )
 
 _FEWEST_FOR_LANES = 6
-_MOST_VERTICES_PER_SOURCE = 2000  # more scattered sources share too few steps for lanes to pay
+_MOST_VERTICES_PER_SOURCE = 300  # more scattered sources share too few steps for lanes to pay
 _VISITS_PER_LANE = 3  # what a heap search costs, in visits to every vertex
 
 
