@@ -1,0 +1,189 @@
+"""The same model on the raw metric."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.cluster import KMeans
+from sklearn.manifold import Isomap, LocallyLinearEmbedding
+from sklearn.model_selection import GridSearchCV, ParameterGrid, ParameterSampler
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._utils import Array, MatrixLike, power_of_two_scale
+from ..geometry import DistanceKernel, GeodesicMetric
+from ..graph import NeighborIndex, unique_rows
+from ..topology._samples import as_items, check_clouds, holds_distances, nesting
+from ._unlabeled import is_search
+
+_MOST_CELLS = 256
+_N_POOLED_POINTS = 10_000
+_REMEDY = "Pass baseline=, a model that works on the raw data, such as baseline=SVC()."
+
+
+def raw_baseline(estimator: Any, X: MatrixLike = None) -> Any:
+    """Return the same model with its manifold and topological steps replaced by the raw metric.
+
+    - :class:`~skmanifoldtopo.GeodesicMetric` measures ambient distances, so a kernel model after
+      it gets an RBF kernel.
+    - An estimator with a ``raw_baseline`` method, as our classifiers have, supplies its own.
+    - Embeddings and topological features of a table give way to the columns themselves.
+    - Topological features of clouds give way to a histogram of each cloud's points.
+    - A search is run over the raw twins of all its candidates, so both sides are tuned alike.
+
+    The rules apply at any depth inside Pipelines and other composite estimators.
+
+    Parameters
+    ----------
+    estimator : estimator
+        It is left unchanged.
+    X : array-like, default=None
+        The data, to tell a collection of clouds from a table. None stands for a table.
+
+    Returns
+    -------
+    baseline : estimator
+        Unfitted.
+
+    Raises
+    ------
+    ValueError
+        If the estimator has no step to replace, or its input has no raw form.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.svm import SVC
+    >>> from skmanifoldtopo import GeodesicIsomap
+    >>> from skmanifoldtopo.model_selection import raw_baseline
+    >>> raw_baseline(make_pipeline(GeodesicIsomap(), SVC(C=10)))
+    Pipeline(steps=[('geodesicisomap', 'passthrough'), ('svc', SVC(C=10))])
+    """
+    twin = _twin(clone(estimator), 2 if X is None else nesting(as_items(X)))
+    if _signature(twin) == _signature(estimator):
+        raise ValueError(
+            f"No baseline can be derived from {estimator!r}: it has no manifold or topological "
+            f"step that we know how to replace, or is on the raw metric already. {_REMEDY}"
+        )
+    return twin
+
+
+def _is_estimator(value: Any) -> bool:
+    return hasattr(value, "get_params") and not isinstance(value, type)
+
+
+def _signature(value: Any) -> Any:
+    """Return something hashable that is equal for equal settings."""
+    if _is_estimator(value):
+        return type(value), _signature(value.get_params(deep=False))
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, np.ndarray):
+        return value.shape, tuple(map(_signature, value.ravel().tolist()))
+    if isinstance(value, list | tuple):
+        return tuple(map(_signature, value))
+    # The default repr holds an address, which differs between clones.
+    return type(value) if type(value).__repr__ is object.__repr__ else repr(value)
+
+
+def _twin(value: Any, depth: int) -> Any:
+    """Rewrite a cloned estimator, or a list that holds some, for input nested ``depth`` deep."""
+    if type(value) in (list, tuple):
+        return type(value)(_twin(item, depth) for item in value)
+    if not _is_estimator(value) or isinstance(value, DistanceKernel | CloudHistogram):
+        return value
+    if is_search(value):
+        return _search_twin(value, depth)
+    if isinstance(value, GeodesicMetric):
+        return value.set_params(method="ambient")
+    if hasattr(value, "raw_baseline"):
+        # Clouds cannot be passed through, so there the step that reads them is replaced instead.
+        value = value.raw_baseline() if depth <= 2 else value
+    elif _describes_shape(value):
+        return _raw_features(value, depth)
+    settings = value.get_params(deep=False)
+    return value.set_params(**{name: _twin(one, depth) for name, one in settings.items()})
+
+
+def _describes_shape(estimator: Any) -> bool:
+    is_ours = any(kind.__module__.startswith("skmanifoldtopo.") for kind in type(estimator).__mro__)
+    is_embedding = isinstance(estimator, Isomap | LocallyLinearEmbedding)
+    return is_embedding or (is_ours and hasattr(estimator, "transform"))
+
+
+def _raw_features(transformer: Any, depth: int) -> Any:
+    metric = getattr(transformer, "metric", None)
+    takes_diagrams = depth > 3 or getattr(transformer, "input_type", None) == "diagrams"
+    if takes_diagrams or holds_distances(metric) or get_tags(transformer).input_tags.pairwise:
+        raise ValueError(
+            f"No baseline can be derived from {transformer!r}: its input is distances or diagrams, "
+            f"which are no raw features for the next step. {_REMEDY}"
+        )
+    return CloudHistogram() if depth == 3 and hasattr(transformer, "input_type") else "passthrough"
+
+
+def _search_twin(search: Any, depth: int) -> Any:
+    if hasattr(search, "param_grid"):
+        settings = ParameterGrid(search.param_grid)
+    elif hasattr(search, "param_distributions") and hasattr(search, "n_iter"):
+        seed = 0 if search.random_state is None else search.random_state
+        settings = ParameterSampler(search.param_distributions, search.n_iter, random_state=seed)
+    else:
+        raise ValueError(f"The candidates of {type(search).__name__} cannot be listed. {_REMEDY}")
+    candidates = [clone(search.estimator).set_params(**clone(one, safe=False)) for one in settings]
+    twins = {_signature(twin): twin for twin in _twin(clone(candidates), depth)}
+    if twins.keys() == set(map(_signature, candidates)):
+        return search
+    # Whole models are the grid, since a twin need not have the parameters of its original.
+    models = list(twins.values())
+    shared = {
+        name: getattr(search, name) for name in ("scoring", "cv", "refit", "n_jobs", "error_score")
+    }
+    return GridSearchCV(Pipeline([("model", models[0])]), {"model": models}, **shared)
+
+
+class CloudHistogram(TransformerMixin, BaseEstimator):
+    """The raw features of a cloud: the share of its points in each cell of a k-means codebook.
+
+    They see where the points lie, in any dimension, and nothing of how they connect.
+    """
+
+    def fit(self, X: MatrixLike, y: Any = None) -> Self:
+        """Learn the cells."""
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: MatrixLike, y: Any = None) -> Array:
+        """Learn the cells, and return the histograms."""
+        clouds = check_clouds(as_items(X), "euclidean")
+        pooled = np.concatenate(clouds)
+        n_cells = int(np.clip(len(pooled) / len(clouds) / 4, 8, _MOST_CELLS))
+        pooled = pooled[unique_rows(pooled)[0]]
+        pooled = pooled[np.random.default_rng(0).permutation(len(pooled))[:_N_POOLED_POINTS]]
+        origin = pooled[0]
+        unit = power_of_two_scale(pooled - origin)
+        codebook = KMeans(
+            min(n_cells, len(pooled)), init="random", n_init=1, max_iter=10, random_state=0
+        )
+        self.cells_ = NeighborIndex(
+            origin + unit * codebook.fit((pooled - origin) / unit).cluster_centers_
+        )
+        roots = self._root_shares(clouds)
+        # Unit total variance, as topological features have, suits the same classifier settings.
+        self.mean_, self.scale_ = roots.mean(axis=0), np.sqrt(roots.var(axis=0).sum()) or 1.0
+        return (roots - self.mean_) / self.scale_
+
+    def transform(self, X: MatrixLike) -> Array:
+        """Return the histograms."""
+        check_is_fitted(self)
+        return (
+            self._root_shares(check_clouds(as_items(X), "euclidean")) - self.mean_
+        ) / self.scale_
+
+    def _root_shares(self, clouds: Any) -> Array:
+        sizes, n_cells = np.array([len(cloud) for cloud in clouds]), self.cells_.n_rows
+        cells = self.cells_.kneighbors(1, np.concatenate(clouds))[1][:, 0]
+        bins = cells + n_cells * np.repeat(np.arange(len(sizes)), sizes)
+        counts = np.bincount(bins, minlength=len(sizes) * n_cells).reshape(-1, n_cells)
+        return np.sqrt(counts / np.maximum(sizes, 1)[:, None])

@@ -1,0 +1,80 @@
+"""Pictures of a model against its baseline."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..model_selection import Comparison, LabelCurve
+
+_MODEL, _BASELINE = "tab:blue", "tab:gray"
+
+
+def plot_comparison(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
+    """Draw the paired scores of each split, their means and the verdict.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        The result of :func:`~skmanifoldtopo.compare_to_baseline`.
+    ax : matplotlib Axes, default=None
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    ax : matplotlib Axes
+        The axes drawn on.
+    """
+    ax = _score_axes(comparison, ax)
+    pairs = np.array([comparison.baseline_scores, comparison.scores])
+    ax.plot([0.15, 0.85], pairs, color="0.7", linewidth=0.8, marker=".", zorder=1)
+    intervals = comparison.baseline_interval, comparison.score_interval
+    for position, colour in enumerate([_BASELINE, _MODEL]):
+        ax.vlines(position, *intervals[position], color=colour, linewidth=2)
+        ax.plot(position, pairs[position].mean(), "o", color=colour, markersize=8)
+    ax.set_xticks([0, 1], ["baseline", "model"])
+    ax.set_xlim(-0.4, 1.4)
+    low, high = comparison.interval
+    ax.set_title(f"{comparison.verdict}: {comparison.difference:+.2g} ({low:+.2g} to {high:+.2g})")
+    return ax
+
+
+def plot_label_curve(curve: LabelCurve, *, ax: Axes | None = None) -> Axes:
+    """Draw the mean scores and their intervals against the number of labels.
+
+    Parameters
+    ----------
+    curve : LabelCurve
+        The result of :func:`~skmanifoldtopo.model_selection.label_curve`.
+    ax : matplotlib Axes, default=None
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    ax : matplotlib Axes
+        The axes drawn on.
+    """
+    points = curve.comparisons
+    ax = _score_axes(points[0], ax)
+    lines: list[tuple[str, str, Any, Any]] = [
+        ("model", _MODEL, curve.scores, [one.score_interval for one in points]),
+        ("baseline", _BASELINE, curve.baseline_scores, [one.baseline_interval for one in points]),
+    ]
+    for name, colour, scores, intervals in lines:
+        low, high = np.transpose(intervals)
+        ax.fill_between(curve.n_labels, low, high, color=colour, alpha=0.2)
+        ax.plot(curve.n_labels, scores.mean(axis=1), "o-", color=colour, label=name)
+    ax.set_xscale("log")
+    ax.set_xticks(curve.n_labels, [str(count) for count in curve.n_labels])
+    ax.set_xticks([], minor=True)
+    ax.set_xlabel("labels a class" if curve.per_class else "labels")
+    ax.legend()
+    return ax
+
+
+def _score_axes(comparison: Comparison, ax: Axes | None) -> Axes:
+    if ax is None:
+        ax = plt.subplots(layout="constrained")[1]
+    ax.set_ylabel(comparison.scoring, parse_math=False)
+    return ax
