@@ -1,8 +1,15 @@
 """Maps from points to coordinates, which also place new points."""
 
 from ._eigenmaps import LaplacianEigenmaps
+from ._isomap import GeodesicIsomap
 from ._lle import LocallyLinearMap
 from ._lpp import LocalityPreservingProjection
 from ._torus_map import TorusMap
 
-__all__ = ["LaplacianEigenmaps", "LocalityPreservingProjection", "LocallyLinearMap", "TorusMap"]
+__all__ = [
+    "GeodesicIsomap",
+    "LaplacianEigenmaps",
+    "LocalityPreservingProjection",
+    "LocallyLinearMap",
+    "TorusMap",
+]

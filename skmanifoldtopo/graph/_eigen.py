@@ -9,7 +9,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from .._utils import Array, check_memory, kernel
 
-_LARGEST_DENSE = 160  # rows up to which LAPACK beats iteration
+LARGEST_DENSE = 160  # rows up to which LAPACK beats iteration
 _TOLERANCE = 1e-10
 _ANGLE_TOLERANCE = 1e-8
 _LANES = 8  # vectors that the sparse product handles at once
@@ -29,7 +29,7 @@ def largest_eigenpairs(matrix: Array | LinearOperator, count: int) -> tuple[Arra
     """Return the greatest eigenvalues of a symmetric matrix, descending, and their vectors."""
     size = matrix.shape[0]
     is_array = isinstance(matrix, np.ndarray)
-    if size <= max(_LARGEST_DENSE if is_array else 0, (12 if is_array else 2) * count):
+    if size <= max(LARGEST_DENSE if is_array else 0, (12 if is_array else 2) * count):
         # The drivers that compute a subset can lose eigenvalues that are repeated.
         values, vectors = np.linalg.eigh(matrix if is_array else matrix @ np.eye(size))
     else:
@@ -62,7 +62,7 @@ def smallest_eigenpairs(
     """
     size = matrix.shape[0]
     null = null / np.linalg.norm(null)
-    if size <= max(_LARGEST_DENSE, 6 * count):
+    if size <= max(LARGEST_DENSE, 6 * count):
         check_memory(40.0 * size**2, f"{count} eigenvectors of {size} rows", "Lower n_components")
         dense = matrix.toarray()
         dense = dense.T @ dense if squared else dense
@@ -72,10 +72,12 @@ def smallest_eigenpairs(
     check_memory(80.0 * size * count, f"{count} eigenvectors of {size} rows", "Lower n_components")
     depth, width = _graph_shape(matrix)
     # Both in nanoseconds, roughly; only their ratio matters.
-    factor_cost = 400.0 * matrix.nnz + 0.3 * width**3 + 2.0 * count * (30 * matrix.nnz + width**2)
+    factor_cost = (
+        400.0 * matrix.nnz + 0.04 * width**3 + count * (100.0 * matrix.nnz + 10 * width**2)
+    )
     product_cost = 0.3 * matrix.nnz * _block_size(count) * (1 + squared)
     affordable = factor_cost / product_cost
-    if affordable > 6 * depth ** (1 + squared):
+    if affordable > 15 * depth ** (1 + squared):
         found = _by_filtering(matrix, null, count, squared, affordable)
         if found is not None:
             return found

@@ -1,0 +1,316 @@
+"""Isomap: classical scaling of geodesic distances, exact or from landmarks."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.linalg.blas import dsymv
+from scipy.sparse.linalg import LinearOperator
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_int,
+    check_memory,
+    is_auto,
+    power_of_two_scale,
+    row_blocks,
+    thread_map,
+    validate_points,
+)
+from ..geometry import GeodesicMetric
+from ..graph._eigen import LARGEST_DENSE, largest_eigenpairs, orient
+from ._base import resolve_n_components
+
+_LARGEST_EXACT = 5000
+_N_SPARE_AXES = 8
+_N_RESIDUAL_ROWS = 200
+_NEGLIGIBLE = 1e-12  # eigenvalue, relative to the largest
+
+
+class Triangulation(NamedTuple):
+    """The affine map from squared distances, in ``unit``, to coordinates."""
+
+    unit: float
+    weights: Array
+    offset: Array
+
+    def __call__(self, squares: Array) -> Array:
+        return (squares @ self.weights + self.offset) * self.unit
+
+
+def square_in_place(distances: Array, unit: float, n_jobs: int | None) -> Array:
+    """Overwrite distances with their squares in ``unit``, which keeps those within range."""
+    table = distances.T if distances.flags.f_contiguous else distances
+
+    def square(rows: slice) -> None:
+        block = table[rows]
+        np.square(np.multiply(block, 1 / unit, out=block), out=block)
+
+    thread_map(
+        square, row_blocks(len(table), 0, max_rows=2**17 // table.shape[1] + 1), n_jobs=n_jobs
+    )
+    return distances
+
+
+def classical_scaling(squares: Array, count: int) -> tuple[Array, Array, Array]:
+    """Return the eigenvalues, and the weights and offset that turn squares into coordinates.
+
+    Axes whose eigenvalue is not positive have no place in Euclidean space, and are zero.
+    """
+    size = len(squares)
+    by_columns = squares if squares.flags.f_contiguous else squares.T
+    means = dsymv(1 / size, by_columns, np.ones(size))
+
+    def multiply(vector: Array) -> Array:
+        image = dsymv(-0.5, by_columns, vector.ravel() - vector.mean())  # reads one triangle only
+        return image - image.mean()
+
+    if not means.any():
+        values, vectors = np.zeros(count), np.zeros((size, count))
+    elif size <= LARGEST_DENSE or size <= 12 * count:
+        check_memory(40.0 * size**2, f"{count} eigenvectors of {size} rows", "Lower n_components")
+        centred = -0.5 * (squares - means - means[:, None] + means.mean())
+        values, vectors = largest_eigenpairs(centred, count)
+    else:
+        values, vectors = largest_eigenpairs(
+            LinearOperator((size, size), multiply, dtype=float), count
+        )
+    values = np.where(values > _NEGLIGIBLE * values[0], values, 0.0)
+    weights = -0.5 * (vectors - vectors.mean(axis=0)) / np.sqrt(np.where(values, values, np.inf))
+    missing = (0, count - len(values))
+    weights = np.pad(weights, [(0, 0), missing])
+    return np.pad(values, missing), weights, -means @ weights
+
+
+def scale_table(
+    squares: Array, landmarks: Array | None, count: int
+) -> tuple[Array, Array, Array, Array]:
+    """Embed rows from their squared distances to the landmarks, or to each other.
+
+    Returns the coordinates, their sums of squares, and the weights and offset that give them.
+    """
+    if landmarks is None:
+        values, weights, offset = classical_scaling(squares, count)
+        return squares @ weights + offset, values, weights, offset
+    # Landmarks crowd the rim of the data, so their principal axes are not those of all rows.
+    values, weights, offset = classical_scaling(squares[landmarks], count + _N_SPARE_AXES)
+    coordinates = squares @ weights
+    offset = -coordinates.mean(axis=0)
+    coordinates += offset
+    values, axes = largest_eigenpairs(coordinates.T @ coordinates, count)
+    return coordinates @ axes, np.maximum(values, 0), weights @ axes, offset @ axes
+
+
+def residual_variances(squares: Array, landmarks: Array | None, coordinates: Array) -> Array:
+    """Return 1 - R2 between the distances and those in the first 1, 2, ... coordinates."""
+    landmarks = np.arange(len(coordinates)) if landmarks is None else landmarks
+    # Sampled by rank along the first axis, which does not depend on the order of the rows.
+    rows, columns = (
+        np.argsort(axis)[:: -(-len(axis) // _N_RESIDUAL_ROWS)]
+        for axis in (coordinates[:, 0], coordinates[landmarks, 0])
+    )
+    is_pair = rows[:, None] != landmarks[columns]
+    geodesic = np.sqrt(squares[np.ix_(rows, columns)][is_pair])
+    geodesic -= geodesic.mean()
+    total, residuals = np.zeros(is_pair.shape), np.zeros(coordinates.shape[1])
+    for axis, values in enumerate(coordinates.T):
+        total += np.subtract.outer(values[rows], values[landmarks[columns]]) ** 2
+        embedded = np.sqrt(total[is_pair])
+        embedded -= embedded.mean()
+        spread = (geodesic @ geodesic) * (embedded @ embedded)
+        if spread > 0:
+            residuals[axis] = max(1 - (geodesic @ embedded) ** 2 / spread, 0)
+    return residuals
+
+
+class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Coordinates whose straight distances match the distances along the data.
+
+    This is Isomap (Tenenbaum, de Silva and Langford, 2000). With landmarks, time and memory are
+    linear in the rows. Components of the graph are joined by their shortest links. A closed
+    surface cannot be laid flat, so it comes out folded.
+
+    Parameters
+    ----------
+    n_components : int or "auto", default=2
+        Number of coordinates; "auto" is the rounded :class:`~skmanifoldtopo.IntrinsicDimension`.
+        Coordinates that the distances leave no room for are zero.
+    n_neighbors : int, default=10
+        Neighbours of each row. It is lowered for smaller samples.
+    n_landmarks : int, "auto" or None, default="auto"
+        None is exact, and needs an n x n table. "auto" is exact up to 5,000 rows, and then takes
+        from 500 landmarks down to 64 as the rows grow.
+    geodesic : GeodesicMetric, default=None
+        The distances to embed, in place of `n_neighbors` and `metric`. Its own ``n_landmarks``,
+        if set, replaces "auto".
+    metric : str or callable, default="euclidean"
+        The raw metric: any of scikit-learn's, or "precomputed".
+    n_jobs : int, default=None
+        Number of threads.
+    verbose : int, default=0
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    embedding_ : ndarray of shape (n_samples, n_components)
+        Coordinates of the fitted rows.
+    residual_variance_ : ndarray of shape (n_components,)
+        1 - R2 between the geodesic distances and those in the first 1, 2, ... coordinates, over
+        the pairs of at most 200 rows. It levels off once there are enough coordinates.
+    explained_variance_ : ndarray of shape (n_components,)
+        The variance of each coordinate.
+    geodesic_ : GeodesicMetric
+        The fitted distances; its ``n_components_`` counts the components of the graph.
+    landmarks_ : ndarray of int or None
+        Indices of the landmarks; None if the embedding is exact.
+    n_components_ : int
+        Number of coordinates.
+    n_features_in_ : int
+        Number of columns seen in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if they had any.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_swiss_roll
+    >>> from skmanifoldtopo import GeodesicIsomap
+    >>> X, _ = make_swiss_roll(1000, random_state=0)
+    >>> GeodesicIsomap(3).fit(X).residual_variance_.round(2)
+    array([0.02, 0.  , 0.  ])
+    """
+
+    def __init__(
+        self,
+        n_components: int | str = 2,
+        *,
+        n_neighbors: int = 10,
+        n_landmarks: int | str | None = "auto",
+        geodesic: GeodesicMetric | None = None,
+        metric: Any = "euclidean",
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.n_landmarks = n_landmarks
+        self.geodesic = geodesic
+        self.metric = metric
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
+        """Embed the rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Points, or their distances under ``metric="precomputed"``.
+        y : array-like of shape (n_samples,), default=None
+            Passed on to `geodesic`.
+
+        Returns
+        -------
+        self : GeodesicIsomap
+            The fitted estimator.
+        """
+        X = validate_points(self, X, reset=True, keep_sparse=True, ensure_min_samples=2)
+        geodesic = self._make_geodesic()
+        count = resolve_n_components(self.n_components, X, geodesic.metric, self.n_jobs)
+        geodesic.n_landmarks = self._count_landmarks(X.shape[0], count, geodesic.n_landmarks)
+        distances = geodesic.fit_transform(X, y)
+        landmarks = geodesic.landmarks_
+        # By the triangle inequality no distance is over twice the longest from any one row.
+        one_column = distances[:, 0]
+        if np.isinf(one_column).any():
+            raise ValueError(
+                f"The graph has {geodesic.n_components_} components, which cannot be laid out "
+                'infinitely far apart. Give the GeodesicMetric disconnected="connect".'
+            )
+        unit = power_of_two_scale(one_column)
+        squares = square_in_place(distances, unit, self.n_jobs)
+        coordinates, values, weights, offset = scale_table(squares, landmarks, count)
+        signs = orient(coordinates[np.argsort(geodesic.vertices_)])
+        coordinates *= signs
+        self.residual_variance_ = residual_variances(squares, landmarks, coordinates)
+        with np.errstate(over="ignore"):
+            self.explained_variance_ = values / len(squares) * unit * unit
+        self._triangulation = Triangulation(unit, weights * signs, offset * signs)
+        self.embedding_, self.geodesic_, self.landmarks_ = coordinates * unit, geodesic, landmarks
+        self.n_components_ = self._n_features_out = count
+        return self
+
+    def _make_geodesic(self) -> GeodesicMetric:
+        if self.geodesic is None:
+            geodesic = GeodesicMetric(n_neighbors=self.n_neighbors, metric=self.metric)
+        elif isinstance(self.geodesic, GeodesicMetric):
+            geodesic = clone(self.geodesic)
+        else:
+            raise ValueError(f"geodesic must be a GeodesicMetric or None; got {self.geodesic!r}.")
+        geodesic.output = "distance"
+        geodesic.n_jobs = geodesic.n_jobs or self.n_jobs
+        geodesic.verbose = geodesic.verbose or self.verbose
+        return geodesic.set_output(transform="default")
+
+    def _count_landmarks(self, n_rows: int, count: int, given: int | None) -> int | None:
+        wanted = given if is_auto(self.n_landmarks) and given else self.n_landmarks
+        if is_auto(wanted):
+            by_size = max(min(30_000_000 // n_rows, 500), 64, 10 * count)
+            wanted = None if n_rows <= _LARGEST_EXACT else by_size
+        if wanted is None:
+            return None
+        number = check_int(wanted, f"n_landmarks, for {count} coordinates,", at_least=count + 1)
+        return number if number < n_rows else None
+
+    def fit_transform(self, X: MatrixLike, y: MatrixLike = None) -> Array:
+        """Embed the rows and return their coordinates.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Points, or their distances under ``metric="precomputed"``.
+        y : array-like of shape (n_samples,), default=None
+            Passed on to `geodesic`.
+
+        Returns
+        -------
+        coordinates : ndarray of shape (n_samples, n_components)
+            A copy of `embedding_`.
+        """
+        return self.fit(X, y).embedding_.copy()
+
+    def transform(self, X: MatrixLike) -> Array:
+        """Place rows by their geodesic distances to the fitted rows, or to the landmarks.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Points, or their raw distances to the fitted rows.
+
+        Returns
+        -------
+        coordinates : ndarray of shape (n_queries, n_components)
+            A fitted row gets its row of `embedding_`.
+        """
+        check_is_fitted(self)
+        X = validate_points(self, X, reset=False, keep_sparse=True)
+        unit, weights, _ = self._triangulation
+        coordinates = np.empty((X.shape[0], self.n_components_))
+        for block in row_blocks(X.shape[0], 16 * len(weights)):
+            distances = self.geodesic_.pairwise(X[block])
+            if np.isinf(distances[:, 0]).any():
+                raise ValueError(
+                    "A row has no fitted row in reach, so it cannot be placed. Give the "
+                    'GeodesicMetric disconnected="connect".'
+                )
+            coordinates[block] = self._triangulation(square_in_place(distances, unit, self.n_jobs))
+        return coordinates
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        is_given = isinstance(self.geodesic, GeodesicMetric)
+        inner = get_tags(self.geodesic if is_given else GeodesicMetric(metric=self.metric))
+        tags.input_tags, tags.target_tags = inner.input_tags, inner.target_tags
+        return tags
