@@ -55,6 +55,8 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     True
     """
 
+    metric = "precomputed"  # how scikit-learn tells pairwise distances from a pairwise kernel
+
     def __init__(self, *, gamma: float = 1.0, psd: bool = True) -> None:
         self.gamma = gamma
         self.psd = psd
