@@ -12,7 +12,7 @@ from ..graph import NeighborIndex
 from ._delaunay import triangulate
 
 _FEW_POINTS = 500  # up to here all pairs cost less than a neighbour search
-_FEW_SIMPLICES = 200_000  # built in a few hundredths of a second
+_FEW_SIMPLICES = 50_000  # built in about a hundredth of a second
 _MAX_SIMPLICES = 2**30  # the reduction packs a simplex and a sign into an int32
 
 
