@@ -9,8 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from .._utils import Array, MatrixLike, check_int, is_auto
 from ..geometry import IntrinsicDimension
-from ..geometry._distinct import NeighborTransformer
-from ..graph._eigen import orient
+from ..graph import NeighborTransformer, orient
 
 _GAP = 0.25  # between components, as a share of the widest
 

@@ -6,8 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from .._utils import Array, MatrixLike, check_option
-from ..graph import affinity_graph, extension_weights, laplacian, local_scales, neighbor_matrix
-from ..graph._eigen import smallest_eigenpairs
+from ..graph import (
+    affinity_graph,
+    extension_weights,
+    laplacian,
+    local_scales,
+    neighbor_matrix,
+    smallest_eigenpairs,
+)
 from ._base import SpectralTransformer
 
 WEIGHTS = ("binary", "connectivity", "heat")

@@ -13,7 +13,6 @@ from .._utils import (
     Array,
     MatrixLike,
     check_int,
-    check_memory,
     is_auto,
     power_of_two_scale,
     row_blocks,
@@ -21,7 +20,7 @@ from .._utils import (
     validate_points,
 )
 from ..geometry import GeodesicMetric
-from ..graph._eigen import LARGEST_DENSE, largest_eigenpairs, orient
+from ..graph import largest_eigenpairs, orient
 from ._base import resolve_n_components
 
 _LARGEST_EXACT = 5000
@@ -68,16 +67,16 @@ def classical_scaling(squares: Array, count: int) -> tuple[Array, Array, Array]:
         image = dsymv(-0.5, by_columns, vector.ravel() - vector.mean())  # reads one triangle only
         return image - image.mean()
 
-    if not means.any():
-        values, vectors = np.zeros(count), np.zeros((size, count))
-    elif size <= LARGEST_DENSE or size <= 12 * count:
-        check_memory(40.0 * size**2, f"{count} eigenvectors of {size} rows", "Lower n_components")
-        centred = -0.5 * (squares - means - means[:, None] + means.mean())
-        values, vectors = largest_eigenpairs(centred, count)
-    else:
+    def multiply_all(vectors: Array) -> Array:
+        images = -0.5 * squares @ (vectors - vectors.mean(axis=0))
+        return images - images.mean(axis=0)
+
+    if means.any():
         values, vectors = largest_eigenpairs(
-            LinearOperator((size, size), multiply, dtype=float), count
+            LinearOperator((size, size), multiply, None, multiply_all, float), count
         )
+    else:
+        values, vectors = np.zeros(count), np.zeros((size, count))
     values = np.where(values > _NEGLIGIBLE * values[0], values, 0.0)
     weights = -0.5 * (vectors - vectors.mean(axis=0)) / np.sqrt(np.where(values, values, np.inf))
     missing = (0, count - len(values))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils import Array, check_memory
-from ..graph._eigen import largest_eigenpairs
+from ..graph import largest_eigenpairs
 
 _RIDGES = 10.0 ** np.arange(1, -10, -1)
 _N_JUDGES = 128  # rows whose leave-one-out errors choose the width and ridge

@@ -15,8 +15,7 @@ from .._utils import (
     thread_map,
     to_dense,
 )
-from ..graph import extension_weights, local_scales, neighbor_matrix
-from ..graph._eigen import smallest_eigenpairs
+from ..graph import extension_weights, local_scales, neighbor_matrix, smallest_eigenpairs
 from ._base import SpectralTransformer, refuse_precomputed
 
 

@@ -18,9 +18,14 @@ from .._utils import (
     power_of_two_scale,
     to_dense,
 )
-from ..geometry._distinct import NeighborTransformer
-from ..graph import NeighborIndex, laplacian, unique_rows
-from ..graph._eigen import largest_eigenpairs, orient
+from ..graph import (
+    NeighborIndex,
+    NeighborTransformer,
+    laplacian,
+    largest_eigenpairs,
+    orient,
+    unique_rows,
+)
 from ._base import refuse_precomputed, resolve_n_components
 from ._eigenmaps import WEIGHTS, edge_weights
 

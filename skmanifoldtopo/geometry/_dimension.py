@@ -14,8 +14,8 @@ from .._utils import (
     row_blocks,
     to_dense,
 )
+from ..graph import NeighborTransformer
 from . import _dimension_estimates as estimates
-from ._distinct import NeighborTransformer
 
 _METHODS = ("mle", "twonn", "packing", "growth", "quantization", "covariance")
 _N_SHELL_NEIGHBORS = 20  # enough for three shells of a square grid and two of a cubic one

@@ -3,6 +3,8 @@
 from ._bridges import bridge_components
 from ._build import csr_from_neighbors, csr_from_sorted_rows, neighbor_graph, symmetric_graph
 from ._distances import EUCLIDEAN, check_table_memory, densify_if_cheap, pairwise_distances
+from ._distinct import NeighborTransformer
+from ._eigen import largest_eigenpairs, orient, smallest_eigenpairs
 from ._landmarks import farthest_points, outermost_row
 from ._laplacian import affinity_graph, extension_weights, laplacian, local_scales, neighbor_matrix
 from ._neighbors import NeighborIndex, estimate_dimension, keep_nearest
@@ -12,6 +14,7 @@ from ._rows import take_rows, unique_rows
 __all__ = [
     "EUCLIDEAN",
     "NeighborIndex",
+    "NeighborTransformer",
     "affinity_graph",
     "bridge_components",
     "check_table_memory",
@@ -25,13 +28,16 @@ __all__ = [
     "farthest_vertices",
     "keep_nearest",
     "laplacian",
+    "largest_eigenpairs",
     "local_scales",
     "nearest_source",
     "neighbor_graph",
     "neighbor_matrix",
+    "orient",
     "outermost_row",
     "pairwise_distances",
     "shortest_paths",
+    "smallest_eigenpairs",
     "symmetric_graph",
     "take_rows",
     "truncated_paths",

@@ -9,7 +9,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from .._utils import Array, check_memory, kernel
 
-LARGEST_DENSE = 160  # rows up to which LAPACK beats iteration
+_LARGEST_DENSE = 160  # rows up to which LAPACK beats iteration
 _TOLERANCE = 1e-10
 _ANGLE_TOLERANCE = 1e-8
 _LANES = 8  # vectors that the sparse product handles at once
@@ -29,7 +29,8 @@ def largest_eigenpairs(matrix: Array | LinearOperator, count: int) -> tuple[Arra
     """Return the greatest eigenvalues of a symmetric matrix, descending, and their vectors."""
     size = matrix.shape[0]
     is_array = isinstance(matrix, np.ndarray)
-    if size <= max(LARGEST_DENSE if is_array else 0, (12 if is_array else 2) * count):
+    if size <= (max(_LARGEST_DENSE, 12 * count) if is_array else max(20, 3 * count)):
+        check_memory(40.0 * size**2, f"{count} eigenvectors of {size} rows", "Lower n_components")
         # The drivers that compute a subset can lose eigenvalues that are repeated.
         values, vectors = np.linalg.eigh(matrix if is_array else matrix @ np.eye(size))
     else:
@@ -62,7 +63,7 @@ def smallest_eigenpairs(
     """
     size = matrix.shape[0]
     null = null / np.linalg.norm(null)
-    if size <= max(LARGEST_DENSE, 6 * count):
+    if size <= max(_LARGEST_DENSE, 6 * count):
         check_memory(40.0 * size**2, f"{count} eigenvectors of {size} rows", "Lower n_components")
         dense = matrix.toarray()
         dense = dense.T @ dense if squared else dense

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils import Array, MatrixLike, power_of_two_scale
 from ..geometry import DistanceKernel, GeodesicMetric
 from ..graph import NeighborIndex, unique_rows
-from ..topology._samples import as_items, check_clouds, holds_distances, nesting
+from ..topology import as_items, check_clouds, holds_distances, nesting
 from ._unlabeled import is_search
 
 _MOST_CELLS = 256

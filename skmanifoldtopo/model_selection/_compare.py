@@ -284,9 +284,12 @@ def _set_up(
             f"cv gives {len(splits)} split with labelled test rows, and an interval needs at "
             "least 2. Pass more splits, or cv=None."
         )
+    n_test = sum(len(test) for _, test in splits)
+    n_train = sum(np.count_nonzero(strata[train] >= 0) for train, _ in splits)
+    # Our repeats only steady the estimate. Counted as evidence they gave up to 9% false verdicts.
+    n_independent = len(splits) // (_N_REPEATS if cv is None else 1)
     design = SplitDesign(
-        overlap=sum(len(test) for _, test in splits)
-        / sum(np.count_nonzero(strata[train] >= 0) for train, _ in splits),
+        variance_factor=1 / n_independent + n_test / n_train,
         n_tested=len(np.unique(np.concatenate([test for _, test in splits]))),
         counts_rows=isinstance(scoring, str) and scoring.startswith(_SHARES_OF_ROWS),
         confidence=confidence,

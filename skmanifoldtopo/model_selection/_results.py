@@ -19,7 +19,7 @@ Interval = tuple[float, float]
 class SplitDesign:
     """What the test needs to know about the splits behind the scores."""
 
-    overlap: float  # labelled test rows over labelled training rows
+    variance_factor: float  # turns the variance between splits into that of their mean
     n_tested: int  # distinct rows
     counts_rows: bool  # whether the score is a share of right answers
     confidence: float
@@ -28,7 +28,7 @@ class SplitDesign:
         """Return the interval of the mean over splits, and the p-value against a mean of 0."""
         mean = float(values.mean())
         unit = float(np.abs(values).max()) or 1.0  # squares of raw errors may overflow
-        error = unit * np.std(values / unit, ddof=1) * np.sqrt(1 / len(values) + self.overlap)
+        error = unit * np.std(values / unit, ddof=1) * np.sqrt(self.variance_factor)
         # Repeating the folds of a handful of rows adds no evidence.
         degrees = max(min(len(values), self.n_tested) - 1, 1)
         margin = float(error * stdtrit(degrees, (1 + self.confidence) / 2))

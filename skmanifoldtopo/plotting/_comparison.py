@@ -6,12 +6,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..model_selection import Comparison, LabelCurve
-
 _MODEL, _BASELINE = "tab:blue", "tab:gray"
 
 
-def plot_comparison(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
+def plot_comparison(comparison: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the paired scores of each split, their means and the verdict.
 
     Parameters
@@ -40,7 +38,7 @@ def plot_comparison(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_label_curve(curve: LabelCurve, *, ax: Axes | None = None) -> Axes:
+def plot_label_curve(curve: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the mean scores and their intervals against the number of labels.
 
     Parameters
@@ -73,7 +71,7 @@ def plot_label_curve(curve: LabelCurve, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _score_axes(comparison: Comparison, ax: Axes | None) -> Axes:
+def _score_axes(comparison: Any, ax: Axes | None) -> Axes:
     if ax is None:
         ax = plt.subplots(layout="constrained")[1]
     ax.set_ylabel(comparison.scoring, parse_math=False)

@@ -3,5 +3,14 @@
 from ._diagrams import Diagrams
 from ._nerve import nerve
 from ._persistence import persistence
+from ._samples import as_items, check_clouds, holds_distances, nesting
 
-__all__ = ["Diagrams", "nerve", "persistence"]
+__all__ = [
+    "Diagrams",
+    "as_items",
+    "check_clouds",
+    "holds_distances",
+    "nerve",
+    "nesting",
+    "persistence",
+]

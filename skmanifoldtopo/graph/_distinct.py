@@ -7,7 +7,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils import Array, MatrixLike, check_distances, validate_points
-from ..graph import NeighborIndex, take_rows, unique_rows
+from ._neighbors import NeighborIndex
+from ._rows import take_rows, unique_rows
 
 
 class NeighborTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
