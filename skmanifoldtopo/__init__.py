@@ -1,6 +1,13 @@
 """Manifold and topological learning for scikit-learn."""
 
 from ._utils import MemoryLimitError, get_memory_limit, memory_limit, set_memory_limit
+from .cluster import (
+    ClusterSignificance,
+    HeldOutFeatureTest,
+    TopologicalClustering,
+    cluster_significance,
+    held_out_feature_test,
+)
 from .embedding import (
     GeodesicIsomap,
     LaplacianEigenmaps,
@@ -8,7 +15,8 @@ from .embedding import (
     LocallyLinearMap,
     TorusMap,
 )
-from .geometry import DistanceKernel, GeodesicMetric, IntrinsicDimension
+from .geometry import DistanceKernel, GeodesicMetric, GraphKernel, IntrinsicDimension
+from .learning import ManifoldThenClassify, PluginClassifier
 from .model_selection import (
     Comparison,
     LabelCurve,
@@ -16,28 +24,38 @@ from .model_selection import (
     compare_to_baseline,
     labeled_scorer,
 )
-from .topology import Diagrams, nerve, persistence
+from .topology import Diagrams, NerveBetti, PersistenceFeatures, nerve, persistence
 from .trees import RandomProjectionTree
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "ClusterSignificance",
     "Comparison",
     "Diagrams",
     "DistanceKernel",
     "GeodesicIsomap",
     "GeodesicMetric",
+    "GraphKernel",
+    "HeldOutFeatureTest",
     "IntrinsicDimension",
     "LabelCurve",
     "LabeledKFold",
     "LaplacianEigenmaps",
     "LocalityPreservingProjection",
     "LocallyLinearMap",
+    "ManifoldThenClassify",
     "MemoryLimitError",
+    "NerveBetti",
+    "PersistenceFeatures",
+    "PluginClassifier",
     "RandomProjectionTree",
+    "TopologicalClustering",
     "TorusMap",
+    "cluster_significance",
     "compare_to_baseline",
     "get_memory_limit",
+    "held_out_feature_test",
     "labeled_scorer",
     "memory_limit",
     "nerve",

@@ -176,7 +176,7 @@ def _insert(
 
         inside = 2 * point
         marks[cell], cavity[0] = inside, cell
-        n_cavity, n_searched, n_rim = 1, 0, 0
+        n_cavity, n_searched, n_rim = 1, 0, np.int64(0)
         while n_searched < n_cavity:
             cell = cavity[n_searched]
             n_searched += 1

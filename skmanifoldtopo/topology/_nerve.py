@@ -60,6 +60,15 @@ def nerve(X: MatrixLike, radius: float, *, max_dim: int | None = 2) -> Simplicia
     return SimplicialComplex.from_arrays(simplices, check=False)
 
 
+def check_radii(radius: MatrixLike) -> Array:
+    """Return one radius or several as an array."""
+    values = radius if isinstance(radius, list | tuple) or np.ndim(radius) else [radius]
+    if len(values) == 0:
+        raise ValueError('radius must be "auto", a number or a list of numbers; got an empty list.')
+    name = 'radius, unless it is "auto" or a list of radii,'
+    return np.array([check_real(value, name, at_least=0, allow_inf=True) for value in values])
+
+
 def nerve_betti(points: Array, radii: Array, *, max_dim: int, field: int) -> Array:
     """Return the Betti numbers of the closed balls of each radius, a row for each radius."""
     radii = np.asarray(radii, dtype=np.float64) * _TOUCHING
