@@ -6,15 +6,26 @@ from ._distances import EUCLIDEAN, check_table_memory, densify_if_cheap, pairwis
 from ._distinct import NeighborTransformer
 from ._eigen import largest_eigenpairs, orient, smallest_eigenpairs
 from ._landmarks import farthest_points, outermost_row
-from ._laplacian import affinity_graph, extension_weights, laplacian, local_scales, neighbor_matrix
+from ._laplacian import (
+    affinity_graph,
+    extension_weights,
+    laplacian,
+    local_scales,
+    neighbor_matrix,
+    shared_neighbor_graph,
+)
+from ._laplacian_solver import LaplacianSolver, warn_unconverged
 from ._neighbors import NeighborIndex, estimate_dimension, keep_nearest
 from ._paths import extend_paths, farthest_vertices, nearest_source, shortest_paths, truncated_paths
+from ._principal_axes import PrincipalAxes
 from ._rows import take_rows, unique_rows
 
 __all__ = [
     "EUCLIDEAN",
+    "LaplacianSolver",
     "NeighborIndex",
     "NeighborTransformer",
+    "PrincipalAxes",
     "affinity_graph",
     "bridge_components",
     "check_table_memory",
@@ -36,10 +47,12 @@ __all__ = [
     "orient",
     "outermost_row",
     "pairwise_distances",
+    "shared_neighbor_graph",
     "shortest_paths",
     "smallest_eigenpairs",
     "symmetric_graph",
     "take_rows",
     "truncated_paths",
     "unique_rows",
+    "warn_unconverged",
 ]

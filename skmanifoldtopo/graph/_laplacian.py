@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array
+from .._utils import Array, kernel
 
 _SHARPNESS = 4.0
 _LARGEST_SQUARED_RATIO = 4.0  # so that an outlier's weights never underflow to zero
@@ -74,6 +74,46 @@ def affinity_graph(distances: Array, indices: Array) -> sparse.csr_array:
     halves = _affinities(distances, indices, scales, scales) / 2
     directed = neighbor_matrix(halves, indices, len(indices))
     return directed + directed.T
+
+
+def shared_neighbor_graph(distances: Array, indices: Array, n_neighbors: int) -> sparse.csr_array:
+    """Return edge weights that are low where two rows have few neighbours in common.
+
+    Such edges are the ones that tend to join different classes. Each weight of
+    :func:`affinity_graph` is raised to the power 1.5 and multiplied by the square root of the share
+    of neighbours in common, before the two directions are averaged.
+
+    Parameters
+    ----------
+    distances, indices : ndarray of shape (n_rows, n_compared)
+        Each row's neighbours among the same rows, without itself. All of them are compared.
+    n_neighbors : int
+        How many of the nearest get an edge.
+
+    Returns
+    -------
+    csr_array of shape (n_rows, n_rows)
+    """
+    lengths, ends = distances[:, :n_neighbors], indices[:, :n_neighbors]
+    scales, shares = local_scales(lengths), np.empty(lengths.shape)
+    _share_in_common(np.ascontiguousarray(indices), np.full(len(indices), -1), shares)
+    halves = _affinities(lengths, ends, scales, scales) ** 1.5 * np.sqrt(shares) / 2
+    directed = neighbor_matrix(halves, ends, len(ends))
+    return directed + directed.T
+
+
+@kernel
+def _share_in_common(indices: Array, seen_by: Array, shares: Array) -> None:
+    """Compare the neighbourhoods of each edge's ends; a row belongs to its own."""
+    for row in range(len(indices)):
+        seen_by[row] = row
+        for position in range(indices.shape[1]):
+            seen_by[indices[row, position]] = row
+        for edge in range(shares.shape[1]):
+            count = 1
+            for position in range(indices.shape[1]):
+                count += seen_by[indices[indices[row, edge], position]] == row
+            shares[row, edge] = count / (indices.shape[1] + 1)
 
 
 def extension_weights(distances: Array, indices: Array, scales: Array) -> sparse.csr_array:

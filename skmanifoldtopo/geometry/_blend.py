@@ -1,0 +1,116 @@
+"""How far to trust the graph against the raw metric, and how sure to be of the blend."""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import logsumexp, softmax
+
+from .._utils import Array, MatrixLike
+from ._gaussian import Gaussian, spread_over
+from ._ridges import GraphPrior, GraphRidge, Labels, RawRidge
+
+_AMBIENT_WEIGHTS = np.linspace(0, 1, 11)
+_SHARPNESSES = np.geomspace(1, 32, 11)
+_MISLABELLED = 0.02  # so that no single row settles a likelihood
+_UNJUDGED_WEIGHT = 0.2  # for one label a class, where nothing can be held out
+_LEAST_TILT = 0.01  # of rows that no label reaches, from the prior towards the raw model
+
+
+def _log_likelihoods(scores: Array, codes: Array, sharpnesses: Array) -> Array:
+    """Return the log-likelihood of the classes under a softmax of each sharpness."""
+    exponents = np.exp(sharpnesses[:, None, None] * (scores - scores.max(axis=1, keepdims=True)))
+    chances = exponents[:, np.arange(len(codes)), codes] / exponents.sum(axis=2)
+    return np.log((1 - _MISLABELLED) * chances + _MISLABELLED / scores.shape[1]).sum(axis=1)
+
+
+def _required_evidence(dimension: float, labeled_share: float) -> float:
+    """Return the standard errors by which the blend must beat the raw model on held-out labels.
+
+    The graph has the benefit of the doubt only where it usually helps: with few labels, on data
+    of low dimension.
+    """
+    with_few_labels = float(np.interp(dimension, [12, 16, 24], [-0.7, 2, 4]))
+    return with_few_labels + max(2 - with_few_labels, 0) * labeled_share
+
+
+def weigh_for_classes(graph: Array, raw: Array, codes: Array, required: float) -> float:
+    """Return the posterior mean of the ambient weight, or 1 if the blend lacks evidence."""
+    if not len(codes):
+        return _UNJUDGED_WEIGHT if required < 1 else 1.0
+    evidence = [
+        _log_likelihoods(graph + weight * (raw - graph), codes, _SHARPNESSES)
+        for weight in _AMBIENT_WEIGHTS
+    ]
+    weight = float(softmax(evidence).sum(axis=1) @ _AMBIENT_WEIGHTS)
+    is_right = (graph + weight * (raw - graph)).argmax(axis=1) == codes
+    gains = is_right.astype(int) - (raw.argmax(axis=1) == codes)
+    return weight if gains.sum() >= required * np.sqrt(max(np.abs(gains).sum(), 1)) else 1.0
+
+
+def weigh_for_values(gaussian: Gaussian, prior: GraphPrior, labels: Labels) -> float:
+    """Return the ambient weight with the least held-out squared error."""
+    graph, raw = GraphRidge(prior, labels).held_out, RawRidge(gaussian, labels).held_out
+    gap, wanted = raw - graph, labels.targets[labels.judged()[0]] - graph
+    return float(np.clip(np.vdot(gap, wanted) / np.vdot(gap, gap), 0, 1)) if gap.any() else 1.0
+
+
+class Blend:
+    """Class probabilities from a weighted mean of the graph model and the raw model."""
+
+    def __init__(
+        self,
+        gaussian: Gaussian,
+        prior: GraphPrior | None,
+        vertices: Array,
+        codes: Array,
+        weights: Array,
+        ambient_weight: float | None,
+    ) -> None:
+        counts = np.bincount(codes, weights)
+        self.frequencies = counts / counts.sum()
+        indicators = codes[:, None] == np.arange(len(counts))
+        labels = Labels(vertices, indicators - self.frequencies, weights)
+        judged = codes[labels.judged()[0]]
+        has_peer = np.bincount(codes)[judged] > 1
+        self.raw = RawRidge(gaussian, labels)
+        held_out = self.raw.held_out[has_peer] + self.frequencies
+        self.ambient_weight, self.graph_scores, self.reached = 1.0, np.empty(0), np.empty(0)
+        if prior is not None:
+            graph, ridge = prior.diffusion.graph, GraphRidge(prior, labels)
+            on_graph = ridge.held_out[has_peer] + self.frequencies
+            if ambient_weight is None:
+                share = len(np.unique(vertices)) / graph.n_vertices
+                required = _required_evidence(graph.dimension, share)
+                ambient_weight = weigh_for_classes(on_graph, held_out, judged[has_peer], required)
+            self.ambient_weight, self.graph_scores = ambient_weight, ridge.scores
+            self.reached = np.isin(graph.components, graph.components[vertices]).astype(float)
+            held_out = on_graph + ambient_weight * (held_out - on_graph)
+        self.sharpness = self._calibrate(gaussian, held_out, judged[has_peer])
+
+    def _calibrate(self, gaussian: Gaussian, held_out: Array, codes: Array) -> float:
+        """Start where a typical row's best class gets about 0.8; held-out labels move that."""
+        sample = spread_over(gaussian.order, 128)
+        scores = self.ambient_weight * self.raw.scores(gaussian.points[sample]) + self.frequencies
+        if self.ambient_weight < 1:
+            scores += (1 - self.ambient_weight) * self.graph_scores[sample]
+        lead = max(np.median(scores.max(axis=1) - scores.mean(axis=1)), 1e-3)
+        n_rivals = max(scores.shape[1] - 1, 1)
+        steps = np.linspace(-3, 3, 25)
+        candidates = np.log(4 * n_rivals) * n_rivals / (n_rivals + 1) / lead * np.exp(steps)
+        evidence = _log_likelihoods(held_out, codes, candidates) - steps**2
+        return float(np.exp(np.exp(evidence - logsumexp(evidence)) @ np.log(candidates)))
+
+    def probabilities(self, queries: MatrixLike, placed: sparse.csr_array | None) -> Array:
+        """Return class probabilities; ``placed`` puts the queries on the graph, if it is used."""
+        raw = self.raw.scores(queries)
+        if placed is None:
+            return softmax(self.sharpness * (raw + self.frequencies), axis=1)
+        scores = self.ambient_weight * raw + (1 - self.ambient_weight) * (
+            placed @ self.graph_scores
+        )
+        probabilities = softmax(self.sharpness * (scores + self.frequencies), axis=1)
+        if self.reached.all():
+            return probabilities
+        guesses = np.maximum(self.frequencies + max(self.ambient_weight, _LEAST_TILT) * raw, 0)
+        guesses /= guesses.sum(axis=1, keepdims=True)
+        reached = np.minimum(placed @ self.reached, 1)[:, None]
+        return reached * probabilities + (1 - reached) * guesses

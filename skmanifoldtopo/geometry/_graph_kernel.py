@@ -1,0 +1,325 @@
+"""The estimator of the regularised Laplacian kernel."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
+
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_distances,
+    check_int,
+    check_memory,
+    check_real,
+    encode_classes,
+    is_auto,
+    validate_points,
+)
+from ..graph import densify_if_cheap, take_rows, unique_rows
+from ._blend import Blend, weigh_for_values
+from ._chosen_rows import choose_rows
+from ._diffusion import NeighborGraph
+from ._gaussian import Gaussian
+from ._ridges import GraphPrior, Labels
+
+
+class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A kernel under which rows are alike if many short paths join them.
+
+    It is the regularised Laplacian kernel of a neighbour graph on all fitted rows, labelled or
+    not, mixed with a Gaussian kernel of the raw metric. ``transform`` gives it between queries and
+    the fitted rows, ready for any estimator with ``kernel="precomputed"``. A query averages its
+    fitted neighbours and never sees another query; one that equals a fitted row gets that row's
+    values. Repeated rows share a vertex.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=10
+        Neighbours of each row. Lowered if there are too few rows.
+    ambient_weight : float or "auto", default="auto"
+        Share of the raw metric's kernel, from 0 to 1. "auto" learns it from held-out labels, and
+        is 1 where they do not support the graph. Without labels it is 0.
+    n_principal_axes : int or None, default=40
+        Euclidean neighbours are sought within this many principal axes, which removes noise and
+        saves time. None keeps every column. The raw metric's kernel always does.
+    unlabeled : "auto", None or a label, default="auto"
+        The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
+    metric : str or callable, default="euclidean"
+        The raw metric: any of scikit-learn's, or "precomputed" for dense distances.
+    n_jobs : int, default=None
+        Number of threads; -1 uses every core.
+
+    Attributes
+    ----------
+    ambient_weight_ : float
+        The share in use. Near 1, the labels found no use for the graph.
+    graph_ : scipy.sparse.csr_array of shape (n_vertices, n_vertices) or None
+        Edge weights between the distinct rows; None under ``ambient_weight=1``.
+    vertices_ : ndarray of shape (n_samples,)
+        The vertex of each fitted row.
+    unreached_ : ndarray of bool of shape (n_samples,)
+        The rows whose component of the graph holds no label.
+    n_features_in_ : int
+        Number of columns seen in ``fit``.
+
+    Notes
+    -----
+    With degrees D and normalised Laplacian L, the graph's part is
+    ``D**-0.5 (L + shift)**-2 D**-0.5``, centred and divided by its typical diagonal entry. The
+    shift is small enough for the kernel to span the gaps between labels. ``fit`` stores the sparse
+    graph, and each column of the kernel costs two sparse solves.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.svm import SVC
+    >>> from skmanifoldtopo import GraphKernel
+    >>> X, y = make_moons(200, noise=0.05, random_state=0)
+    >>> model = make_pipeline(GraphKernel(), SVC(kernel="precomputed"))
+    >>> model.fit(X[:150], y[:150]).score(X[150:], y[150:])
+    1.0
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 10,
+        ambient_weight: float | str = "auto",
+        n_principal_axes: int | None = 40,
+        unlabeled: Any = "auto",
+        metric: Any = "euclidean",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.ambient_weight = ambient_weight
+        self.n_principal_axes = n_principal_axes
+        self.unlabeled = unlabeled
+        self.metric = metric
+        self.n_jobs = n_jobs
+
+    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
+        """Build the graph, and weigh it against the raw metric.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows, or square distances under ``metric="precomputed"``.
+        y : array-like of shape (n_samples,), default=None
+            Classes, or real values with NaN where they are unknown.
+
+        Returns
+        -------
+        self : GraphKernel
+            The fitted estimator.
+        """
+        return self._fit(self._validate(X, reset=True), y)
+
+    def _fit(self, X: MatrixLike, y: MatrixLike) -> Self:
+        n_neighbors, weight = check_int(self.n_neighbors, "n_neighbors"), self._given_weight()
+        if self.n_principal_axes is not None:
+            check_int(self.n_principal_axes, "n_principal_axes")
+        labeled, targets = (None, np.empty(0)) if y is None else _read_targets(y, self.unlabeled)
+        check_consistent_length(X, labeled)
+        self._n_features_out = X.shape[0]
+        self._first_rows, self.vertices_ = unique_rows(X, self.metric)
+        points = densify_if_cheap(take_rows(X, self._first_rows, self.metric))
+        self._gaussian = Gaussian(points, self.metric, self.n_jobs)
+        vertices = None
+        if labeled is not None:
+            ranks = np.argsort(self._gaussian.order)[self.vertices_[labeled]]
+            self._label_order = np.lexsort((*np.atleast_2d(targets.T), ranks))
+            vertices, targets = (
+                self.vertices_[labeled][self._label_order],
+                targets[self._label_order],
+            )
+        self._prior = self.graph_ = None
+        self.unreached_ = np.zeros(X.shape[0], dtype=bool)
+        if weight == 1 or len(self._first_rows) == 1:
+            weight = 1.0
+        else:
+            graph = NeighborGraph(
+                points, n_neighbors, self.n_principal_axes, self.metric, self.n_jobs
+            )
+            self._prior, self.graph_ = (
+                GraphPrior(graph, vertices, self._gaussian.order),
+                graph.weights,
+            )
+            if vertices is not None:
+                is_reached = np.isin(graph.components, graph.components[vertices])
+                self.unreached_ = ~is_reached[self.vertices_]
+        self._labels, self._blend = (vertices, targets), None
+        self.ambient_weight_ = self._learn_weight(vertices, targets) if weight is None else weight
+        return self
+
+    def _given_weight(self) -> float | None:
+        if is_auto(self.ambient_weight):
+            return None
+        name = 'ambient_weight, unless "auto",'
+        return check_real(self.ambient_weight, name, at_least=0, at_most=1)
+
+    def _learn_weight(self, vertices: Array | None, targets: Array) -> float:
+        if vertices is None or self._prior is None:
+            return 0.0
+        if targets.ndim == 2:
+            labels = Labels(vertices, targets - targets.mean(axis=0), np.ones(len(vertices)))
+            return weigh_for_values(self._gaussian, self._prior, labels)
+        self._blend = self._blend_labels(None)
+        return self._blend.ambient_weight
+
+    def _blend_labels(self, sample_weight: Array | None) -> Blend:
+        """Return the classifier of the fitted labels, given weights in their order."""
+        if sample_weight is None and self._blend is not None:
+            return self._blend
+        vertices, codes = self._labels
+        assert vertices is not None
+        weights = np.ones(len(codes)) if sample_weight is None else sample_weight[self._label_order]
+        weights = np.maximum(weights, 1e-12 * weights.max())  # the noise is its reciprocal
+        return Blend(self._gaussian, self._prior, vertices, codes, weights, self._given_weight())
+
+    def _validate(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
+        if not reset:
+            check_is_fitted(self)
+        if self.metric != "precomputed":
+            return validate_points(self, X, reset=reset, keep_sparse=True)
+        X = check_distances(
+            validate_points(self, X, reset=reset, accept_sparse=False), square=reset
+        )
+        return X if reset else X[:, self._first_rows]
+
+    def _place(self, queries: MatrixLike, ambient_weight: float) -> sparse.csr_array | None:
+        if self._prior is None or ambient_weight == 1:
+            return None
+        return self._prior.diffusion.graph.place(queries)
+
+    def transform(self, X: MatrixLike) -> Array:
+        """Return the kernel between each query and the fitted rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Rows, or their raw distances to the fitted rows under ``metric="precomputed"``.
+
+        Returns
+        -------
+        kernel : ndarray of shape (n_queries, n_samples_fit)
+            The similarities.
+        """
+        return self._table(self._validate(X, reset=False), self.vertices_)
+
+    def fit_transform(self, X: MatrixLike, y: MatrixLike = None) -> Array:
+        """Fit, and return the kernel of the fitted rows, which is exactly symmetric.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows, or square distances under ``metric="precomputed"``.
+        y : array-like of shape (n_samples,), default=None
+            Classes, or real values with NaN where they are unknown.
+
+        Returns
+        -------
+        kernel : ndarray of shape (n_samples, n_samples)
+            The similarities.
+        """
+        X = self._validate(X, reset=True)
+        _check_table_memory(X.shape[0], X.shape[0])
+        table = self._fit(X, y).pairwise()
+        return (table + table.T) / 2
+
+    def pairwise(self, X: MatrixLike = None, to: MatrixLike = None) -> Array:
+        """Return chosen columns of the kernel, computing no others.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features), default=None
+            The queries; None stands for the fitted rows.
+        to : array-like of int or bool, default=None
+            Indices or a mask of fitted rows; None stands for all.
+
+        Returns
+        -------
+        kernel : ndarray of shape (n_queries, n_chosen)
+            The similarities.
+        """
+        check_is_fitted(self)
+        columns = self.vertices_[choose_rows(to, len(self.vertices_))]
+        if X is None:
+            return self._table(self._gaussian.points[self.vertices_], columns)
+        return self._table(self._validate(X, reset=False), columns)
+
+    def _table(self, queries: MatrixLike, columns: Array) -> Array:
+        _check_table_memory(queries.shape[0], len(columns))
+        table = self.ambient_weight_ * self._gaussian.kernel(queries, columns)
+        placed = self._place(queries, self.ambient_weight_)
+        if placed is not None and self._prior is not None:
+            diffusion = self._prior.diffusion
+            placed *= (1 - self.ambient_weight_) / self._prior.unit
+            table += diffusion.between(placed, diffusion.graph.select(columns))
+        return table
+
+    def raw_baseline(self) -> "GraphKernel":
+        """Return an unfitted twin that uses the raw metric alone.
+
+        Returns
+        -------
+        twin : GraphKernel
+            The same settings with ``ambient_weight=1``.
+        """
+        return clone(self).set_params(ambient_weight=1.0)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.sparse = self.metric != "precomputed"
+        return tags
+
+
+def _check_table_memory(n_rows: int, n_columns: int) -> None:
+    check_memory(
+        24.0 * n_rows * n_columns,
+        f"A kernel table of {n_rows:,} x {n_columns:,}",
+        "Use ManifoldThenClassify with classifier=None, or pairwise(X, to=...) for some columns",
+    )
+
+
+def _read_targets(y: MatrixLike, unlabeled: Any) -> tuple[Array, Array]:
+    """Return the mask of labelled rows, and their class codes or their columns of real values."""
+    values = np.asarray(y)
+    has_fractions = values.dtype.kind == "f" and (values[np.isfinite(values)] % 1).any()
+    if has_fractions or (values.ndim == 2 and values.shape[1] > 1):
+        values = values.astype(float).reshape(len(values), -1)
+        labeled = np.isfinite(values).all(axis=1)
+        if unlabeled is not None and not is_auto(unlabeled):
+            labeled &= (values != unlabeled).any(axis=1)
+        return labeled, values[labeled] / (np.abs(values[labeled]).max(initial=0) or 1.0)
+    labeled, _, codes = encode_classes(y, unlabeled)
+    return labeled, codes
+
+
+class BlendedRidge:
+    """Class probabilities from ridge regression on each part of a fitted :class:`GraphKernel`.
+
+    The two sets of scores are mixed by the ambient weight. No table of the kernel is formed.
+
+    Parameters
+    ----------
+    kernel : GraphKernel
+        Fitted with class labels.
+    sample_weight : ndarray of shape (n_labeled,), default=None
+        Weights of the labelled rows.
+    """
+
+    def __init__(self, kernel: GraphKernel, sample_weight: Array | None = None) -> None:
+        self.kernel = kernel
+        self._blend = kernel._blend_labels(sample_weight)
+        self.ambient_weight_ = self._blend.ambient_weight
+
+    def predict_proba(self, X: MatrixLike) -> Array:
+        """Return the probability of each class for input that the kernel would transform."""
+        queries = self.kernel._validate(X, reset=False)
+        return self._blend.probabilities(queries, self.kernel._place(queries, self.ambient_weight_))

@@ -1,0 +1,99 @@
+"""Class frequencies among the labelled rows near a query."""
+
+import numpy as np
+
+from .._utils import Array, MatrixLike, row_blocks
+from ..geometry import GeodesicMetric
+from ..graph import neighbor_matrix
+
+
+def consistent_neighbor_count(codes: Array) -> int:
+    """Return the square root of the labels a class, which grows while its share of them falls."""
+    return int(np.sqrt(len(codes) / (codes.max() + 1)))
+
+
+class _LocalAverage:
+    """Labels pooled over repeated rows, so that no tie among them depends on their order."""
+
+    def __init__(self, metric: GeodesicMetric, rows: Array, codes: Array, weights: Array) -> None:
+        self.metric, n_classes = metric, codes.max() + 1
+        rows, codes, weights = (values[weights > 0] for values in (rows, codes, weights))
+        _, first, pools, self._sizes = np.unique(
+            metric.vertices_[rows], return_index=True, return_inverse=True, return_counts=True
+        )
+        self._rows = rows[first]
+        self._votes = np.zeros((len(first), n_classes))
+        np.add.at(self._votes, (pools, codes), weights)
+        self._pool_of_row = np.zeros(len(metric.vertices_), dtype=np.intp)
+        self._pool_of_row[rows] = pools
+
+    def _normalize(self, votes: Array) -> Array:
+        """A query that reaches no labelled row gets the overall frequencies."""
+        votes[~votes.any(axis=1)] = self._votes.sum(axis=0)
+        return votes / votes.sum(axis=1, keepdims=True)
+
+    def _nearest(self, X: MatrixLike, count: int) -> tuple[Array, Array]:
+        distances, rows = self.metric.kneighbors(X, min(count, len(self._rows)), among=self._rows)
+        return distances, self._pool_of_row[rows]
+
+
+class NeighborVote(_LocalAverage):
+    """Class frequencies among the ``n_neighbors`` nearest labelled rows."""
+
+    def __init__(
+        self, metric: GeodesicMetric, rows: Array, codes: Array, weights: Array, n_neighbors: int
+    ) -> None:
+        super().__init__(metric, rows, codes, weights)
+        self.n_neighbors = n_neighbors
+
+    def predict_proba(self, X: MatrixLike) -> Array:
+        """Return the frequencies for input that the metric would transform."""
+        distances, pools = self._nearest(X, self.n_neighbors)
+        sizes = self._sizes[pools]
+        # The pool that straddles the last place votes in part.
+        shares = np.clip((self.n_neighbors - sizes.cumsum(axis=1)) / sizes + 1, 0, 1)
+        shares[np.isinf(distances)] = 0
+        return self._normalize(neighbor_matrix(shares, pools, len(self._rows)) @ self._votes)
+
+
+class KernelVote(_LocalAverage):
+    """Class frequencies under Gaussian weights (Nadaraya and Watson)."""
+
+    def __init__(
+        self,
+        metric: GeodesicMetric,
+        rows: Array,
+        codes: Array,
+        weights: Array,
+        bandwidth: float,
+    ) -> None:
+        super().__init__(metric, rows, codes, weights)
+        self.bandwidth = bandwidth
+
+    def predict_proba(self, X: MatrixLike) -> Array:
+        """Return the frequencies for validated rows."""
+        blocks = row_blocks(X.shape[0], 32 * len(self._rows))
+        return self._normalize(np.concatenate([self._weigh(X[rows]) for rows in blocks]))
+
+    def _weigh(self, X: MatrixLike) -> Array:
+        distances = self.metric.pairwise(X, self._rows)
+        # Relative to the nearest, so that a far query's weights do not all underflow.
+        nearest = distances.min(axis=1, keepdims=True)
+        nearest[np.isinf(nearest)] = 0
+        with np.errstate(over="ignore"):
+            sums = np.minimum((distances + nearest) / self.bandwidth, 1e300)
+            return np.exp((nearest - distances) / self.bandwidth * sums / 2) @ self._votes
+
+
+def choose_bandwidth(metric: GeodesicMetric, X: MatrixLike, rows: Array, n_neighbors: int) -> float:
+    """Return the bandwidth at which a typical row's last neighbour weighs 1/e**2 of its first."""
+    distinct = rows[np.unique(metric.vertices_[rows], return_index=True)[1]]
+    distances = metric.kneighbors(X[distinct], min(n_neighbors + 2, len(distinct)), among=distinct)[
+        0
+    ]
+    last, first = distances[:, -1], distances[:, int(distances.shape[1] > 2)]
+    is_spread = np.isfinite(last) & (last > first)
+    if not is_spread.any():
+        return float(last[np.isfinite(last)].max(initial=0)) / 2 or 1.0
+    last, first = last[is_spread], first[is_spread]
+    return float(np.median(np.sqrt(last - first) * np.sqrt(last + first))) / 2

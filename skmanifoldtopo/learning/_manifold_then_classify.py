@@ -1,0 +1,299 @@
+"""A manifold step on all rows, then a classifier on the labelled ones."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, check_consistent_length, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, check_memory
+
+from .._utils import Array, MatrixLike, encode_classes
+from ..geometry import BlendedRidge, GeodesicMetric, GraphKernel
+from ._base import WrappingClassifier, check_weights
+from ._local_average import NeighborVote, consistent_neighbor_count
+from ._plugin import PluginClassifier
+from ._steps import fit_representation, flatten, input_kind
+
+
+class _CenteredKernelRidge(KernelRidge):
+    """Shrinks towards the mean target, where shrinking towards zero would favour one class."""
+
+    __metadata_request__fit = {"sample_weight": True}  # noqa: RUF012
+
+    def fit(self, X: MatrixLike, y: Array, sample_weight: MatrixLike = None) -> Self:
+        self.mean_ = np.average(y, axis=0, weights=check_weights(sample_weight, len(y)))
+        return super().fit(X, y - self.mean_, sample_weight)
+
+    def predict(self, X: MatrixLike) -> Array:
+        return super().predict(X) + self.mean_
+
+
+def _classifier_has(method: str) -> Callable[["ManifoldThenClassify"], bool]:
+    def check(self: "ManifoldThenClassify") -> bool:
+        if self.classifier is None:
+            return method == "predict_proba"
+        return hasattr(getattr(self, "classifier_", self.classifier), method)
+
+    return check
+
+
+class ManifoldThenClassify(WrappingClassifier):
+    """Learn the shape of all rows, then classify from the labelled ones.
+
+    With no arguments it is the package's best classifier for few labels: ridge regression on a
+    :class:`GraphKernel`, which falls back on the raw metric where the labels do not support the
+    graph. Given both steps, it is exactly their composition. It predicts new rows either way.
+
+    Parameters
+    ----------
+    manifold : transformer, "passthrough" or None, default=None
+        Fitted on all rows. None is :class:`GraphKernel` (:class:`GeodesicMetric` if the classifier
+        takes distances), and "passthrough" is the raw metric. A step from another library never
+        sees the marker; if it needs ``y``, it is fitted on the labelled rows.
+    classifier : classifier or None, default=None
+        Fitted on the labelled rows. One that takes precomputed distances or a precomputed kernel
+        gets the labelled columns only; where the manifold step returns coordinates, those are
+        Euclidean distances or an RBF kernel. None suits what the manifold step returns: a
+        neighbour vote for distances, ridge regression for a kernel, and self-scaling RBF ridge
+        regression for coordinates.
+    unlabeled : "auto", None or a label, default="auto"
+        The value of ``y`` that marks unlabelled rows, such as -1. Under "auto" NaN, None and NA do;
+        -1 is then a class if the only other is +1, and is otherwise refused as ambiguous. Under
+        None every value is a class.
+    memory : str or joblib.Memory, default=None
+        Where to cache the manifold step, so that a search over the classifier's parameters fits it
+        once a fold.
+    n_jobs : int, default=None
+        Number of threads for the steps that are chosen for you.
+
+    Attributes
+    ----------
+    manifold_ : transformer or "passthrough"
+        The fitted manifold step. By default its ``ambient_weight_`` tells how much the raw metric
+        counts, and its ``unreached_`` marks the rows that no label reaches, whose probabilities
+        stay near the class frequencies.
+    classifier_ : object
+        The fitted classifier.
+    classes_ : ndarray of shape (n_classes,)
+        The sorted classes.
+    n_features_in_ : int
+        Number of columns seen in ``fit``.
+
+    Examples
+    --------
+    A hundred labels among 1,797 digits:
+
+    >>> from sklearn.datasets import load_digits
+    >>> from skmanifoldtopo import ManifoldThenClassify
+    >>> X, y = load_digits(return_X_y=True)
+    >>> few = y.copy()
+    >>> few[100:] = -1
+    >>> model = ManifoldThenClassify(unlabeled=-1)
+    >>> model.fit(X, few).score(X[100:], y[100:])
+    0.9...
+    >>> model.raw_baseline().fit(X, few).score(X[100:], y[100:])
+    0.8...
+    """
+
+    def __init__(
+        self,
+        manifold: Any = None,
+        classifier: Any = None,
+        *,
+        unlabeled: Any = "auto",
+        memory: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.manifold = manifold
+        self.classifier = classifier
+        self.unlabeled = unlabeled
+        self.memory = memory
+        self.n_jobs = n_jobs
+
+    def _given_estimator(self) -> Any:
+        return self.classifier
+
+    def fit(self, X: MatrixLike, y: MatrixLike, **params: Any) -> Self:
+        """Fit the manifold step on all rows and the classifier on the labelled ones.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Whatever the manifold step takes.
+        y : array-like of shape (n_samples,)
+            Classes, and the marker for unlabelled rows.
+        **params : dict
+            Passed to the classifier's ``fit``, cut to the labelled rows. With ``classifier=None``
+            that is ``sample_weight``.
+
+        Returns
+        -------
+        self : ManifoldThenClassify
+            The fitted estimator.
+        """
+        manifold = self._checked_manifold()
+        labeled, classes, codes = encode_classes(y, self.unlabeled)
+        params = self._inner_fit_params(params, labeled, codes)
+        check_consistent_length(X, labeled)
+        self.manifold_, self._steps, table = check_memory(self.memory).cache(
+            fit_representation, ignore=["n_jobs"]
+        )(manifold, X, labeled, classes[codes], self._input_kind(), self.n_jobs)
+        if self._steps.kind is None:
+            self.classifier_ = self._fit_built_in(labeled, codes, params.get("sample_weight"))
+        else:
+            classifier = self._suit(table) if self.classifier is None else clone(self.classifier)
+            self.classifier_ = classifier.fit(table, classes[codes], **params)
+        self.classes_ = getattr(self.classifier_, "classes_", classes)
+        return self
+
+    def _checked_manifold(self) -> Any:
+        if self.classifier is not None and not hasattr(self.classifier, "fit"):
+            raise ValueError(f"classifier must be an estimator or None; got {self.classifier!r}.")
+        if self.manifold is None:
+            is_for_distances = self._input_kind() == "distances"
+            return (GeodesicMetric if is_for_distances else GraphKernel)(n_jobs=self.n_jobs)
+        if not hasattr(self.manifold, "transform") and self.manifold != "passthrough":
+            raise ValueError(
+                f'manifold must be "passthrough", None or a transformer that can place new rows '
+                f"with a transform method; got {self.manifold!r}."
+            )
+        return self.manifold
+
+    def _input_kind(self) -> str | None:
+        if self.classifier is None:
+            return None
+        last = [None, *flatten(self.manifold)][-1]
+        settings = self.classifier.get_params().values()
+        wants_square = any(isinstance(value, str) and value == "precomputed" for value in settings)
+        # Gaussians of the distances to landmarks are features, although DistanceKernel is pairwise.
+        if isinstance(last, GeodesicMetric) and last.n_landmarks is not None and not wants_square:
+            return "features"
+        return input_kind(self.classifier)
+
+    def _suit(self, table: Array) -> PluginClassifier:
+        if self._steps.kind == "distances":
+            return PluginClassifier(metric="precomputed", unlabeled=None)
+        ridge = _CenteredKernelRidge(0.1 * np.abs(np.diagonal(table)).mean(), kernel="precomputed")
+        return PluginClassifier(ridge, unlabeled=None)
+
+    def _fit_built_in(self, labeled: Array, codes: Array, sample_weight: MatrixLike) -> Any:
+        last, weights = self._steps.last, check_weights(sample_weight, len(codes))
+        if isinstance(last, GeodesicMetric):
+            count = consistent_neighbor_count(codes)
+            return NeighborVote(last, np.flatnonzero(labeled), codes, weights, count)
+        assert last is not None
+        ridge = BlendedRidge(last, None if sample_weight is None else weights)
+        if last.unreached_.any() and ridge.ambient_weight_ < 1:
+            warnings.warn(
+                f"{last.unreached_.sum()} of {len(labeled)} rows lie in components of the graph "
+                "that hold no label, so their probabilities stay near the class frequencies. "
+                "GraphKernel's unreached_ marks them; label one row in each component.",
+                stacklevel=3,
+            )
+        return ridge
+
+    def _call(self, method: str, X: MatrixLike) -> Array:
+        check_is_fitted(self, "classifier_")
+        return getattr(self.classifier_, method)(self._steps.transform(X))
+
+    def predict(self, X: MatrixLike) -> Array:
+        """Return the class of each row.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features)
+            Fitted or new rows.
+
+        Returns
+        -------
+        y : ndarray of shape (n_queries,)
+            Classes.
+        """
+        if self.classifier is not None:
+            return self._call("predict", X)
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    @available_if(_classifier_has("predict_proba"))
+    def predict_proba(self, X: MatrixLike) -> Array:
+        """Return the probability of each class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features)
+            Fitted or new rows.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_queries, n_classes)
+            In the order of ``classes_``; each row sums to 1.
+        """
+        return self._call("predict_proba", X)
+
+    @available_if(_classifier_has("decision_function"))
+    def decision_function(self, X: MatrixLike) -> Array:
+        """Return the classifier's decision function.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features)
+            Fitted or new rows.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_queries,) or (n_queries, n_classes)
+            As the classifier gives them.
+        """
+        return self._call("decision_function", X)
+
+    def raw_baseline(self) -> "ManifoldThenClassify":
+        """Return an unfitted twin that uses the raw metric.
+
+        Steps that are not about shape, such as a scaler in a Pipeline, are kept;
+        :func:`~skmanifoldtopo.model_selection.raw_baseline` also replaces embeddings among them.
+
+        Returns
+        -------
+        twin : ManifoldThenClassify
+            The same classifier on raw distances, an RBF kernel or the columns themselves.
+        """
+        twin = clone(self)
+        steps = flatten(twin.manifold)
+        for step in steps:
+            if isinstance(step, GeodesicMetric):
+                step.set_params(method="ambient")
+            elif isinstance(step, GraphKernel):
+                step.set_params(ambient_weight=1.0)
+        if twin.manifold is None and self._input_kind() == "features":
+            return twin.set_params(manifold=GraphKernel(ambient_weight=1.0, n_jobs=self.n_jobs))
+        if isinstance(twin.manifold, Pipeline | GeodesicMetric | GraphKernel):
+            return twin
+        return twin.set_params(manifold="passthrough")
+
+    @property
+    def _first_step(self) -> Any:
+        steps = [*self._steps.head, self._steps.last, self.classifier_]
+        return next(step for step in steps if step is not None)
+
+    @property
+    def n_features_in_(self) -> int:
+        """Number of columns seen in ``fit``."""
+        return self._first_step.n_features_in_
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """Names of the columns seen in ``fit``, if they had any."""
+        return self._first_step.feature_names_in_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        readers = flatten(self.manifold)
+        if self.manifold is not None and hasattr(self.classifier, "fit"):
+            readers += [self.classifier] * (input_kind(self.classifier) == "features")
+        tags.input_tags = get_tags(readers[0] if readers else GraphKernel()).input_tags
+        return tags

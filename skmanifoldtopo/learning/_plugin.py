@@ -1,0 +1,243 @@
+"""Classification by thresholding a regression estimate of the posterior."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import Tags, check_consistent_length, get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_int,
+    check_option,
+    check_real,
+    encode_classes,
+    is_auto,
+    validate_points,
+)
+from ..geometry import GeodesicMetric
+from ._base import WrappingClassifier, check_weights, labeled_rows
+from ._local_average import KernelVote, NeighborVote, choose_bandwidth, consistent_neighbor_count
+from ._steps import fit_step, labeled_block, labeled_columns
+
+
+def project_on_simplex(scores: Array) -> Array:
+    """Return the nearest probability vector to each row; the order of its entries is kept."""
+    scores = scores - scores.max(axis=1, keepdims=True)
+    excess = np.sort(scores, axis=1)[:, ::-1].cumsum(axis=1) - 1
+    level = (excess / np.arange(1, scores.shape[1] + 1)).max(axis=1, keepdims=True)
+    return np.maximum(scores - level, 0)
+
+
+class PluginClassifier(WrappingClassifier):
+    """Estimate each class's posterior probability by regression, and predict the largest.
+
+    With two classes that is a threshold at 1/2. The excess risk over the Bayes rule is at most
+    twice the L2 error of the estimate, so a consistent regressor gives a consistent classifier.
+
+    Parameters
+    ----------
+    regressor : regressor, "knn", "kernel" or None, default=None
+        Any regressor, fitted to class indicators; or a built-in estimate: the frequencies among the
+        nearest labelled rows ("knn" or None), or under Gaussian weights ("kernel").
+    n_neighbors : int or "auto", default="auto"
+        Voters under "knn". "auto" is the square root of the number of labels a class, rounded
+        down, which makes the rule consistent.
+    bandwidth : float or "auto", default="auto"
+        Standard deviation of the weights under "kernel". "auto" makes them fall to ``exp(-2)``
+        over a typical row's ``n_neighbors`` nearest.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        The distance of the built-in estimates: any of scikit-learn's metrics, "precomputed", or a
+        :class:`GeodesicMetric`, which is fitted on all rows, labelled or not.
+    unlabeled : "auto", None or a label, default="auto"
+        The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
+    n_jobs : int, default=None
+        Number of threads for a metric given by name.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted classes.
+    regressors_ : list of regressors
+        The fitted copies of a given regressor: one if there are two classes or it takes several
+        targets, otherwise one a class. Empty for the built-in estimates.
+    metric_ : GeodesicMetric or None
+        The fitted metric of a built-in estimate.
+    n_neighbors_, bandwidth_ : number or None
+        The values in use, where they apply.
+    n_features_in_ : int
+        Number of columns seen in ``fit``.
+
+    Examples
+    --------
+    One label on each moon is enough along the data.
+
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_moons
+    >>> from skmanifoldtopo import GeodesicMetric, PluginClassifier
+    >>> X, y = make_moons(300, noise=0.05, shuffle=False, random_state=0)
+    >>> few = np.full(300, -1)
+    >>> few[[75, 225]] = y[[75, 225]]
+    >>> metric = GeodesicMetric(edge_power=4)
+    >>> PluginClassifier(metric=metric, unlabeled=-1).fit(X, few).score(X, y)
+    1.0
+    """
+
+    def __init__(
+        self,
+        regressor: Any = None,
+        *,
+        n_neighbors: int | str = "auto",
+        bandwidth: float | str = "auto",
+        metric: Any = "euclidean",
+        unlabeled: Any = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.regressor = regressor
+        self.n_neighbors = n_neighbors
+        self.bandwidth = bandwidth
+        self.metric = metric
+        self.unlabeled = unlabeled
+        self.n_jobs = n_jobs
+
+    def _given_estimator(self) -> Any:
+        return self.regressor if hasattr(self.regressor, "fit") else None
+
+    def _unfitted_metric(self) -> GeodesicMetric:
+        if isinstance(self.metric, GeodesicMetric):
+            return clone(self.metric)
+        return GeodesicMetric("ambient", metric=self.metric, n_jobs=self.n_jobs)
+
+    def fit(self, X: MatrixLike, y: MatrixLike, **params: Any) -> Self:
+        """Estimate the posterior from the labelled rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows, or a square table for a precomputed metric or kernel.
+        y : array-like of shape (n_samples,)
+            Classes, and the marker for unlabelled rows.
+        **params : dict
+            Passed to the regressor's ``fit``, cut to the labelled rows. The built-in estimates
+            take ``sample_weight``, which weighs the votes.
+
+        Returns
+        -------
+        self : PluginClassifier
+            The fitted estimator.
+        """
+        self._labeled, self.classes_, codes = encode_classes(y, self.unlabeled)
+        params = self._inner_fit_params(params, self._labeled, codes)
+        self.metric_: GeodesicMetric | None = None
+        self.regressors_: list[Any] = []
+        self.n_neighbors_: int | None = None
+        self.bandwidth_: float | None = None
+        if self._given_estimator() is None:
+            self._fit_built_in(X, codes, check_weights(params.get("sample_weight"), len(codes)))
+        else:
+            self._fit_regressors(X, codes, params)
+        return self
+
+    def _fit_built_in(self, X: MatrixLike, codes: Array, weights: Array) -> None:
+        check_option(self.regressor, "regressor, unless an estimator,", (None, "knn", "kernel"))
+        X = validate_points(self, X, reset=True, keep_sparse=True)
+        check_consistent_length(X, self._labeled)
+        self.metric_ = metric = self._unfitted_metric()
+        fit_step(metric, X, self._labeled, codes)
+        rows = np.flatnonzero(self._labeled)
+        if is_auto(self.n_neighbors):
+            count = consistent_neighbor_count(codes)
+        else:
+            count = min(check_int(self.n_neighbors, 'n_neighbors, unless "auto",'), len(rows))
+        self.n_neighbors_ = count
+        self._vote: NeighborVote | KernelVote
+        if self.regressor != "kernel":
+            self._vote = NeighborVote(metric, rows, codes, weights, count)
+            return
+        if is_auto(self.bandwidth):
+            self.bandwidth_ = choose_bandwidth(metric, X, rows, count)
+        else:
+            self.bandwidth_ = check_real(self.bandwidth, 'bandwidth, unless "auto",', above=0)
+        self._vote = KernelVote(metric, rows, codes, weights, self.bandwidth_)
+
+    def _fit_regressors(self, X: MatrixLike, codes: Array, params: dict[str, Any]) -> None:
+        if not (isinstance(self.metric, str) and self.metric == "euclidean"):
+            raise ValueError(
+                f"metric={self.metric!r} applies to the built-in estimates only. Give the "
+                "regressor its own metric, or wrap this classifier in ManifoldThenClassify."
+            )
+        validate_data(self, X, skip_check_array=True)
+        tags = get_tags(self.regressor)
+        X = (labeled_block if tags.input_tags.pairwise else labeled_rows)(X, self._labeled)
+        indicators = (codes[:, None] == np.arange(len(self.classes_))).astype(float)
+        if len(self.classes_) <= 2:
+            targets = [indicators[:, -1]]
+        else:
+            targets = [indicators] if tags.target_tags.multi_output else list(indicators.T)
+        self.regressors_ = [clone(self.regressor).fit(X, target, **params) for target in targets]
+
+    def predict_proba(self, X: MatrixLike) -> Array:
+        """Return the estimated posterior, moved to the nearest valid probabilities.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Queries.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_queries, n_classes)
+            In the order of ``classes_``; each row sums to 1.
+        """
+        check_is_fitted(self, "regressors_")
+        if not self.regressors_:
+            return self._vote.predict_proba(validate_points(self, X, reset=False, keep_sparse=True))
+        if get_tags(self.regressor).input_tags.pairwise:
+            X = labeled_columns(X, self._labeled)
+        scores = np.column_stack([regressor.predict(X) for regressor in self.regressors_])
+        scores = scores.astype(float)
+        if not np.isfinite(scores).all():
+            raise ValueError(
+                f"The regressor {self.regressor!r} predicted NaN or infinity, as one with a fixed "
+                "radius does far from the data. Use one that is defined everywhere."
+            )
+        if len(self.classes_) == 2:
+            scores = np.column_stack([1 - scores, scores])
+        return project_on_simplex(scores)
+
+    def predict(self, X: MatrixLike) -> Array:
+        """Return the class of largest estimated posterior; a tie goes to the first.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Queries.
+
+        Returns
+        -------
+        y : ndarray of shape (n_queries,)
+            Classes.
+        """
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def raw_baseline(self) -> "PluginClassifier":
+        """Return an unfitted twin that uses the raw metric.
+
+        Returns
+        -------
+        twin : PluginClassifier
+            The same settings, with a :class:`GeodesicMetric` set to ``method="ambient"``.
+        """
+        twin = clone(self)
+        if isinstance(self.metric, GeodesicMetric):
+            twin.set_params(metric__method="ambient")
+        return twin
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        given = self._given_estimator()
+        tags.input_tags = get_tags(self._unfitted_metric() if given is None else given).input_tags
+        return tags
