@@ -10,7 +10,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh, splu
 from .._utils import Array, check_memory, kernel
 
 _LARGEST_DENSE = 160  # rows up to which LAPACK beats iteration
-_TOLERANCE = 1e-10
+_TOLERANCE = 1e-9
 _ANGLE_TOLERANCE = 1e-8
 _LANES = 8  # vectors that the sparse product handles at once
 
@@ -35,7 +35,9 @@ def largest_eigenpairs(matrix: Array | LinearOperator, count: int) -> tuple[Arra
         values, vectors = np.linalg.eigh(matrix if is_array else matrix @ np.eye(size))
     else:
         start = np.random.default_rng(0).standard_normal(size)
-        values, vectors = eigsh(matrix, count, which="LA", v0=start, tol=_TOLERANCE)
+        values, vectors = eigsh(
+            matrix, count, which="LA", v0=start, tol=_TOLERANCE, ncv=min(2 * count + 9, size)
+        )
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
@@ -71,7 +73,7 @@ def smallest_eigenpairs(
         values, vectors = np.linalg.eigh(dense)
         return values[:count], vectors[:, :count]
     check_memory(80.0 * size * count, f"{count} eigenvectors of {size} rows", "Lower n_components")
-    depth, width = _graph_shape(matrix)
+    depth, width = _graph_shape(matrix, not squared)
     # Both in nanoseconds, roughly; only their ratio matters.
     factor_cost = (
         400.0 * matrix.nnz + 0.04 * width**3 + count * (100.0 * matrix.nnz + 10 * width**2)
@@ -92,10 +94,10 @@ def smallest_eigenpairs(
     return 1 / values, vectors
 
 
-def _graph_shape(matrix: sparse.csr_array) -> tuple[int, float]:
+def _graph_shape(matrix: sparse.csr_array, is_symmetric: bool) -> tuple[int, float]:
     """Return the number of breadth-first levels from a far vertex, and the largest one's size."""
-    far = breadth_first_order(matrix, 0, directed=False, return_predecessors=False)[-1]
-    order, parents = breadth_first_order(matrix, far, directed=False)
+    far = breadth_first_order(matrix, 0, directed=is_symmetric, return_predecessors=False)[-1]
+    order, parents = breadth_first_order(matrix, far, directed=is_symmetric)
     sizes = np.bincount(_levels(order, parents))
     return len(sizes), float(sizes.max())
 
@@ -119,22 +121,24 @@ def _pseudo_inverse(
     # multiple of the null vector, so no shift has to be guessed.
     bump = sparse.csr_array(([1.0], ([pin], [pin])), shape=matrix.shape)
     factors = splu(
-        (matrix + bump).tocsc(),
+        (matrix + bump).T,  # needs no conversion, and SuperLU's transposed solve is its faster one
         permc_spec="MMD_AT_PLUS_A",
         diag_pivot_thresh=1e-3,
-        options={"SymmetricMode": True},
+        relax=1,
+        panel_size=4,
+        options={"SymmetricMode": True, "Equil": False},
     )
     if not squared:
-        return lambda vector: _without(factors.solve(_without(vector.ravel(), null)), null)
-    left_null = factors.solve(np.eye(1, len(null), pin)[0], "T")
+        return lambda vector: _without(factors.solve(_without(vector.ravel(), null), "T"), null)
+    left_null = factors.solve(np.eye(1, len(null), pin)[0])
     strongest = int(np.abs(left_null).argmax())
     if abs(left_null[strongest]) > 1e6 * abs(left_null[pin]):  # a weak pin costs digits
         return _pseudo_inverse(matrix, null, squared, strongest)
     left_null /= np.linalg.norm(left_null)
 
     def inverse(vector: Array) -> Array:
-        halfway = _without(factors.solve(_without(vector.ravel(), null), "T"), left_null)
-        return _without(factors.solve(halfway), null)
+        halfway = _without(factors.solve(_without(vector.ravel(), null)), left_null)
+        return _without(factors.solve(halfway, "T"), null)
 
     return inverse
 
