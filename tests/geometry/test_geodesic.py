@@ -8,7 +8,7 @@ from sklearn.cluster import DBSCAN
 from sklearn.datasets import make_moons, make_swiss_roll
 from sklearn.decomposition import KernelPCA
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import RidgeClassifier
 from sklearn.manifold import TSNE
 from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph, radius_neighbors_graph
 from sklearn.pipeline import make_pipeline
@@ -281,7 +281,7 @@ def test_bad_parameters_are_named(arc, parameters):
         (GeodesicMetric(), KNeighborsClassifier(metric="precomputed")),
         (GeodesicMetric(output="neighbors"), KNeighborsClassifier(metric="precomputed")),
         (GeodesicMetric(), DistanceKernel(), SVC(kernel="precomputed", C=10)),
-        (GeodesicMetric(n_landmarks=20), DistanceKernel(), LogisticRegression(C=10)),
+        (GeodesicMetric(n_landmarks=20), DistanceKernel(), RidgeClassifier(0.1)),
         (GeodesicMetric(), DistanceKernel(), KernelPCA(5, kernel="precomputed"), SVC()),
     ],
 )
