@@ -41,7 +41,7 @@ def plot_nerve(X: MatrixLike, radius: float, *, ax: Axes | None = None) -> Axes:
     ax.add_collection(discs, autolim=False)
     ax.add_collection(PolyCollection(points[complex_.simplices(2)], color="#fdc692", linewidth=0))
     ax.add_collection(LineCollection(points[complex_.simplices(1)], color="#b5540b", linewidth=0.6))
-    ax.scatter(*points.T, s=8, color="black", zorder=3)
+    ax.scatter(points[:, 0], points[:, 1], s=8, color="black", zorder=3)
     ax.update_datalim([points.min(axis=0) - radius, points.max(axis=0) + radius])
     ax.autoscale_view()
     ax.set_aspect("equal")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .._utils import Array, kernel
-from ._cech_complex import check_nerve_size, delaunay_levels, estimate_nerve_size, nerve_levels
+from ._cech_complex import delaunay_levels, estimate_nerve_size, thinned_levels
 from ._cech_reduction import death_values
 from ._delaunay import MAX_DIM, spatial_order
 
@@ -33,8 +33,7 @@ def cech_bars(points: Array, *, max_dim: int, max_scale: float, field: int) -> l
             order = spatial_order(points)
             levels, rounding = delaunay_levels(points[order], top, limit), rounding[order]
         else:
-            check_nerve_size(counts, n_points)
-            levels = nerve_levels(points, top, limit)
+            levels = thinned_levels(points, counts, top, limit)
         deaths = death_values(levels, field, fills_space=is_delaunay and top == dim)
         diagrams = [
             _bars(level.values, death, level.last, rounding, unit, degree > 0)

@@ -1,17 +1,17 @@
 """Complexes whose simplices enter at the radius of their smallest enclosing ball."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.spatial.distance import pdist
 
 from .._utils import Array, check_memory, kernel
-from ..graph import NeighborIndex
+from ._cech_balls import enclose
+from ._cech_edges import Edges, close_pairs, collapse
 from ._delaunay import triangulate
 
-_FEW_POINTS = 500  # up to here all pairs cost less than a neighbour search
 _FEW_SIMPLICES = 50_000  # built in about a hundredth of a second
 _MAX_SIMPLICES = 2**30  # the reduction packs a simplex and a sign into an int32
 
@@ -41,21 +41,21 @@ def delaunay_levels(points: Array, top: int, limit: float) -> list[Level]:
     levels = _graph_levels(vertex_values, simplices[:, 0], simplices[:, 1], squares)
     for facets, last in reversed(upper):
         is_top = len(levels) == len(upper) + 1
-        values, squares = _enclose(facets, levels[-1].values, squares, limit, is_top)
+        values, squares = enclose(facets, levels[-1].values, squares, limit, is_top)
         levels.append(Level(facets, last, values))
     return levels
 
 
-def nerve_levels(points: Array, top: int, limit: float) -> list[Level]:
+def nerve_levels(edges: Edges, top: int, limit: float) -> list[Level]:
     """Return the nerve up to dimension ``top`` or its first empty level, each level sorted."""
-    first, second, squares = _close_pairs(points, 4 * limit)
-    levels = _graph_levels(np.zeros(len(points)), first, second, squares)
+    squares = edges.squares[:, None]
+    levels = _graph_levels(np.zeros(edges.n_points), edges.first, edges.second, squares)
     while len(levels) <= top and len(levels[-1].last):
         facets, last, below = levels[-1].facets, levels[-1].last, len(levels[-2].last)
         count = _cofaces(facets, last, below, -1)[2]
-        check_nerve_size([0] * len(levels) + [count], len(points))
+        check_nerve_size([0] * len(levels) + [count], edges.n_points)
         facets, last, _ = _cofaces(facets, last, below, count)
-        values, squares = _enclose(facets, levels[-1].values, squares, limit, len(levels) == top)
+        values, squares = enclose(facets, levels[-1].values, squares, limit, len(levels) == top)
         if values.max(initial=0) == np.inf:
             kept = values < np.inf
             facets, last, values, squares = facets[kept], last[kept], values[kept], squares[kept]
@@ -63,15 +63,46 @@ def nerve_levels(points: Array, top: int, limit: float) -> list[Level]:
     return levels[: top + 1]
 
 
+def thinned_levels(points: Array, counts: list[float], top: int, limit: float) -> list[Level]:
+    """Return a subcomplex with the bars of the nerve, whose estimated size is ``counts``."""
+    # Thinning takes time in proportion to the triangles, so they bound what is worth trying.
+    check_nerve_size(counts[:3], len(points))
+    edges = close_pairs(points, limit)
+    if sum(counts) > _FEW_SIMPLICES and top > 1:
+        # At this radius every ball holds the centroid, so all holes have closed.
+        filled = np.square(points - points.mean(axis=0)).sum(axis=1).max() * (1 + 1e-9)
+        limit = min(limit, filled)
+        edges = collapse(edges, limit)
+        counts = _extrapolate(len(points), partial(_among, edges), top, limit)
+    check_nerve_size(counts, len(points))
+    return nerve_levels(edges, top, limit)
+
+
+def _among(edges: Edges, rows: Array) -> Edges:
+    is_chosen = np.zeros(edges.n_points, dtype=bool)
+    is_chosen[rows] = True
+    kept, rank = (
+        edges.where(is_chosen[edges.first] & is_chosen[edges.second]),
+        is_chosen.cumsum() - 1,
+    )
+    return Edges(len(rows), rank[kept.first], rank[kept.second], kept.squares)
+
+
 def estimate_nerve_size(points: Array, top: int, limit: float) -> list[float]:
-    """Estimate the simplices of each dimension, from the nerves of ever larger random subsets."""
-    n_points = len(points)
-    if sum(math.comb(n_points, dim + 1) for dim in range(min(top, 20) + 1)) < _FEW_SIMPLICES:
-        return [math.comb(n_points, dim + 1) for dim in range(top + 1)]
+    """Estimate the number of simplices of each dimension, or bound it where it is small."""
+    if sum(math.comb(len(points), dim + 1) for dim in range(min(top, 20) + 1)) < _FEW_SIMPLICES:
+        return [math.comb(len(points), dim + 1) for dim in range(top + 1)]
+    return _extrapolate(len(points), lambda rows: close_pairs(points[rows], limit), top, limit)
+
+
+def _extrapolate(
+    n_points: int, edges_among: Callable[[Array], Edges], top: int, limit: float
+) -> list[float]:
+    """Count the simplices of ever larger random subsets, until there are enough to go by."""
     order = np.random.default_rng(0).permutation(n_points)
     size = min(16, n_points)
     while True:
-        counts = [len(level.last) for level in nerve_levels(points[order[:size]], top, limit)]
+        counts = [len(level.last) for level in nerve_levels(edges_among(order[:size]), top, limit)]
         larger = math.ceil(size * 8 ** (1 / max(len(counts), 3)))
         if sum(counts) > _FEW_SIMPLICES or 2 * larger > n_points:
             # A simplex is in the subset when each of its vertices is.
@@ -99,19 +130,6 @@ def _graph_levels(vertex_values: Array, first: Array, second: Array, squares: Ar
         Level(np.empty((len(vertices), 0), np.int32), vertices, vertex_values),
         Level(facets, facets[:, 0].copy(), squares[:, 0] / 4),
     ]
-
-
-def _close_pairs(points: Array, max_square: float) -> tuple[Array, Array, Array]:
-    """Return the pairs in lexicographic order, and a column of their squared distances."""
-    if len(points) <= _FEW_POINTS or max_square == np.inf:
-        first, second = np.nonzero(~np.tri(len(points), dtype=bool))
-        squares = pdist(points, "sqeuclidean")
-    else:
-        graph = NeighborIndex(points).radius_neighbors(math.sqrt(max_square))
-        pairs = sparse.triu(graph, k=1, format="csr").sorted_indices().tocoo()
-        first, second, squares = pairs.row, pairs.col, pairs.data**2
-    kept = squares <= max_square
-    return first[kept], second[kept], squares[kept, None]
 
 
 @kernel
@@ -210,85 +228,3 @@ def _cofaces(facets: Array, last: Array, n_below: int, count: int) -> tuple[Arra
                 new_last[found] = vertex
             found += exists
     return new_facets, new_last, found
-
-
-@kernel
-def _enclose(
-    facets: Array, facet_values: Array, facet_squares: Array, limit: float, is_top: bool
-) -> tuple[Array, Array]:
-    """Return the squared radii, and the squared edge lengths unless no level follows.
-
-    Edges are listed as 01, 02, 12, 03, 13, 23 and so on. The smallest ball is the circumscribed
-    one if its centre lies in the simplex, and otherwise the largest of the facets' balls.
-    """
-    n_simplices, width = facets.shape
-    n_edges, n_shared = width * (width - 1) // 2, facet_squares.shape[1]
-    values = np.empty(n_simplices)
-    all_squares = np.empty((n_simplices, 0 if is_top else n_edges))
-    squares, system = np.empty(n_edges), np.empty((width - 1, width))
-    for simplex in range(n_simplices):
-        value = 0.0
-        for slot in range(width):
-            value = max(value, facet_values[facets[simplex, slot]])
-        if value < np.inf:
-            for edge in range(n_shared):
-                squares[edge] = facet_squares[facets[simplex, width - 1], edge]
-            for edge in range(n_shared, n_edges - 1):
-                squares[edge] = facet_squares[facets[simplex, width - 2], edge - width + 2]
-            squares[n_edges - 1] = facet_squares[facets[simplex, 0], n_shared - 1]
-            if width == 3:
-                value = max(value, _triangle_ball(squares[0], squares[1], squares[2]))
-            else:
-                value = max(value, _circumscribed_ball(squares, system))
-            for edge in range(all_squares.shape[1]):
-                all_squares[simplex, edge] = squares[edge]
-        values[simplex] = value if value <= limit else np.inf
-    return values, all_squares
-
-
-@kernel
-def _triangle_ball(a: float, b: float, c: float) -> float:
-    """Return the squared radius from the squared sides, in a form that cancels no digits."""
-    longest, shortest = max(a, b, c), min(a, b, c)
-    middle = max(min(a, b), min(max(a, b), c))
-    excess = middle - longest + shortest
-    return longest / (4 - (excess / middle) * (excess / shortest)) if excess > 0 else 0.0
-
-
-@kernel
-def _circumscribed_ball(squares: Array, system: Array) -> float:
-    """Return the squared circumradius, or 0 if the centre lies outside the simplex.
-
-    The result is the variance of the vertices under the centre's barycentric weights. Any weights
-    bound the true value from below, so the ill-determined centre of a flat simplex does no harm.
-    """
-    size = len(system)
-    for i in range(size):
-        row = i * (i + 1) // 2
-        system[i, i], system[i, size] = squares[row], squares[row] / 2
-        for j in range(i):
-            system[j, i] = (squares[row] + system[j, j] - squares[row + j + 1]) / 2
-    for i in range(size):
-        if not system[i, i] > 0:
-            return 0.0
-        for j in range(i + 1, size):
-            factor = system[i, j] / system[i, i]
-            for k in range(j, size + 1):
-                system[j, k] -= factor * system[i, k]
-    first_weight = 1.0
-    for i in range(size - 1, -1, -1):
-        weight = system[i, size]
-        for j in range(i + 1, size):
-            weight -= system[i, j] * system[j, size]
-        system[i, size] = weight = weight / system[i, i]
-        first_weight -= weight
-        if not (weight > 0 and first_weight > 0):
-            return 0.0
-    variance = 0.0
-    for i in range(size):
-        row = i * (i + 1) // 2
-        total = first_weight * squares[row]
-        for j in range(i):
-            total += system[j, size] * squares[row + j + 1]
-        variance += system[i, size] * total
-    return variance

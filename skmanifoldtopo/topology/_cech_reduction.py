@@ -213,7 +213,7 @@ def _enlarged(pairs: Array, length: int) -> Array:
 @kernel
 def _inverse(value: int, field: int) -> int:
     """Raise to the power ``field - 2``, by Fermat's little theorem."""
-    result, base, exponent = 1, np.int64(value), field - 2
+    result, base, exponent = 1, value % field, field - 2
     while exponent:
         if exponent & 1:
             result = result * base % field

@@ -163,13 +163,14 @@ def _insert(
     rim = np.empty(len(cells) * width, np.int32)  # the cavity's outer facets, packed like links
     for position in range(len(batch)):
         point = batch[position]
-        cell, slot, entered_by = newest, np.int64(0), -1
-        while slot < width:
-            if slot != entered_by and side(points, cells, cell, point, slot) < 0:
-                link = links[cell, slot]
-                cell, slot, entered_by = link >> 3, np.int64(0), link & 7
+        # Walk across any facet that hides the point, to the cell that holds it.
+        cell, wall, entered_by = newest, np.int64(0), -1
+        while wall < width:
+            if wall != entered_by and side(points, cells, cell, point, wall) < 0:
+                link = links[cell, wall]
+                cell, wall, entered_by = link >> 3, np.int64(0), link & 7
             else:
-                slot += 1
+                wall += 1
         if side(points, cells, cell, point, np.int64(SPHERE)) <= 0:
             newest = cell
             continue  # the point is a vertex already

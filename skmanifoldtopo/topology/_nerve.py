@@ -6,6 +6,7 @@ from .._utils import Array, MatrixLike, check_int, check_points, check_real
 from ..complexes import SimplicialComplex
 from ._cech import cech_bars, normalise, squared_limit
 from ._cech_complex import check_nerve_size, estimate_nerve_size, nerve_levels
+from ._cech_edges import close_pairs
 
 # Balls that miss each other by this share of their radius touch, so that rounding decides nothing.
 _TOUCHING = 1 + 1e-12
@@ -55,7 +56,7 @@ def nerve(X: MatrixLike, radius: float, *, max_dim: int | None = 2) -> Simplicia
     if top:
         limit = squared_limit(radius * _TOUCHING, unit)
         check_nerve_size(estimate_nerve_size(points, top, limit), len(points))
-        for level in nerve_levels(points, top, limit)[1:]:
+        for level in nerve_levels(close_pairs(points, limit), top, limit)[1:]:
             simplices.append(np.column_stack([simplices[-1][level.facets[:, -1]], level.last]))
     return SimplicialComplex.from_arrays(simplices, check=False)
 

@@ -174,7 +174,7 @@ class CloudTransformer(TransformerMixin, BaseEstimator):
         X = as_items(X)
         self.input_type_ = _form(X) if self.input_type == "auto" else self.input_type
         for name in ("n_features_in_", "feature_names_in_", "_neighborhoods"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         return X
 
     def _check_form(self, X: MatrixLike) -> MatrixLike:

@@ -10,6 +10,7 @@ from skmanifoldtopo._utils import MemoryLimitError
 from skmanifoldtopo.datasets import make_projective_plane
 from skmanifoldtopo.topology._cech import cech_bars
 from skmanifoldtopo.topology._cech_complex import estimate_nerve_size, nerve_levels
+from skmanifoldtopo.topology._cech_edges import close_pairs, collapse
 
 RING_BAR = [[np.sin(np.pi / 20), 1]]
 
@@ -131,9 +132,25 @@ def test_the_field_matters_on_a_projective_plane():
         assert [np.isinf(item[:, 1]).sum() for item in diagrams] == betti
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_collapsing_edges_changes_no_bar(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.integers(0, 5, (90, 3)) / 4 if seed % 2 else rng.random((90, 3))
+    thick = np.hstack([points, 1e-13 * rng.random((90, 9))])
+    max_scale = [0.3, 0.5, np.inf][seed % 3]
+    assert_same_bars(bars(thick, 2, max_scale, 3), gudhi_bars(points, 2, max_scale, 3))
+
+
+def test_a_smooth_curve_in_many_dimensions_keeps_only_short_edges():
+    angles = np.arange(1000)[:, None] * 2 * np.pi / 1000 * np.arange(1, 6)
+    points = np.hstack([np.cos(angles), np.sin(angles)]) / np.tile(np.arange(1, 6) ** 2, 2)
+    assert len(collapse(close_pairs(points, 0.16), 0.16).first) == 1000
+    assert [np.isinf(item[:, 1]).sum() for item in bars(points, 2, 0.4)] == [1, 1, 0]
+
+
 def test_the_size_of_a_nerve_is_estimated_well(rng):
     points = rng.random((1500, 8))
-    counts = [len(level.last) for level in nerve_levels(points, 2, 0.1)]
+    counts = [len(level.last) for level in nerve_levels(close_pairs(points, 0.1), 2, 0.1)]
     assert_allclose(estimate_nerve_size(points, 2, 0.1), counts, rtol=0.5)
 
 
