@@ -4,33 +4,28 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator
 from sklearn.utils import Tags, check_consistent_length
 
 from .._utils import (
     Array,
     MatrixLike,
     check_int,
-    check_memory,
     check_option,
     encode_classes,
     is_auto,
-    power_of_two_scale,
-    to_dense,
 )
 from ..graph import (
     NeighborIndex,
     NeighborTransformer,
     laplacian,
-    largest_eigenpairs,
     orient,
+    principal_axes,
     unique_rows,
 )
 from ._base import refuse_precomputed, resolve_n_components
 from ._eigenmaps import WEIGHTS, edge_weights
 
-_NEGLIGIBLE_VARIANCE = 1e-12  # relative to the first axis
-_LARGEST_GRAM = 3000
+_MOST_AXES = 3000
 _AUTO_AXES = 200
 
 
@@ -42,57 +37,24 @@ def locality_projection(
     The directions solve ``X'LX a = value X'DX a`` within the first ``n_axes`` principal axes.
     With None these are all axes, unless they number over half the rows.
     """
-    n_rows, n_columns = X.shape
-    degrees = affinity.sum(axis=1)
-    if sparse.issparse(X) and n_rows * n_columns <= _LARGEST_GRAM**2:
-        X = to_dense(X)
-    origin = np.zeros(n_columns) if sparse.issparse(X) else X[0]
-    X = X.copy() if sparse.issparse(X) else X - origin
-    unit = power_of_two_scale(X)
-    X /= unit
-    mean = degrees @ X / degrees.sum()
+    n_rows = X.shape[0]
     few = max(min(n_rows // 4, _AUTO_AXES), count)
-    wanted = n_axes or (n_columns if min(X.shape) <= _LARGEST_GRAM else few)
-    variances, axes = _principal_axes(X, mean, degrees, min(wanted, n_rows, n_columns))
-    if n_axes is None and len(variances) > n_rows // 2:
-        variances, axes = variances[:few], axes[:, :few]
-    axes = axes / np.sqrt(variances)
-    scores = X @ axes - mean @ axes
+    wanted = n_axes or (min(X.shape) if min(X.shape) <= _MOST_AXES else few)
+    mean, spreads, axes = principal_axes(X, wanted, affinity.sum(axis=1))
+    if n_axes is None and len(spreads) > n_rows // 2:
+        spreads, axes = spreads[:few], axes[:, :few]
+    axes = axes / spreads
+    scores = project(X, mean, axes)
     values, mixtures = np.linalg.eigh(scores.T @ (laplacian(affinity) @ scores))
     values, mixtures = values[:count], mixtures[:, :count]
-    directions = axes @ (mixtures * orient(scores @ mixtures)) / unit
+    directions = axes @ (mixtures * orient(scores @ mixtures))
     missing = (0, count - len(values))
-    return origin + unit * mean, np.pad(directions, [(0, 0), missing]), np.pad(values, missing)
+    return mean, np.pad(directions, [(0, 0), missing]), np.pad(values, missing)
 
 
-def _principal_axes(X: MatrixLike, mean: Array, degrees: Array, count: int) -> tuple[Array, Array]:
-    """Return the leading eigenpairs of the degree-weighted scatter, without the null ones."""
-    n_rows, n_columns = X.shape
-    check_memory(
-        32.0 * count * (n_rows + n_columns),
-        f"Finding {count} principal axes of a table of shape {X.shape}",
-        "Lower n_principal_axes",
-    )
-    roots = np.sqrt(degrees)[:, None]
-    if sparse.issparse(X) or min(X.shape) > _LARGEST_GRAM:
-
-        def forward(block: Array) -> Array:
-            block = block.reshape(n_columns, -1)
-            return roots * (X @ block - mean @ block)
-
-        def backward(block: Array) -> Array:
-            block = roots * block.reshape(n_rows, -1)
-            return X.T @ block - np.outer(mean, block.sum(axis=0))
-
-        centred = LinearOperator(X.shape, forward, backward, forward, float, backward)
-    else:
-        centred = roots * (X - mean)
-    is_wide = n_columns > n_rows
-    gram = centred @ centred.T if is_wide else centred.T @ centred
-    variances, vectors = largest_eigenpairs(gram, count)
-    kept = variances > _NEGLIGIBLE_VARIANCE * variances[0]
-    variances, vectors = variances[kept], vectors[:, kept]
-    return variances, centred.T @ vectors / np.sqrt(variances) if is_wide else vectors
+def project(X: MatrixLike, mean: Array, directions: Array) -> Array:
+    """Return ``(X - mean) @ directions``, without making sparse rows dense."""
+    return X @ directions - mean @ directions if sparse.issparse(X) else (X - mean) @ directions
 
 
 def class_neighbors(
@@ -252,10 +214,7 @@ class LocalityPreservingProjection(NeighborTransformer):
         coordinates : ndarray of shape (n_queries, n_components)
             Their projections.
         """
-        X = self._validate(X, reset=False)
-        if sparse.issparse(X):
-            return X @ self.components_.T - self.components_ @ self.mean_
-        return (X - self.mean_) @ self.components_.T
+        return project(self._validate(X, reset=False), self.mean_, self.components_.T)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -19,6 +19,7 @@ from . import _dimension_estimates as estimates
 
 _METHODS = ("mle", "twonn", "packing", "growth", "quantization", "covariance")
 _N_SHELL_NEIGHBORS = 20  # enough for three shells of a square grid and two of a cubic one
+_N_PROBES = 128  # rows enough to tell whether there are shells
 _N_LATTICE_NEIGHBORS = 80
 _ROUNDING = 1e-9  # share of the usual neighbour distance within which two rows are one
 _COINCIDENT = 1e-4  # share of the next distance by which float32 may move a fitted row
@@ -116,6 +117,33 @@ class IntrinsicDimension(NeighborTransformer):
         self : IntrinsicDimension
             The fitted estimator.
         """
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: MatrixLike, y: Any = None) -> Array:
+        """Estimate the overall dimension, and return that near each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Points, or their distances under ``metric="precomputed"``.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        dimensions : ndarray of shape (n_samples, 1)
+            As from `transform`.
+        """
+        inverse, distances, indices = self._fit(X)
+        most = len(distances) - 1
+        has_searched = self.method in ("mle", "growth", "covariance") and not self.evenly_spaced_
+        if has_searched and most == inverse.max() >= 3:
+            return np.minimum(self._from_neighbors(distances, indices), most)[inverse, None]
+        return self.transform(X)
+
+    def _fit(self, X: MatrixLike) -> tuple[Array, Array, Array]:
+        """Return each row's position among the distinct rows, and the neighbours of those."""
         check_option(self.method, "method", _METHODS)
         check_option(self.average, "average", ("harmonic", "mean"))
         check_int(self.n_neighbors, "n_neighbors", at_least=2)
@@ -126,7 +154,7 @@ class IntrinsicDimension(NeighborTransformer):
                 f'{self.metric!r}. Use "mle", "twonn", "packing" or "growth".'
             )
         rng = check_random_state(self.random_state)
-        self._index_distinct_rows(self._validate(X, reset=True))
+        inverse = self._index_distinct_rows(self._validate(X, reset=True))
         self._n_features_out, self.evenly_spaced_ = 1, False
         distances, indices = self._search_without_twins()
         most = len(self._first) - 1  # n points span at most n - 1 dimensions
@@ -134,9 +162,7 @@ class IntrinsicDimension(NeighborTransformer):
             dimension = 1.0
         elif self.method == "covariance":
             self._points = to_dense(self._index.X)
-            dimension = estimates.local_covariance_dimensions(
-                self._points, indices, self.variance_share
-            ).mean()
+            dimension = self._from_neighbors(distances, indices).mean()
         elif self.method == "quantization":
             points, order = to_dense(self._index.X), _rigid_order(distances)
             self._shares = estimates.quantization_shares(points, order, rng)
@@ -150,7 +176,7 @@ class IntrinsicDimension(NeighborTransformer):
         else:
             dimension = self._fit_distances(distances)
         self.dimension_ = float(min(dimension, most))
-        return self
+        return inverse, distances, indices
 
     def _search_without_twins(self) -> tuple[Array, Array]:
         """Find the neighbours that the method needs, merging rows that differ by rounding only."""
@@ -158,7 +184,7 @@ class IntrinsicDimension(NeighborTransformer):
             n_rows = len(self._first)
             self._ranks = estimates.growth_ranks(n_rows)
             counts = {
-                "twonn": 2,
+                "twonn": 2 if n_rows > _N_PROBES or self._index.lists_edges else _N_SHELL_NEIGHBORS,
                 "quantization": 2,
                 "growth": self._ranks[-1],
                 "packing": min(max(n_rows // 4, 2), _N_PACKING_NEIGHBORS),
@@ -178,7 +204,9 @@ class IntrinsicDimension(NeighborTransformer):
         if self._index.lists_edges:
             most = np.diff(self._index.X.indptr).min() - 1
         count = min(_N_SHELL_NEIGHBORS, most)
-        shells = distances[:, :count] if distances.shape[1] >= count else self._probe(count, 128)
+        shells = (
+            distances[:, :count] if distances.shape[1] >= count else self._probe(count, _N_PROBES)
+        )
         if estimates.is_evenly_spaced(shells):
             self.evenly_spaced_, self._n_lattice_neighbors = True, min(_N_LATTICE_NEIGHBORS, most)
             shells = self._probe(self._n_lattice_neighbors, 2000)
@@ -224,16 +252,18 @@ class IntrinsicDimension(NeighborTransformer):
         if self.evenly_spaced_:
             distances, _ = self._distances_to_others(self._n_lattice_neighbors, X)
             return estimates.local_lattice_dimensions(distances)
-        if self.method == "growth":
-            distances, _ = self._distances_to_others(self._ranks[-1], X)
-            return estimates.local_growth_dimensions(distances, self._ranks)
         if self.method in ("packing", "quantization"):
             count = max(_N_POOLED, len(self._first) // 32 * (self.method == "quantization"))
             totals = self._shares[self._neighbors(min(count, 1000), X)[1]].sum(axis=1)
             if self.method == "packing":
                 return estimates.packing_dimensions(totals, self._radii)
             return estimates.quantization_dimensions(totals)
-        distances, indices = self._distances_to_others(self.n_neighbors, X)
+        count = self._ranks[-1] if self.method == "growth" else self.n_neighbors
+        return self._from_neighbors(*self._distances_to_others(count, X))
+
+    def _from_neighbors(self, distances: Array, indices: Array) -> Array:
+        if self.method == "growth":
+            return estimates.local_growth_dimensions(distances, self._ranks)
         if self.method == "twonn":
             return estimates.local_twonn_dimensions(self._log_ratios, indices)
         if self.method == "covariance":
