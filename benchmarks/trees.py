@@ -6,9 +6,11 @@ from collections import defaultdict
 from itertools import product
 
 import numpy as np
+from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import BisectingKMeans
+from sklearn.random_projection import GaussianRandomProjection
 
-from skmanifoldtopo import RandomProjectionTree
+from skmanifoldtopo import GeodesicMetric, RandomProjectionTree
 
 from .data import fashion_mnist, mnist
 from .harness import best_time, in_fresh_process, print_table
@@ -169,7 +171,25 @@ def memory():
     print_table(header, map(row, [100_000, 1_000_000, 10_000_000]))
 
 
-SECTIONS = {f.__name__: f for f in (errors, speed, scaling, streaming, memory)}
+def projection():
+    """Distortion of distances among 2,000 MNIST digits by a Johnson-Lindenstrauss projection."""
+    X = np.random.default_rng(0).permutation(mnist()[0])[:2000]
+
+    def distances(rows):
+        return pdist(rows), squareform(GeodesicMetric().fit_transform(rows))
+
+    exact = distances(X)
+
+    def row(n_components):
+        projected = GaussianRandomProjection(n_components, random_state=0).fit_transform(X)
+        errors = np.abs(np.divide(distances(projected), exact) - 1)
+        return n_components, *(f"{np.median(e):.1%} / {e.max():.0%}" for e in errors)
+
+    header = ["Components", "Euclidean, median / worst", "Geodesic, median / worst"]
+    print_table(header, map(row, [25, 100, 400]))
+
+
+SECTIONS = {f.__name__: f for f in (errors, speed, scaling, streaming, memory, projection)}
 
 if __name__ == "__main__":
     for section in sys.argv[1:] or SECTIONS:

@@ -19,8 +19,7 @@ _WORK = 10**7  # about a second of local search
 
 def simplex_weights(simplices: Array, distances: Array) -> Array:
     """Return the mean distance between the vertices of each simplex of positive dimension."""
-    pairs = list(combinations(simplices.T, 2))
-    return sum(distances[first, second] for first, second in pairs) / len(pairs)
+    return np.mean([distances[pair] for pair in combinations(simplices.T, 2)], axis=0)
 
 
 def total_weight(arrays: list[Array], distances: Array) -> float:

@@ -92,7 +92,7 @@ class Search:
                 self.weight_above[k - 1] = self.weight_above[k] + sum(sorted(weights)[: least[k]])
 
     def __iter__(self) -> Iterator[list[Array]]:
-        vertices = [(vertex,) for vertex in range(self.n_vertices)]
+        vertices: list[Simplex] = [(vertex,) for vertex in range(self.n_vertices)]
         return self._extend([], vertices, self.n_vertices - self.betti[0], 0.0)
 
     def _extend(

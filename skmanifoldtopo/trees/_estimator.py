@@ -119,6 +119,9 @@ class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
     array([26.,  1.])
     """
 
+    _moments: Moments
+    _stale_error: float
+
     def __init__(
         self,
         *,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils import Array, check_memory, kernel, power_of_two_scale, thread_map
-from ._rules import Rule
+from ._rules import Rule, Split
 
 _ROWS_PER_TASK = 8192
 
@@ -65,10 +65,10 @@ def grow(
     scale = max(power_of_two_scale(X), 2.0**-1000)  # whose inverse is finite
     rule = make_rule(X, origin, scale)
     vectors: dict[bytes, int] = {}
-    nodes = []
+    nodes: list[tuple[int, float, bool, int, int]] = []
     level = [np.arange(len(X))]
     for depth in range(max_depth + 1):
-        splits = [None] * len(level)
+        splits: list[Split | None] = [None] * len(level)
         if depth < max_depth:
             splits = thread_map(
                 lambda task: rule.split(*task) if len(task[0]) >= 2 * rule.min_size else None,
@@ -228,4 +228,4 @@ def _covariance_dimension(cell: Array, epsilon: float) -> int:
     centred -= centred.mean(axis=0)
     gram = centred @ centred.T if len(cell) < cell.shape[1] else centred.T @ centred
     left_out = np.cumsum(np.linalg.eigvalsh(gram))
-    return np.count_nonzero(left_out > (epsilon + 1e-12) * left_out[-1])
+    return int(np.sum(left_out > (epsilon + 1e-12) * left_out[-1]))

@@ -1,0 +1,56 @@
+"""Running users' clusterers."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import get_tags
+
+from .._utils import Array, power_of_two_scale
+
+
+def check_clusterer(clusterer: Any) -> None:
+    """Require an estimator that clusters coordinates."""
+    if isinstance(clusterer, type) or not hasattr(clusterer, "fit_predict"):
+        raise ValueError(
+            f"clusterer must be an object with fit_predict, such as KMeans(2); got {clusterer!r}."
+        )
+    if isinstance(clusterer, BaseEstimator) and get_tags(clusterer).input_tags.pairwise:
+        raise ValueError(
+            "The clusterer takes precomputed distances, but coordinates are needed. Put the step "
+            "that computes the distances in a Pipeline with it."
+        )
+
+
+def fit_copy(clusterer: Any, X: Array, seed: int) -> tuple[Any, Array]:
+    """Fit a copy, seeded wherever the user left it unseeded, and return it with its labels."""
+    copy = clone(clusterer, safe=False)
+    if hasattr(copy, "get_params"):
+        parameters = copy.get_params().items()
+        unset = [
+            name for name, value in parameters if name.endswith("random_state") and value is None
+        ]
+        copy.set_params(**dict.fromkeys(unset, seed))
+    return copy, np.asarray(copy.fit_predict(X))
+
+
+def cluster_means(X: Array, labels: Array) -> tuple[Array, Array]:
+    """Return the mean of each cluster, and each row's position among them; -1 stays for noise."""
+    is_clustered = labels != -1
+    codes = np.full(len(labels), -1)
+    codes[is_clustered] = np.unique(labels[is_clustered], return_inverse=True)[1]
+    members = sparse.csr_array(
+        (np.ones(is_clustered.sum()), (codes[is_clustered], np.flatnonzero(is_clustered))),
+        shape=(codes.max() + 1, len(X)),
+    )
+    return members @ X / members.sum(axis=1)[:, None], codes
+
+
+def centred(X: Array) -> tuple[Array, float]:
+    """Return the rows less their mean, in a unit in which squares are safe, and that unit."""
+    scale = power_of_two_scale(X)
+    rows = X / scale
+    rows -= rows[0].copy()  # so that a constant column becomes exactly zero
+    rows -= rows.mean(axis=0)
+    return rows, scale

@@ -1,0 +1,165 @@
+"""Do clusters lower the variance by more than they would in one Gaussian?"""
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.linalg import qr
+from sklearn.cluster import KMeans
+from sklearn.utils import check_random_state
+
+from .._utils import Array, MatrixLike, check_int, check_option, check_points, joblib_map
+from ._clusterer import centred, check_clusterer, cluster_means, fit_copy
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterSignificance:
+    """The result of :func:`cluster_significance`.
+
+    Attributes
+    ----------
+    pvalue : float
+        The chance that one Gaussian looks at least as clustered.
+    variance_drop : float
+        The share of the variance that the clusters remove: 1 - within / total.
+    expected_drop : float
+        The mean drop in one Gaussian. For 2-means on many rows it nears
+        ``2 / (pi * effective_dimension)``.
+    effective_dimension : float
+        The total variance over that of the first principal axis.
+    n_clusters : int
+        The number of clusters found in the data, without noise.
+    labels : ndarray of shape (n_samples,)
+        The clusterer's labels for the data.
+    null_drops : ndarray of shape (n_simulations,)
+        The drop in each simulation.
+    """
+
+    pvalue: float
+    variance_drop: float
+    expected_drop: float
+    effective_dimension: float
+    n_clusters: int
+    labels: Array = field(repr=False)
+    null_drops: Array = field(repr=False)
+
+
+def cluster_significance(
+    X: MatrixLike,
+    clusterer: Any,
+    *,
+    n_simulations: int = 200,
+    centers: str = "auto",
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> ClusterSignificance:
+    """Test whether clusters lower the variance by more than they would in one Gaussian.
+
+    The clusterer is run on Gaussian samples that have exactly the data's mean and covariance. The
+    test is exact for every Gaussian, every clusterer and any number of features. A small p-value
+    means "not one Gaussian": a long uniform segment earns one too.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        Independent rows.
+    clusterer : estimator
+        Anything with ``fit_predict``, including a Pipeline. Copies of it are fitted. If it chooses
+        the number of clusters, drops are compared by the ratio of Calinski and Harabasz. Rows
+        labelled -1 are noise, and keep all their variance.
+    n_simulations : int, default=200
+        The number of Gaussian samples. The least p-value is ``1 / (n_simulations + 1)``.
+    centers : {"auto", "means"}, default="auto"
+        "auto" measures variance about the clusterer's ``cluster_centers_`` if it has them, such as
+        exemplars, and otherwise about the cluster means.
+    random_state : int, RandomState or None, default=0
+        Draws the samples, and seeds the clusterer if it has no seed.
+    n_jobs : int, optional
+        The number of simulations at a time, on joblib's backend.
+    verbose : int, default=0
+        Show a progress bar.
+
+    Returns
+    -------
+    ClusterSignificance
+        With ``pvalue``, ``variance_drop``, ``expected_drop`` and ``effective_dimension``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.cluster import KMeans
+    >>> from skmanifoldtopo import cluster_significance
+    >>> X = np.random.default_rng(0).normal(size=(100, 3)) * [5, 1, 1]
+    >>> result = cluster_significance(X, KMeans(2))
+    >>> result.variance_drop > 0.5, result.pvalue < 0.05
+    (True, False)
+    """
+    check_clusterer(clusterer)
+    check_option(centers, "centers", ("auto", "means"))
+    n_simulations = check_int(n_simulations, "n_simulations")
+    seeds = check_random_state(random_state).randint(2**31, size=n_simulations + 1).tolist()
+    X = check_points(X, ensure_min_samples=3)
+    rows, scale = centred(X)
+    if not rows.any():
+        raise ValueError("All rows of X are equal, so there is no variance for clusters to lower.")
+    scores, spreads, axes = np.linalg.svd(rows, full_matrices=False)
+    rank = min(len(X) - 1, X.shape[1])
+    if type(clusterer) is KMeans and isinstance(clusterer.init, str):
+        # k-means ignores offset, unit and rotation, so principal coordinates serve, and are fewer.
+        loadings = np.diag(spreads[:rank] / spreads[0])
+        X, mean = scores[:, :rank] @ loadings, np.zeros(rank)
+    else:
+        loadings = spreads[:rank, None] * axes[:rank] * scale
+        X, mean = X.copy(), X[0] - rows[0] * scale
+
+    measure = partial(_cluster_and_measure, clusterer, centers == "auto")
+    drop, ratio, n_clusters, labels = measure(X, seeds[0])
+    null = joblib_map(
+        lambda seed: measure(mean + _random_frame(len(rows), rank, seed) @ loadings, seed)[:2],
+        seeds[1:],
+        n_jobs=n_jobs,
+        verbose=verbose,
+        description="Simulations",
+    )
+    null_drops, null_ratios = np.transpose(null)
+    n_as_large = np.sum((null_ratios >= ratio) | np.isclose(null_ratios, ratio, rtol=1e-9, atol=0))
+    return ClusterSignificance(
+        pvalue=float(1 + n_as_large) / (n_simulations + 1),
+        variance_drop=drop,
+        expected_drop=float(null_drops.mean()),
+        effective_dimension=float(np.sum((spreads / spreads[0]) ** 2)),
+        n_clusters=n_clusters,
+        labels=labels,
+        null_drops=null_drops,
+    )
+
+
+def _random_frame(n_rows: int, rank: int, seed: int) -> Array:
+    """Draw orthonormal columns of mean zero: a Gaussian's scores, given its sample covariance."""
+    noise = np.random.default_rng(seed).standard_normal((rank, n_rows)).T
+    frame, triangle = qr(
+        noise - noise.mean(axis=0), mode="economic", overwrite_a=True, check_finite=False
+    )
+    return frame * np.sign(triangle.diagonal())
+
+
+def _cluster_and_measure(
+    clusterer: Any, use_own_centers: bool, X: Array, seed: int
+) -> tuple[float, float, int, Array]:
+    """Return the drop in variance, the Calinski-Harabasz ratio, the clusters and the labels."""
+    rows, scale = centred(X)
+    mean = X[0] / scale - rows[0]
+    fitted, labels = fit_copy(clusterer, X, seed)
+    means, codes = cluster_means(rows, labels)
+    n_clusters = len(means)
+    own = getattr(fitted, "cluster_centers_", ()) if use_own_centers else ()
+    if np.shape(own)[1:] == X.shape[1:] and labels.dtype.kind in "iu" and labels.max() < len(own):
+        means, codes = np.asarray(own) / scale - mean, labels
+    residuals = rows - np.vstack([means, np.zeros(X.shape[1])])[codes]
+    left = float(np.vdot(residuals, residuals) / np.vdot(rows, rows))
+    if not 1 < n_clusters < len(X):
+        return 1 - left, -np.inf, n_clusters, labels
+    ratio = (1 - left) / max(left, 1e-20) * (len(X) - n_clusters) / (n_clusters - 1)
+    return 1 - left, ratio, n_clusters, labels

@@ -1,0 +1,226 @@
+"""Clustering with known Betti numbers."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_distances,
+    check_field,
+    check_int,
+    check_real,
+    is_auto,
+    validate_points,
+)
+from ..complexes import minimal_f_vector
+from ..graph import NeighborIndex, take_rows, unique_rows
+from ._scales import trimmed_partitions, with_holes
+
+_LANDMARKS_BY_DEGREE = {1: 1000, 2: 400}
+_LANDMARKS_ABOVE = 80
+
+
+class TopologicalClustering(ClusterMixin, BaseEstimator):
+    """Part the rows into the components of a shape whose Betti numbers are known.
+
+    Clutter defeats single linkage, so ever larger shares of the sparsest rows are set aside. The
+    share is chosen at which the rest has the Betti numbers over the longest range of scales,
+    weighted by the square root of the smallest cluster's size. Its components are the clusters,
+    and each row set aside joins the nearest one. Repeated rows count once.
+
+    Parameters
+    ----------
+    betti : sequence of int, default=(2,)
+        The number of clusters, then optionally the total numbers of loops, voids and so on. Later
+        ones are left free: ``(2,)`` allows loops and ``(2, 0)`` does not.
+    n_neighbors : int, default=5
+        A row is sparse if this neighbour is far.
+    max_trim : float, default=0.5
+        The largest share of rows to set aside. Shares are tried in steps of 0.05.
+    min_cluster_size : int, default=5
+        Partitions with a smaller cluster are a last resort, and are refused if ``betti`` has
+        more than one number.
+    min_hole_ratio : float, default=1.6
+        Each hole must stay open up to this multiple of the scale from which ``betti`` holds, since
+        noise passes briefly through most small Betti numbers.
+    n_landmarks : int or "auto", default="auto"
+        Holes are counted on at most this many well-spread rows. "auto" is 1,000 for loops, 400
+        with voids and 80 above.
+    field : int, default=2
+        A prime: coefficients are integers modulo it.
+    metric : str or callable, default="euclidean"
+        One of scikit-learn's metrics, or "precomputed" for dense distances.
+    n_jobs : int, optional
+        The number of threads.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each row; 0 is the largest.
+    core_sample_indices_ : ndarray of shape (n_kept,)
+        The rows that were not set aside.
+    trim_ : float
+        The share of distinct rows that were.
+    scale_range_ : tuple of float
+        The edge lengths between which the Rips complex of the kept rows has the Betti numbers. If
+        their ratio is near 1, the clusters are barely apart.
+    n_features_in_ : int
+        The number of features seen in fitting.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were strings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> from skmanifoldtopo import TopologicalClustering
+    >>> X, ring = make_circles(300, factor=0.4, noise=0.03, random_state=0)
+    >>> model = TopologicalClustering(betti=(2, 2)).fit(X)
+    >>> len(set(zip(model.labels_, ring)))
+    2
+    """
+
+    def __init__(
+        self,
+        betti: Sequence[int] = (2,),
+        *,
+        n_neighbors: int = 5,
+        max_trim: float = 0.5,
+        min_cluster_size: int = 5,
+        min_hole_ratio: float = 1.6,
+        n_landmarks: int | str = "auto",
+        field: int = 2,
+        metric: Any = "euclidean",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.betti = betti
+        self.n_neighbors = n_neighbors
+        self.max_trim = max_trim
+        self.min_cluster_size = min_cluster_size
+        self.min_hole_ratio = min_hole_ratio
+        self.n_landmarks = n_landmarks
+        self.field = field
+        self.metric = metric
+        self.n_jobs = n_jobs
+
+    def fit(self, X: MatrixLike, y: None = None) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, or their square distances.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+
+        Raises
+        ------
+        ValueError
+            If no scale has the Betti numbers.
+        """
+        n_needed = minimal_f_vector(self.betti)[0]
+        betti = tuple(map(int, self.betti))
+        n_neighbors = check_int(self.n_neighbors, "n_neighbors")
+        max_trim = check_real(self.max_trim, "max_trim", at_least=0, below=1)
+        min_size = check_int(self.min_cluster_size, "min_cluster_size")
+        min_ratio = check_real(self.min_hole_ratio, "min_hole_ratio", at_least=1)
+        field = check_field(self.field)
+        n_landmarks = _LANDMARKS_BY_DEGREE.get(len(betti) - 1, _LANDMARKS_ABOVE)
+        if not is_auto(self.n_landmarks):
+            n_landmarks = check_int(self.n_landmarks, "n_landmarks")
+        X = self._validate(X, reset=True)
+        first, inverse = unique_rows(X, self.metric)
+        if len(first) < n_needed:
+            raise ValueError(
+                f"The Betti numbers {betti} need at least {n_needed} distinct rows; got "
+                f"{len(first)} sample(s). Lower betti or add rows."
+            )
+        index = NeighborIndex(take_rows(X, first, self.metric), self.metric)
+
+        partitions = list(trimmed_partitions(index, betti[0], n_neighbors, max_trim, self.n_jobs))
+        sizeable = [found for found in partitions if found.smallest >= min_size]
+        if betti[1:] or sizeable:
+            partitions = sizeable
+        best, best_score = None, 0.0
+        for found in sorted(partitions, key=lambda found: (-found.score, -len(found.rows))):
+            # Holes can only narrow a range, so most partitions need no homology.
+            if betti[1:] and found.score > best_score:
+                found = with_holes(
+                    found, index, betti[1:], min_ratio, n_landmarks, field, self.n_jobs
+                )
+            if found.score > best_score:
+                best, best_score = found, found.score
+        if best is None:
+            raise ValueError(_failure(betti, max_trim, min_size, min_ratio))
+
+        self._core, self._core_rows = index.subset(best.rows), first[best.rows]
+        self._core_labels = best.labels
+        labels = np.full(len(first), -1)
+        labels[best.rows] = best.labels
+        is_core = labels >= 0
+        labels[~is_core] = self._nearest_labels(X[first[~is_core]])
+        numbers = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
+        self._core_labels = numbers[best.labels]
+        self.labels_ = numbers[labels][inverse]
+        self.core_sample_indices_ = np.flatnonzero(is_core[inverse])
+        self.trim_ = float(np.mean(~is_core))
+        self.scale_range_ = (float(best.low), float(best.high))
+        return self
+
+    def predict(self, X: MatrixLike) -> Array:
+        """Return the cluster of the nearest row that was kept.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Any rows, or their distances to the fitted rows.
+
+        Returns
+        -------
+        ndarray of shape (n_queries,)
+        """
+        check_is_fitted(self, "labels_")
+        return self._nearest_labels(self._validate(X, reset=False))
+
+    def _nearest_labels(self, X: MatrixLike) -> Array:
+        queries = X[:, self._core_rows] if self.metric == "precomputed" else X
+        return self._core_labels[self._core.kneighbors(1, queries, n_jobs=self.n_jobs)[1][:, 0]]
+
+    def _validate(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
+        if self.metric != "precomputed":
+            return validate_points(self, X, reset=reset, keep_sparse=True)
+        if sparse.issparse(X):
+            raise ValueError(
+                "Gaps between clusters are not in a sparse graph; pass dense distances."
+            )
+        return check_distances(validate_points(self, X, reset=reset), square=reset)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.sparse = self.metric != "precomputed"
+        inputs.pairwise = inputs.positive_only = not inputs.sparse
+        return tags
+
+
+def _failure(betti: tuple[int, ...], max_trim: float, min_size: int, min_ratio: float) -> str:
+    start = (
+        f"No scale has the Betti numbers {betti}, with up to {max_trim:.0%} of the rows set aside"
+    )
+    if len(betti) == 1:
+        return f"{start}: equal gaps close all at once. Ask for another number of clusters."
+    return (
+        f"{start}, in clusters of min_cluster_size={min_size} rows and with holes that last to "
+        f"min_hole_ratio={min_ratio:g}. Ask infer_topology what the shape is, or pass "
+        f"betti={betti[:1]} to fix the number of clusters alone."
+    )

@@ -1,0 +1,106 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score
+
+from skmanifoldtopo import TopologicalClustering
+from skmanifoldtopo.cluster._scales import trimmed_partitions
+from skmanifoldtopo.datasets import make_sphere
+from skmanifoldtopo.graph import NeighborIndex
+
+
+def two_rings(rng, n_clutter=150):
+    truth, angles = np.arange(400) % 2, rng.uniform(0, 2 * np.pi, 400)
+    X = np.column_stack([np.cos(angles) + 3 * truth, np.sin(angles)])
+    clutter = rng.uniform([-1.5, -1.5], [4.5, 1.5], (n_clutter, 2))
+    return np.vstack([X + rng.normal(scale=0.04, size=X.shape), clutter]), truth
+
+
+@pytest.mark.parametrize("betti", [(2,), (2, 2)])
+def test_two_rings_in_clutter(rng, betti):
+    for _ in range(3):
+        X, truth = two_rings(rng)
+        model = TopologicalClustering(betti).fit(X)
+        assert adjusted_rand_score(model.labels_[:400], truth) > 0.98
+        np.testing.assert_array_equal(model.predict(X), model.labels_)
+        assert adjusted_rand_score(model.predict(two_rings(rng, 0)[0]), truth) > 0.98
+        assert model.trim_ == pytest.approx(1 - len(model.core_sample_indices_) / len(X))
+
+
+def test_scale_range_is_where_ripser_finds_the_betti_numbers(rng):
+    ripser = pytest.importorskip("ripser").ripser
+    X = two_rings(rng)[0]
+    model = TopologicalClustering((2, 2)).fit(X)
+    diagrams = ripser(X[model.core_sample_indices_], thresh=1.6)["dgms"]
+    low, high = model.scale_range_
+    for scale in (low * 0.9999, low * 1.0001, high * 0.9999, high * 1.0001):
+        betti = [((bars[:, 0] <= scale) & (scale < bars[:, 1])).sum() for bars in diagrams]
+        assert (betti == [2, 2]) == (low < scale < high)
+
+
+@pytest.mark.parametrize("n_neighbors", [1, 3, 10])
+@pytest.mark.parametrize("n_parts", [2, 7])
+def test_partitions_are_exact_single_linkage(rng, n_neighbors, n_parts):
+    X = np.repeat(rng.random((12, 2)), 12, axis=0) + rng.standard_t(2, size=(144, 2)) / 100
+    partitions = list(trimmed_partitions(NeighborIndex(X), n_parts, n_neighbors, 0.5, None))
+    assert len(partitions) == 11
+    for found in partitions:
+        merges = linkage(X[found.rows], "single")
+        assert [found.low, found.high] == pytest.approx(merges[-n_parts:, 2][:2])
+        assert adjusted_rand_score(found.labels, fcluster(merges, n_parts, "maxclust")) == 1
+
+
+def test_voids_and_landmarks(ring):
+    X = np.vstack([make_sphere(500)[0], np.column_stack([ring + 3, np.zeros(20)])])
+    model = TopologicalClustering((2, 1, 1), n_landmarks=200).fit(X)
+    assert model.labels_.tolist() == [0] * 500 + [1] * 20
+
+
+def test_a_far_outlier_is_no_cluster(rng):
+    X, truth = two_rings(rng, 0)
+    labels = TopologicalClustering().fit_predict(np.vstack([X, [1e4, 0]]))
+    assert adjusted_rand_score(labels[:400], truth) == 1
+
+
+@pytest.mark.parametrize("betti", [(2,), (2, 2)])
+def test_invariance(rng, betti):
+    X = two_rings(rng)[0]
+    model = TopologicalClustering(betti)
+    expected = model.fit_predict(X)
+    turned = X @ np.linalg.qr(rng.normal(size=(20, 2)))[0].T
+    for same in (X + 1e9, X * 1e170, X / 1e170, turned, pd.DataFrame(X), sparse.csr_array(X)):
+        np.testing.assert_array_equal(model.fit_predict(same), expected)
+    rows = rng.permutation(np.arange(3 * len(X)) % len(X))
+    np.testing.assert_array_equal(model.fit_predict(X[rows]), expected[rows])
+    model.set_params(metric="precomputed").fit(cdist(X[rows], X[rows]))
+    np.testing.assert_array_equal(model.predict(cdist(X, X[rows])), expected)
+
+
+def test_small_and_regular_inputs(ring):
+    assert TopologicalClustering().fit_predict([[0], [1], [9]]).tolist() == [0, 0, 1]
+    assert TopologicalClustering((1,)).fit_predict([[0], [0]]).tolist() == [0, 0]
+    model = TopologicalClustering((1, 1)).fit(ring)
+    assert model.scale_range_ == pytest.approx((0.312869, 1.78201), abs=1e-5)
+    assert model.trim_ == 0
+
+
+def test_clear_failures(rng, ring):
+    for X, betti in [
+        (ring, (2,)),
+        (ring, (1, 2)),
+        (two_rings(rng)[0], (2, 5)),
+        (rng.random((300, 2)), (2, 2)),
+        (rng.normal(size=(300, 2)), (1, 1)),
+    ]:
+        with pytest.raises(ValueError, match="No scale has the Betti numbers"):
+            TopologicalClustering(betti).fit(X)
+    with pytest.raises(ValueError, match="need at least 2 distinct rows"):
+        TopologicalClustering().fit(np.ones((60, 2)))
+    with pytest.raises(ValueError, match="dense distances"):
+        TopologicalClustering(metric="precomputed").fit(sparse.csr_array(cdist(ring, ring)))
+    for betti in [(0, 1), (), 2, (1.5,), (2, -1)]:
+        with pytest.raises(ValueError, match="betti must"):
+            TopologicalClustering(betti).fit(ring)
