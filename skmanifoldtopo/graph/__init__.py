@@ -4,7 +4,7 @@ from ._bridges import bridge_components
 from ._build import csr_from_neighbors, csr_from_sorted_rows, neighbor_graph, symmetric_graph
 from ._distances import EUCLIDEAN, check_table_memory, densify_if_cheap, pairwise_distances
 from ._distinct import NeighborTransformer
-from ._eigen import largest_eigenpairs, orient, smallest_eigenpairs
+from ._eigen import largest_eigenpairs, orient, principal_axes, smallest_eigenpairs
 from ._landmarks import farthest_points, outermost_row
 from ._laplacian import (
     affinity_graph,
@@ -47,6 +47,7 @@ __all__ = [
     "orient",
     "outermost_row",
     "pairwise_distances",
+    "principal_axes",
     "shared_neighbor_graph",
     "shortest_paths",
     "smallest_eigenpairs",
