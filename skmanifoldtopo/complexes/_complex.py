@@ -12,6 +12,7 @@ from scipy import sparse
 
 from .._utils import Array, MatrixLike, check_field, check_int, check_memory, check_real
 from ._rank import boundary_ranks
+from ._rows import find_facets, sort_vertices, sorted_unique
 
 BYTES_PER_VERTEX = 32  # of each simplex: the array, its facet table and copies made in sorting
 
@@ -63,9 +64,11 @@ class SimplicialComplex:
             arrays.pop()
         if check:
             arrays = [_check_simplices(rows, size) for size, rows in enumerate(arrays, 1)]
-        built = cls._from_sorted([_sorted_unique(np.asarray(rows, np.int64)) for rows in arrays])
+        built = cls._from_sorted(
+            [sorted_unique(np.require(rows, np.int64, "CW")) for rows in arrays]
+        )
         if check:
-            built._facet_tables = _find_facets(built._arrays)
+            built._facet_tables = find_facets(built._arrays)
         return built
 
     @classmethod
@@ -196,7 +199,7 @@ class SimplicialComplex:
 
     @cached_property
     def _facet_tables(self) -> list[Array]:
-        return _find_facets(self._arrays)
+        return find_facets(self._arrays)
 
     def __len__(self) -> int:
         return sum(self.f_vector)
@@ -255,11 +258,10 @@ def _check_simplices(simplices: MatrixLike, size: int) -> Array:
                 raise ValueError(
                     f"Vertices must be 64-bit integers; got {vertex!r}. Number them first."
                 )
-    rows = np.sort(rows.astype(np.int64), axis=1)
-    repeats = (rows[:, 1:] == rows[:, :-1]).any(axis=1)
-    if repeats.any():
+    rows = rows.astype(np.int64, order="C")
+    if (repeating := sort_vertices(rows)) >= 0:
         raise ValueError(
-            f"The simplex {tuple(rows[repeats][0].tolist())} repeats a vertex. List each once."
+            f"The simplex {tuple(rows[repeating].tolist())} repeats a vertex. List each once."
         )
     return rows
 
@@ -271,64 +273,9 @@ def _close_under_faces(given: dict[int, Array]) -> list[Array]:
     what = f"The faces of simplices with up to {largest} vertices"
     remedy = "Pass only the faces up to the dimension that you need"
     check_memory(BYTES_PER_VERTEX * largest * 2.0 ** min(largest - 1, 500), what, remedy)
-    arrays = [_sorted_unique(given[largest])]
+    arrays = [sorted_unique(given[largest])]
     for size in range(largest - 1, 0, -1):
         check_memory(BYTES_PER_VERTEX * size * arrays[-1].size, what, remedy)
         faces = [np.delete(arrays[-1], column, axis=1) for column in range(size + 1)]
-        arrays.append(_sorted_unique(np.concatenate([*faces, given.get(size, faces[0][:0])])))
+        arrays.append(sorted_unique(np.concatenate([*faces, given.get(size, faces[0][:0])])))
     return arrays[::-1]
-
-
-def _sorted_unique(rows: Array) -> Array:
-    if _is_sorted(rows):
-        return rows
-    # numpy sorts integers of 16 bits by radix, in linear time.
-    is_short = rows.min() >= 0 and rows.max() < 2**16
-    rows = rows[np.lexsort(rows.T[::-1].astype(np.uint16 if is_short else np.int64))]
-    return rows[np.append(True, (rows[1:] != rows[:-1]).any(axis=1))]
-
-
-def _is_sorted(rows: Array) -> bool:
-    is_before = np.zeros(max(len(rows) - 1, 0), dtype=bool)
-    for column in rows.T[::-1]:
-        is_before = (column[:-1] < column[1:]) | ((column[:-1] == column[1:]) & is_before)
-    return bool(is_before.all())
-
-
-def _find_facets(arrays: list[Array]) -> list[Array]:
-    """Return for each k >= 1 a table: the position of each k-simplex without its i-th vertex.
-
-    A simplex is keyed by its last vertex and the position of the face without that vertex. Keys
-    thus increase with the rows, and cannot overflow in any dimension.
-    """
-    if not arrays:
-        return []
-    vertices = arrays[0][:, 0]
-    n_vertices = len(vertices)
-    keys = [np.arange(n_vertices)]
-    tables = [np.zeros((n_vertices, 1), dtype=np.int64)]
-    is_numbered = np.array_equal(vertices, keys[0])
-    for rows in arrays[1:]:
-        numbered = rows
-        if not (is_numbered and 0 <= rows.min(initial=0) <= rows.max(initial=0) < n_vertices):
-            numbered = np.column_stack([_locate(vertices, column, rows) for column in rows.T])
-        prefixes, last = numbered[:, 0], numbered[:, -1]
-        for k in range(1, len(keys)):
-            prefixes = _locate(keys[k], prefixes * n_vertices + numbered[:, k], rows)
-        others = [
-            _locate(keys[-1], faces[prefixes] * n_vertices + last, rows) for faces in tables[-1].T
-        ]
-        tables.append(np.column_stack([*others, prefixes]))
-        keys.append(prefixes * n_vertices + last)
-    return tables[1:]
-
-
-def _locate(keys: Array, wanted: Array, simplices: Array) -> Array:
-    positions = np.searchsorted(keys, wanted)
-    is_found = keys.take(positions, mode="clip") == wanted if len(keys) else positions < 0
-    if not is_found.all():
-        raise ValueError(
-            f"A face of the simplex {tuple(simplices[~is_found][0].tolist())} is missing. "
-            "Call SimplicialComplex(simplices), which adds faces."
-        )
-    return positions

@@ -8,7 +8,8 @@ import numpy as np
 from .._utils import Array
 from ._complex import SimplicialComplex
 from ._f_vectors import cycle_counts, minimal_complex
-from ._placement import improve_placement, join, placement_weight, shortest_edges, spanning_tree
+from ._forests import join, shortest_edges, spanning_tree
+from ._placement import improve_placement, placement_weight
 from ._vectors import facets, in_greedy_basis, last_coordinate, spanned_simplices
 
 _MAX_STARTS = 64
@@ -55,7 +56,9 @@ class Heuristic:
         """Place minimal complexes on tight groups of points, and lighten the best placements."""
         voids = self.betti[2:]
         # Loops are usually cheaper as stray edges, but there may be no room for those.
-        for n_loops in sorted({self.betti[1], 0 if voids else self.betti[1] // 2 + 1}):
+        for n_loops in np.unique(
+            np.linspace(0 if voids else 1, self.betti[1], 4).astype(int)
+        ).tolist():
             core = minimal_complex((1, n_loops, *voids))
             for points in self._placements(core):
                 arrays = [np.sort(points[rows], axis=1) for rows in core._arrays]

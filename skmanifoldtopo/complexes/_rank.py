@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from heapq import heappop, heappush
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from .._utils import Array, check_memory, get_memory_limit, kernel
+from ._forests import join
 
 _BYTES_PER_ENTRY = 48  # a row and a value, in a list that grows by doubling
 
@@ -16,15 +15,10 @@ def boundary_ranks(n_vertices: int, facet_tables: Sequence[Array], field: int) -
     """Return the rank of the boundary map in degrees 1, 2, ..., given each simplex's facets."""
     if not facet_tables:
         return []
-    edges = facet_tables[0]
-    graph = sparse.coo_array((np.ones(len(edges)), edges.T), shape=(n_vertices, n_vertices))
-    components = connected_components(graph, directed=False)[1]
-    # A boundary has no boundary, so the faces that are a basis in one degree add no rank in the
-    # next. Below degree 1, that is one vertex of each component.
-    is_basis = np.zeros(n_vertices, dtype=bool)
-    is_basis[np.unique(components, return_index=True)[1]] = True
-    ranks = []
-    for facets in facet_tables:
+    is_basis = join(facet_tables[0], np.arange(n_vertices), n_vertices)
+    ranks = [int(is_basis.sum())]
+    for facets in facet_tables[1:]:
+        # A boundary has no boundary, so faces that are a basis in one degree add no rank above.
         is_basis = _independent_simplices(facets, ~is_basis, field)
         ranks.append(int(is_basis.sum()))
     return ranks

@@ -139,3 +139,10 @@ def test_refusals():
         SimplicialComplex([(0, 1)]).betti_numbers(4)
     with pytest.raises(ValueError, match="Renumber"):
         SimplicialComplex([(0, 2**40)]).to_simplex_tree()
+
+
+def test_any_64_bit_vertices(rng):
+    labels = rng.integers(-(2**63), 2**63, 6)
+    space = SimplicialComplex(labels[np.array(PROJECTIVE_PLANE)])
+    assert space.simplices(0).ravel().tolist() == sorted(labels.tolist())
+    assert space.betti_numbers() == (1, 1, 1)
