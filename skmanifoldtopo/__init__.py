@@ -9,10 +9,12 @@ from .cluster import (
     held_out_feature_test,
 )
 from .embedding import (
+    CircularCoordinates,
     GeodesicIsomap,
     LaplacianEigenmaps,
     LocalityPreservingProjection,
     LocallyLinearMap,
+    NoLoopWarning,
     TorusMap,
 )
 from .geometry import DistanceKernel, GeodesicMetric, GraphKernel, IntrinsicDimension
@@ -24,12 +26,23 @@ from .model_selection import (
     compare_to_baseline,
     labeled_scorer,
 )
-from .topology import Diagrams, NerveBetti, PersistenceFeatures, nerve, persistence
+from .topology import (
+    Chain,
+    Diagrams,
+    NerveBetti,
+    PersistenceFeatures,
+    bottleneck_distance,
+    nerve,
+    persistence,
+    wasserstein_distance,
+)
 from .trees import RandomProjectionTree
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Chain",
+    "CircularCoordinates",
     "ClusterSignificance",
     "Comparison",
     "Diagrams",
@@ -47,11 +60,13 @@ __all__ = [
     "ManifoldThenClassify",
     "MemoryLimitError",
     "NerveBetti",
+    "NoLoopWarning",
     "PersistenceFeatures",
     "PluginClassifier",
     "RandomProjectionTree",
     "TopologicalClustering",
     "TorusMap",
+    "bottleneck_distance",
     "cluster_significance",
     "compare_to_baseline",
     "get_memory_limit",
@@ -61,4 +76,5 @@ __all__ = [
     "nerve",
     "persistence",
     "set_memory_limit",
+    "wasserstein_distance",
 ]

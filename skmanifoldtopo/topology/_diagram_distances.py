@@ -1,0 +1,150 @@
+"""Bottleneck and Wasserstein distances between persistence diagrams."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from .._utils import Array, check_int, check_memory, check_real, power_of_two_scale
+from ._diagrams import Diagrams, as_degrees
+from ._gudhi import hera_bottleneck
+
+
+def bottleneck_distance(first: Any, second: Any, *, degree: int | None = None) -> float:
+    """Return the largest move that the best matching of two diagrams needs.
+
+    A bar moves by the larger change of its birth and death, or vanishes for half its length.
+    Immortal bars match only each other.
+
+    Parameters
+    ----------
+    first, second : Diagrams, list of arrays, or array-like of shape (n_bars, 2)
+        The diagrams of every degree, or the bars of one.
+    degree : int, default=None
+        The degree to compare. None takes the largest distance over all degrees.
+
+    Returns
+    -------
+    distance : float
+        Exact, in the unit of the diagrams; ``inf`` if their numbers of immortal bars differ.
+
+    Examples
+    --------
+    >>> from skmanifoldtopo import bottleneck_distance
+    >>> bottleneck_distance([[0, 4], [1, 1.5]], [[0, 5]])
+    1.0
+    """
+    distance = 0.0
+    for finite, other, immortal_moves in _split_degrees(first, second, degree):
+        distance = max(distance, immortal_moves.max(initial=0))
+        if distance < np.inf:
+            distance = max(distance, hera_bottleneck(finite, other))
+    return float(distance)
+
+
+def wasserstein_distance(
+    first: Any,
+    second: Any,
+    *,
+    degree: int | None = None,
+    order: float = 1.0,
+    ground_norm: float = np.inf,
+) -> float:
+    """Return the total move that the best matching of two diagrams needs.
+
+    A bar may vanish by moving to the diagonal. Immortal bars match only each other.
+
+    Parameters
+    ----------
+    first, second : Diagrams, list of arrays, or array-like of shape (n_bars, 2)
+        The diagrams of every degree, or the bars of one.
+    degree : int, default=None
+        The degree to compare. None totals the moves of all degrees.
+    order : float, default=1.0
+        The total is this norm of the moves. ``inf`` gives the bottleneck distance.
+    ground_norm : float, default=inf
+        The norm that measures one move in the plane of births and deaths. The default is gudhi's;
+        persim's is 2.
+
+    Returns
+    -------
+    distance : float
+        Exact, in the unit of the diagrams; ``inf`` if their numbers of immortal bars differ.
+
+    Notes
+    -----
+    Memory is quadratic in the number of bars, and time is at worst cubic.
+
+    Examples
+    --------
+    >>> from skmanifoldtopo import wasserstein_distance
+    >>> wasserstein_distance([[0, 4], [1, 1.5]], [[0, 5]])
+    1.25
+    """
+    if order == ground_norm == np.inf:
+        return bottleneck_distance(first, second, degree=degree)
+    order = check_real(order, "order, unless ground_norm is inf too,", at_least=1)
+    ground_norm = check_real(ground_norm, "ground_norm", at_least=1, allow_inf=True)
+    parts = [np.zeros(1)]
+    for finite, other, immortal_moves in _split_degrees(first, second, degree):
+        if np.isinf(immortal_moves).any():
+            return np.inf
+        parts += [immortal_moves, _best_moves(finite, other, order, ground_norm)]
+    moves = np.concatenate(parts)
+    unit = power_of_two_scale(moves)
+    return float(unit * np.linalg.norm(moves / unit, order))
+
+
+def _split_degrees(first: Any, second: Any, degree: int | None) -> Iterator[tuple[Array, ...]]:
+    """Yield, for each degree, both sets of finite bars and the moves of the immortal ones."""
+    are_labelled = isinstance(first, Diagrams) and isinstance(second, Diagrams)
+    if are_labelled and first.filtration != second.filtration:
+        raise ValueError(
+            f"Diagrams of the {first.filtration!r} and {second.filtration!r} filtrations have "
+            "different units. Compute both with the same filtration."
+        )
+    sides = [as_degrees(first), as_degrees(second)]
+    if degree is not None:
+        highest = min((len(side) - 1 for side in sides if len(side) > 1), default=0)
+        has_degrees = are_labelled or highest > 0
+        degree = check_int(degree, "degree", at_least=0, at_most=highest if has_degrees else np.inf)
+        sides = [side[degree : degree + 1] if len(side) > 1 else side for side in sides]
+    if len(sides[0]) != len(sides[1]):
+        raise ValueError(
+            f"The diagrams hold {len(sides[0])} and {len(sides[1])} degrees. Pass degree= to "
+            "choose one."
+        )
+    for pair in zip(*sides, strict=True):
+        births, other_births = (np.sort(bars[bars[:, 1] == np.inf, 0]) for bars in pair)
+        can_match = len(births) == len(other_births)
+        moves = np.abs(births - other_births) if can_match else np.array([np.inf])
+        yield *(bars[bars[:, 1] < np.inf] for bars in pair), moves
+
+
+def _best_moves(first: Array, second: Array, order: float, ground_norm: float) -> Array:
+    """Return the length of each move in an optimal matching of finite bars."""
+    check_memory(
+        16.0 * len(first) * len(second),
+        f"Matching {len(first):,} bars with {len(second):,}",
+        "Drop the shortest bars, use bottleneck_distance",
+    )
+    lifetimes = np.concatenate([np.diff(first), np.diff(second)]).ravel()
+    unit = power_of_two_scale(lifetimes)
+    first, second = first / unit, second / unit
+    vanishing = lifetimes / unit * 2 ** (1 / ground_norm - 1)
+    # A pair is worth matching if that costs less than letting both vanish.
+    gains = cdist(first, second, "minkowski", p=ground_norm)
+    np.minimum(
+        gains, 2, out=gains
+    )  # more than any two cost to vanish, and safe to raise to a power
+    gains **= order
+    gains -= vanishing[: len(first), None] ** order
+    gains -= vanishing[len(first) :] ** order
+    rows, columns = linear_sum_assignment(np.minimum(gains, 0, out=gains))
+    is_pair = gains[rows, columns] < 0
+    rows, columns = rows[is_pair], columns[is_pair]
+    paired = np.linalg.norm(first[rows] - second[columns], ground_norm, axis=1)
+    unpaired = np.delete(vanishing, np.concatenate([rows, columns + len(first)]))
+    return unit * np.concatenate([paired, unpaired])
