@@ -61,22 +61,18 @@ def classical_scaling(squares: Array, count: int) -> tuple[Array, Array, Array]:
     """
     size = len(squares)
     by_columns = squares if squares.flags.f_contiguous else squares.T
-    means = dsymv(1 / size, by_columns, np.ones(size))
+    means = np.full(size, 1 / size) @ squares
 
-    def multiply(vector: Array) -> Array:
-        image = dsymv(-0.5, by_columns, vector.ravel() - vector.mean())  # reads one triangle only
-        return image - image.mean()
+    def multiply(vectors: Array) -> Array:
+        vectors = vectors - vectors.mean(axis=0)
+        if vectors.shape[1] > 4:
+            images = (vectors.T @ squares).T
+        else:  # bound by memory, and this reads one triangle only
+            images = np.transpose([dsymv(1.0, by_columns, vector) for vector in vectors.T])
+        return -0.5 * (images - images.mean(axis=0))
 
-    def multiply_all(vectors: Array) -> Array:
-        images = -0.5 * squares @ (vectors - vectors.mean(axis=0))
-        return images - images.mean(axis=0)
-
-    if means.any():
-        values, vectors = largest_eigenpairs(
-            LinearOperator((size, size), multiply, None, multiply_all, float), count
-        )
-    else:
-        values, vectors = np.zeros(count), np.zeros((size, count))
+    centred = LinearOperator((size, size), multiply, matmat=multiply, dtype=float)
+    values, vectors = largest_eigenpairs(centred, count)
     values = np.where(values > _NEGLIGIBLE * values[0], values, 0.0)
     weights = -0.5 * (vectors - vectors.mean(axis=0)) / np.sqrt(np.where(values, values, np.inf))
     missing = (0, count - len(values))

@@ -9,11 +9,11 @@ from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from .._utils import Array, MatrixLike, check_memory, kernel, power_of_two_scale
 from ._distances import densify_if_cheap
+from ._lanczos import basis_size, block_lanczos
 
 _LARGEST_DENSE = 160  # rows up to which LAPACK beats iteration
 _LARGEST_GRAM = 2000  # side up to which forming the product beats iteration
 _NEGLIGIBLE_VARIANCE = 1e-12  # relative to the first axis
-_TOLERANCE = 1e-9
 _ANGLE_TOLERANCE = 1e-8
 _LANES = 8  # vectors that the sparse product handles at once
 
@@ -32,15 +32,16 @@ def largest_eigenpairs(matrix: Array | LinearOperator, count: int) -> tuple[Arra
     """Return the greatest eigenvalues of a symmetric matrix, descending, and their vectors."""
     size = matrix.shape[0]
     is_array = isinstance(matrix, np.ndarray)
-    if size <= (max(_LARGEST_DENSE, 12 * count) if is_array else max(20, 3 * count)):
-        check_memory(40.0 * size**2, f"{count} eigenvectors of {size} rows", "Lower n_components")
-        # The drivers that compute a subset can lose eigenvalues that are repeated.
-        values, vectors = np.linalg.eigh(matrix if is_array else matrix @ np.eye(size))
-    else:
-        start = np.random.default_rng(0).standard_normal(size)
-        values, vectors = eigsh(
-            matrix, count, which="LA", v0=start, tol=_TOLERANCE, ncv=min(2 * count + 9, size)
-        )
+    n_held = basis_size(count)
+    is_dense = size <= max(_LARGEST_DENSE, (3 if is_array else 1.2) * n_held)
+    check_memory(
+        size * (40.0 * size if is_dense else 16.0 * n_held),
+        f"Finding {count} eigenvectors of {size:,} rows",
+        "Lower n_components",
+    )
+    if not is_dense:
+        return block_lanczos(matrix, count)
+    values, vectors = np.linalg.eigh(matrix if is_array else matrix @ np.eye(size))
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
@@ -131,8 +132,10 @@ def smallest_eigenpairs(
         f"Factorising the neighbour graph of {size} rows",
         "Fit on a sample and transform the rest",
     )
-    inverse = _pseudo_inverse(matrix, null, squared, pin)
-    values, vectors = largest_eigenpairs(LinearOperator(matrix.shape, inverse, dtype=float), count)
+    inverse = _pseudo_inverse(matrix, null, squared, pin, width)
+    values, vectors = largest_eigenpairs(
+        LinearOperator(matrix.shape, inverse, matmat=inverse, dtype=float), count
+    )
     return 1 / values, vectors
 
 
@@ -152,34 +155,35 @@ def _levels(order: Array, parents: Array) -> Array:
     return levels
 
 
-def _without(vector: Array, unit: Array) -> Array:
-    return vector - unit * (unit * vector).sum()
+def _without(vectors: Array, unit: Array) -> Array:
+    return vectors - np.multiply.outer(unit @ vectors, unit).T
 
 
 def _pseudo_inverse(
-    matrix: sparse.csr_array, null: Array, squared: bool, pin: int
+    matrix: sparse.csr_array, null: Array, squared: bool, pin: int, width: float
 ) -> Callable[[Array], Array]:
     # Adding 1 to one diagonal entry removes the null space, and changes no solution but by a
     # multiple of the null vector, so no shift has to be guessed.
-    bump = sparse.csr_array(([1.0], ([pin], [pin])), shape=matrix.shape)
+    pinned = matrix.copy()
+    pinned[pin, pin] += 1
     factors = splu(
-        (matrix + bump).T,  # needs no conversion, and SuperLU's transposed solve is its faster one
+        pinned.T,  # needs no conversion, and SuperLU's transposed solve is its faster one
         permc_spec="MMD_AT_PLUS_A",
         diag_pivot_thresh=1e-3,
         relax=1,
-        panel_size=4,
+        panel_size=1 if width < 500 else 8,  # panels pay only where there is much fill
         options={"SymmetricMode": True, "Equil": False},
     )
     if not squared:
-        return lambda vector: _without(factors.solve(_without(vector.ravel(), null), "T"), null)
+        return lambda vectors: _without(factors.solve(_without(vectors, null), "T"), null)
     left_null = factors.solve(np.eye(1, len(null), pin)[0])
     strongest = int(np.abs(left_null).argmax())
     if abs(left_null[strongest]) > 1e6 * abs(left_null[pin]):  # a weak pin costs digits
-        return _pseudo_inverse(matrix, null, squared, strongest)
+        return _pseudo_inverse(matrix, null, squared, strongest, width)
     left_null /= np.linalg.norm(left_null)
 
-    def inverse(vector: Array) -> Array:
-        halfway = _without(factors.solve(_without(vector.ravel(), null)), left_null)
+    def inverse(vectors: Array) -> Array:
+        halfway = _without(factors.solve(_without(vectors, null)), left_null)
         return _without(factors.solve(halfway, "T"), null)
 
     return inverse
@@ -208,7 +212,7 @@ def _by_filtering(
     block = rng.standard_normal((len(null), _block_size(count)))
     spent = 0
     while True:
-        block = linalg.qr(block - np.outer(null, null @ block), mode="economic")[0]
+        block = linalg.qr(_without(block, null), mode="economic")[0]
         image = apply(block)
         values, rotation = np.linalg.eigh(block.T @ image)
         block = block @ rotation
