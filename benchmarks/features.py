@@ -14,6 +14,7 @@ from sklearn.datasets import make_swiss_roll
 from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from skmanifoldtopo import PersistenceFeatures, persistence
@@ -160,21 +161,23 @@ def orbits():
         scores = 100 * cross_val_score(model, X, y, cv=splits)
         return name, f"{scores.mean():.2f}", f"{scores.std(ddof=1):.2f}"
 
-    def histograms(X):
-        # Wide enough for a turned square.
-        return np.sqrt([np.histogram2d(*x.T, 28, [[-0.2, 1.2]] * 2)[0].ravel() for x in X])
+    def histograms(X, n_bins, margin):
+        # The numbers of bins are the best of 10, 15, 20 and 30 on other orbits.
+        square = [[-margin, 1 + margin]] * 2
+        counts = [np.histogram2d(*x.T, n_bins, square)[0].ravel() for x in X]
+        return np.sqrt(counts)
 
     X, y = make_orbits(1000)
+    turned = make_orbits(1000, rotate=True)[0]
+    baseline = make_pipeline(StandardScaler(with_std=False), SVC(C=10))
     # Equal to passing the orbits themselves, but each diagram is computed once for all splits.
     diagrams = [persistence(x, filtration="cech") for x in X]
     print_table(
         ["ORBIT5K, five 70/30 splits", "Accuracy (%)", "Standard deviation"],
         [
             row("PersistenceFeatures", make_pipeline(PersistenceFeatures(), SVC(C=10)), diagrams),
-            row("Histogram of the points", SVC(C=10), histograms(X)),
-            row(
-                "The same, orbits rotated", SVC(C=10), histograms(make_orbits(1000, rotate=True)[0])
-            ),
+            row("Histogram of the points", baseline, histograms(X, 10, 0)),
+            row("The same, orbits rotated", baseline, histograms(turned, 15, 0.21)),
         ],
     )
 

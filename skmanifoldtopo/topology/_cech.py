@@ -22,7 +22,7 @@ def cech_bars(points: Array, *, max_dim: int, max_scale: float, field: int) -> l
     diagrams = []
     if len(points):
         points, rounding, unit = normalise(points)
-        limit = squared_limit(max_scale, unit)
+        limit = squared_limit(float(max_scale), unit)
         points = _in_affine_span(points, rounding)
         n_points, dim = points.shape
         # Balls in ``dim`` dimensions, or round ``dim + 1`` points, have no higher homology.
@@ -36,15 +36,16 @@ def cech_bars(points: Array, *, max_dim: int, max_scale: float, field: int) -> l
             levels = thinned_levels(points, counts, top, limit)
         deaths = death_values(levels, field, fills_space=is_delaunay and top == dim)
         diagrams = [
-            _bars(level.values, death, level.last, rounding, unit, degree > 0)
+            bars_in_unit(level.values, death, level.last, rounding, unit, degree > 0)
             for degree, (level, death) in enumerate(zip(levels, deaths, strict=False))
         ]
     return diagrams + [np.empty((0, 2)) for _ in range(len(diagrams), max_dim + 1)]
 
 
+@kernel
 def squared_limit(radius: float, unit: float) -> float:
     """Square a radius in the unit of :func:`normalise`, rounding up so that the ball is closed."""
-    radius = float(radius) / unit
+    radius = radius / unit
     return radius * radius * (1 + 4 * _EPSILON)
 
 
@@ -111,7 +112,7 @@ def _in_affine_span(points: Array, rounding: Array) -> Array:
 
 
 @kernel
-def _bars(
+def bars_in_unit(
     births: Array, deaths: Array, vertices: Array, rounding: Array, unit: float, drop_noise: bool
 ) -> Array:
     """Turn squared radii into bars in the caller's unit."""

@@ -33,11 +33,11 @@ def delaunay_levels(points: Array, top: int, limit: float) -> list[Level]:
     n_vertices = len(points) + simplices.shape[1]
     upper = []
     while simplices.shape[1] > 2:
-        faces, facets = _faces(simplices, n_vertices)
+        faces, facets = faces_of(simplices, n_vertices)
         if simplices.shape[1] <= top + 1:
             upper.append((facets, simplices[:, -1].copy()))
         simplices = faces
-    vertex_values, squares = _measure_edges(points, simplices, n_vertices, limit)
+    vertex_values, squares = measure_edges(points, simplices, n_vertices, limit)
     levels = _graph_levels(vertex_values, simplices[:, 0], simplices[:, 1], squares)
     for facets, last in reversed(upper):
         is_top = len(levels) == len(upper) + 1
@@ -133,7 +133,7 @@ def _graph_levels(vertex_values: Array, first: Array, second: Array, squares: Ar
 
 
 @kernel
-def _measure_edges(
+def measure_edges(
     points: Array, edges: Array, n_vertices: int, limit: float
 ) -> tuple[Array, Array]:
     """Return the vertices' values and the squared lengths; the wrapping corners never enter."""
@@ -153,7 +153,7 @@ def _measure_edges(
 
 
 @kernel
-def _faces(simplices: Array, n_vertices: int) -> tuple[Array, Array]:
+def faces_of(simplices: Array, n_vertices: int) -> tuple[Array, Array]:
     """Return the distinct facets of the simplices, and each simplex's rows among them."""
     n_simplices, width = simplices.shape
     faces = np.empty((n_simplices * width + 1, width - 1), np.int32)

@@ -17,7 +17,7 @@ def death_values(levels: list[Level], field: int, *, fills_space: bool) -> list[
     """
     vertices, edges = levels[:2]
     order = edges.values.argsort()
-    merged = _merge(edges.facets, order, -vertices.values)
+    merged = merge(edges.facets, order, -vertices.values)
     is_killer = merged >= 0
     deaths = [np.full(len(vertices.values), np.inf)]
     deaths[0][merged[is_killer]] = edges.values[is_killer]
@@ -25,7 +25,7 @@ def death_values(levels: list[Level], field: int, *, fills_space: bool) -> list[
         values, above = levels[degree].values, levels[degree + 1]
         if fills_space and degree == len(levels) - 2:
             order = order if degree == 1 else values.argsort()
-            merged = _merge(_sides(above.facets, len(values)), order[::-1].copy(), above.values)
+            merged = merge(sides_of(above.facets, len(values)), order[::-1].copy(), above.values)
             deaths.append(np.where(merged >= 0, above.values[merged], values))
         else:
             death, is_killer = _cohomology(values, above, is_killer, field)
@@ -34,7 +34,7 @@ def death_values(levels: list[Level], field: int, *, fills_space: bool) -> list[
 
 
 @kernel
-def _merge(ends: Array, order: Array, seniority: Array) -> Array:
+def merge(ends: Array, order: Array, seniority: Array) -> Array:
     """Join nodes link by link; return the root that each link retires, or -1."""
     parents = np.empty(len(seniority), np.int32)
     for node in range(len(parents)):
@@ -56,7 +56,7 @@ def _merge(ends: Array, order: Array, seniority: Array) -> Array:
 
 
 @kernel
-def _sides(facets: Array, n_faces: int) -> Array:
+def sides_of(facets: Array, n_faces: int) -> Array:
     """Return the two cells beside each face; a face on the boundary has its one cell twice."""
     sides = np.full((n_faces, 2), _ABSENT, np.int32)
     for cell in range(len(facets)):

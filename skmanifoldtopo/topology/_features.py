@@ -9,9 +9,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._utils import Array, MatrixLike, check_field, check_int, check_option, check_real, is_auto
 from ..graph import EUCLIDEAN
-from ._persistence import cloud_bars
+from ._batches import BATCH_SIZE, batch_bars
+from ._feature_map import FeatureMap, check_and_pack, join, pack
+from ._persistence import check_filtration
 from ._samples import Clouds, CloudTransformer, nesting
-from ._vectorizers import VECTORIZERS, Bars, FeatureMap, Settings, check_and_pack, join, pack
+from ._vectorizers import VECTORIZERS, Bars, Settings
 
 _LARGEST_CECH_DIM = 3
 
@@ -204,7 +206,7 @@ class PersistenceFeatures(CloudTransformer):
                     "Give diagrams as they were given in fit: either a list of degrees for each "
                     "sample, or one array of bars for each sample."
                 )
-            return self._map.apply(diagrams)
+            return self._map.apply(diagrams, n_jobs=self.n_jobs)
         describe = partial(_describe, options=self._options, feature_map=self._map)
         return np.concatenate(self._map_chunks(describe, self._clouds(X, reset=False)))
 
@@ -215,6 +217,8 @@ class PersistenceFeatures(CloudTransformer):
         max_dim = check_int(self.max_dim, "max_dim", at_least=0)
         max_scale = check_real(self.max_scale, "max_scale", at_least=0, allow_inf=True)
         field = check_field(self.field)
+        filtration = "rips" if is_auto(self.filtration) else self.filtration
+        check_filtration(filtration, self.metric, self.n_landmarks, self.dtm_neighbors)
         X = self._settle_input_type(X)
         self.filtration_, self.error_bound_, knows_degrees = None, 0.0, True
         if self.input_type_ == "diagrams":
@@ -241,7 +245,7 @@ class PersistenceFeatures(CloudTransformer):
         self.scales_ = np.array(
             [frame.low + (frame.high - frame.low) * centres for frame in self._map.frames]
         )
-        return self._map.apply(diagrams, fit=True)
+        return self._map.apply(diagrams, fit=True, n_jobs=self.n_jobs)
 
     def _check_features(self) -> tuple[list[str], Settings]:
         is_list = isinstance(self.features, list | tuple | np.ndarray)
@@ -285,15 +289,12 @@ def _given_bars(X: MatrixLike, n_degrees: int) -> tuple[list[Bars], bool]:
 
 def _compute_bars(clouds: Clouds, options: dict[str, Any]) -> tuple[list[Bars], float]:
     """Return the clouds' bars in each degree, and the largest error that landmarks allow."""
-    no_bars = [np.empty((0, 2))] * (options["max_dim"] + 1)
     results = [
-        (cloud_bars(cloud, metric=clouds.metric, **options), 0.0)
-        if cloud.shape[0]
-        else (no_bars, 0.0)
-        for cloud in clouds
+        batch_bars(list(clouds[start : start + BATCH_SIZE]), clouds.metric, options)
+        for start in range(0, len(clouds), BATCH_SIZE)
     ]
-    diagrams, bounds = zip(*results, strict=True)
-    return [pack(bars) for bars in zip(*diagrams, strict=True)], max(bounds)
+    diagrams = [bars for batch, _ in results for bars in batch]
+    return [pack(bars) for bars in zip(*diagrams, strict=True)], max(bound for _, bound in results)
 
 
 def _describe(clouds: Clouds, options: dict[str, Any], feature_map: FeatureMap) -> Array:

@@ -5,8 +5,6 @@ from scipy import sparse
 
 from .._utils import Array, power_of_two_scale
 
-_WASSERSTEIN_RELATIVE_ERROR = 1e-6  # Hera's auction is approximate and needs a positive bound
-
 
 def gudhi_rips_bars(
     rows: Array, columns: Array, lengths: Array, n_vertices: int, *, max_dim: int, field: int
@@ -29,19 +27,6 @@ def hera_bottleneck(first: Array, second: Array) -> float:
 
     first, second, unit = _in_common_unit(first, second)
     return unit * bottleneck_distance(first, second, delta=0.0)
-
-
-def hera_wasserstein(first: Array, second: Array, *, order: float, ground_norm: float) -> float:
-    """Return the Wasserstein distance between two arrays of finite bars, to one part in 1e6."""
-    from gudhi.hera import wasserstein_distance
-
-    first, second, unit = _in_common_unit(first, second)
-    # The auction never reaches a relative error on a distance of zero.
-    if np.array_equal(first[np.lexsort(first.T)], second[np.lexsort(second.T)]):
-        return 0.0
-    return unit * wasserstein_distance(
-        first, second, order=order, internal_p=ground_norm, delta=_WASSERSTEIN_RELATIVE_ERROR
-    )
 
 
 def _in_common_unit(first: Array, second: Array) -> tuple[Array, Array, float]:

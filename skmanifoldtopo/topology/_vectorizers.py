@@ -1,18 +1,17 @@
-"""From the diagrams of many samples to a table of features."""
+"""The kinds of features that one degree's bars can be turned into."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from .._utils import Array, MatrixLike
+from .._utils import Array
 from . import _bar_kernels as kernels
-from ._diagrams import check_bars
 
 _N_LONGEST = 10
-_IMMORTAL_MARGIN = 0.25  # of the fitted range, so that the last-born immortal bar has a length
 _LEAST_SPREAD = 0.05  # smaller relative differences among the fitted samples are not blown up
-_ROUNDING = 1e-6
+ROUNDING = 1e-6
+
+Layout = dict[str, tuple[int, ...]]
 
 
 class Bars(NamedTuple):
@@ -26,32 +25,10 @@ class Bars(NamedTuple):
         """The number of samples."""
         return len(self.starts) - 1
 
-
-def pack(diagrams: Sequence[Array]) -> Bars:
-    """Join one array of bars from each sample."""
-    starts = np.zeros(len(diagrams) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, diagrams), np.int64, len(diagrams)), out=starts[1:])
-    return Bars(np.ascontiguousarray(np.concatenate(diagrams, dtype=np.float64)), starts)
-
-
-def check_and_pack(diagrams: Sequence[MatrixLike]) -> Bars:
-    """Join users' bars, looking at them one sample at a time only if they are not all in order."""
-    try:
-        values, starts = pack(diagrams)
-        is_plain = values.shape[1:] == (2,) and kernels.count_plain(values) == len(values)
-        return Bars(values if is_plain else check_bars(values), starts)
-    except (TypeError, ValueError):
-        return pack(
-            [check_bars(bars, f"The diagram of sample {i}") for i, bars in enumerate(diagrams)]
-        )
-
-
-def join(parts: Sequence[Bars]) -> Bars:
-    """Join the bars of consecutive chunks of samples."""
-    if len(parts) == 1:
-        return parts[0]
-    counts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
-    return Bars(np.concatenate([part.values for part in parts]), np.cumsum(counts))
+    def of_samples(self, samples: slice) -> "Bars":
+        """Return the bars of consecutive samples."""
+        starts = self.starts[samples.start : samples.stop + 1]
+        return Bars(self.values[starts[0] : starts[-1]], starts - starts[0])
 
 
 class Settings(NamedTuple):
@@ -81,16 +58,18 @@ class Vectorizer:
     def __init__(self, frame: Frame, settings: Settings) -> None:
         self.frame, self.settings = frame, settings
 
-    def fit_transform(self, bars: Bars) -> Array:
-        """Learn whatever the frame does not hold, and transform."""
-        return self.transform(bars)
+    def fit(self, bars: Bars) -> None:
+        """Learn whatever the frame does not hold."""
+
+    def standardise(self, features: Array, fit: bool) -> None:
+        """Centre and scale the rows from ``transform`` in place, if this kind needs it."""
 
     def transform(self, bars: Bars) -> Array:
         """Return a row for each sample."""
         raise NotImplementedError
 
-    def names(self) -> list[str]:
-        """Return a name for each column."""
+    def layout(self) -> Layout:
+        """Return the name and shape of each block of columns."""
         raise NotImplementedError
 
     @property
@@ -109,8 +88,8 @@ class BettiCurve(Vectorizer):
     def transform(self, bars: Bars) -> Array:
         return kernels.betti_curves(*bars, *self._grid)
 
-    def names(self) -> list[str]:
-        return _numbered("betti", self.settings.resolution)
+    def layout(self) -> Layout:
+        return {"betti": (self.settings.resolution,)}
 
 
 class Landscape(Vectorizer):
@@ -122,8 +101,8 @@ class Landscape(Vectorizer):
         kernels.landscapes(*bars, low, high, curves)
         return curves.reshape(bars.n_samples, -1)
 
-    def names(self) -> list[str]:
-        return _numbered("landscape", self.settings.n_landscapes, self.settings.resolution)
+    def layout(self) -> Layout:
+        return {"landscape": (self.settings.n_landscapes, self.settings.resolution)}
 
 
 class Silhouette(Vectorizer):
@@ -132,8 +111,8 @@ class Silhouette(Vectorizer):
     def transform(self, bars: Bars) -> Array:
         return kernels.silhouettes(*bars, *self._grid)
 
-    def names(self) -> list[str]:
-        return _numbered("silhouette", self.settings.resolution)
+    def layout(self) -> Layout:
+        return {"silhouette": (self.settings.resolution,)}
 
 
 class Image(Vectorizer):
@@ -147,8 +126,8 @@ class Image(Vectorizer):
         columns = lifetimes * (size / frame.longest)
         return self._draw(bars, rows, columns, lifetimes, size)
 
-    def names(self) -> list[str]:
-        return _numbered("image", self.settings.image_size, self.settings.image_size)
+    def layout(self) -> Layout:
+        return {"image": (self.settings.image_size, self.settings.image_size)}
 
 
 class Entropy(Vectorizer):
@@ -158,8 +137,8 @@ class Entropy(Vectorizer):
         shares = kernels.lifetime_shares(*bars)
         return np.abs(kernels.sums_of_products(shares, np.log(shares), bars.starts))[:, None]
 
-    def names(self) -> list[str]:
-        return ["entropy"]
+    def layout(self) -> Layout:
+        return {"entropy": ()}
 
 
 class Statistics(Vectorizer):
@@ -168,13 +147,15 @@ class Statistics(Vectorizer):
     def transform(self, bars: Bars) -> Array:
         return kernels.statistics(*bars, self.frame.longest, _N_LONGEST)
 
-    def names(self) -> list[str]:
+    def layout(self) -> Layout:
         summaries = [
             f"{quantity}_{statistic}"
             for quantity in ("birth", "death", "lifetime")
             for statistic in ("mean", "std", "min", "max")
         ]
-        return ["count", "lifetime_total", *summaries, *_numbered("longest", _N_LONGEST)]
+        return dict.fromkeys(["count", "lifetime_total", *summaries], ()) | {
+            "longest": (_N_LONGEST,)
+        }
 
 
 class LogSummary(Vectorizer):
@@ -183,30 +164,25 @@ class LogSummary(Vectorizer):
     Components are mostly born together, so degree 0 has the axis of lifetimes alone.
     """
 
-    def fit_transform(self, bars: Bars) -> Array:
+    def fit(self, bars: Bars) -> None:
         deaths = bars.values[:, 1] - self.frame.origin
         self.unit = float(np.median(deaths)) if len(deaths) else self.frame.longest
-        image, moments = self._blocks(bars)
-        spread, size = np.sqrt(image.var(axis=0).sum()), np.sqrt((image**2).sum(axis=1).mean())
-        image_scale = max(spread, _LEAST_SPREAD * size) or 1.0
-        spreads = moments.std(axis=0)
-        moment_scales = np.where(spreads > _ROUNDING, np.maximum(spreads, _LEAST_SPREAD), 1.0)
-        features = np.hstack([image, moments])
-        self.mean = features.mean(axis=0)
-        self.scale = np.append(
-            np.full(image.shape[1], image_scale), moment_scales * np.sqrt(len(spreads))
-        )
-        return self._standardise(features)
+
+    def standardise(self, features: Array, fit: bool) -> None:
+        if fit:
+            self.mean = features.mean(axis=0)
+        features -= self.mean
+        if fit:
+            n_pixels = len(self.mean) - len(self._powers())
+            variances = np.einsum("ij,ij->j", features, features) / len(features)
+            variance, spreads = variances[:n_pixels].sum(), np.sqrt(variances[n_pixels:])
+            size = np.sqrt(variance + np.square(self.mean[:n_pixels]).sum())
+            self.scale = np.full(len(self.mean), max(variance**0.5, _LEAST_SPREAD * size) or 1.0)
+            spreads = np.where(spreads > ROUNDING, np.maximum(spreads, _LEAST_SPREAD), 1.0)
+            self.scale[n_pixels:] = spreads * np.sqrt(len(spreads))
+        features /= self.scale
 
     def transform(self, bars: Bars) -> Array:
-        return self._standardise(np.hstack(self._blocks(bars)))
-
-    def _standardise(self, features: Array) -> Array:
-        features -= self.mean
-        features /= self.scale
-        return features
-
-    def _blocks(self, bars: Bars) -> tuple[Array, Array]:
         frame, size = self.frame, self.settings.image_size
         births, deaths = bars.values.T
         lifetimes = (deaths - births) / self.unit
@@ -224,17 +200,17 @@ class LogSummary(Vectorizer):
             kernels.sums_of_products(birth_powers[i], lifetime_powers[j - 1], bars.starts)
             for i, j in self._powers()
         ]
-        return np.sqrt(image, out=image), np.log1p(np.array(moments).T)
+        return np.column_stack([np.sqrt(image), *np.log1p(moments)])
 
     def _powers(self) -> list[tuple[int, int]]:
         # Every moment vanishes with the lifetime, so a bar as short as rounding changes nothing.
         of_lifetime = [(0, 1), (0, 2), (0, 3)]
         return of_lifetime if self.frame.is_components else [*of_lifetime, (1, 1), (1, 2), (2, 1)]
 
-    def names(self) -> list[str]:
+    def layout(self) -> Layout:
         size = self.settings.image_size
-        image = _numbered("logimage", 1 if self.frame.is_components else size, size)
-        return image + [f"logmoment_{i}_{j}" for i, j in self._powers()]
+        image: Layout = {"logimage": (1 if self.frame.is_components else size, size)}
+        return image | {f"logmoment_{i}_{j}": () for i, j in self._powers()}
 
 
 VECTORIZERS: dict[str, type[Vectorizer]] = {
@@ -246,69 +222,3 @@ VECTORIZERS: dict[str, type[Vectorizer]] = {
     "entropy": Entropy,
     "statistics": Statistics,
 }
-
-
-class FeatureMap:
-    """The chosen vectorisers in every degree. It holds no bars, so it travels light."""
-
-    def __init__(
-        self,
-        diagrams: list[Bars],
-        kinds: Sequence[str],
-        settings: Settings,
-        max_scale: float,
-        knows_degrees: bool,
-    ) -> None:
-        self.frames = _frames(diagrams, max_scale, knows_degrees)
-        self.knows_degrees = knows_degrees
-        self.vectorizers = [
-            [VECTORIZERS[kind](frame, settings) for kind in kinds] for frame in self.frames
-        ]
-
-    def apply(self, diagrams: list[Bars], *, fit: bool = False) -> Array:
-        """Return the features of all degrees side by side."""
-        blocks = []
-        for bars, frame, vectorizers in zip(diagrams, self.frames, self.vectorizers, strict=True):
-            finite = _finite(bars, frame.cap, frame.is_components)
-            for vectorizer in vectorizers:
-                given = bars if isinstance(vectorizer, BettiCurve) else finite
-                blocks.append((vectorizer.fit_transform if fit else vectorizer.transform)(given))
-        return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
-
-    def names(self) -> list[str]:
-        """Return a name for each column, led by its degree if that is known."""
-        return [
-            f"h{degree}_{name}" if self.knows_degrees else name
-            for degree, vectorizers in enumerate(self.vectorizers)
-            for vectorizer in vectorizers
-            for name in vectorizer.names()
-        ]
-
-
-def _finite(bars: Bars, cap: float, is_components: bool) -> Bars:
-    if kernels.count_plain(bars.values) == len(bars.values):
-        return bars
-    return Bars(*kernels.finite_bars(*bars, cap, is_components))
-
-
-def _frames(diagrams: list[Bars], max_scale: float, knows_degrees: bool) -> list[Frame]:
-    extents = [kernels.extent(bars.values) for bars in diagrams]
-    origin, end = min(extent[0] for extent in extents), max(extent[2] for extent in extents)
-    if origin == np.inf:
-        origin = end = 0.0
-    cap = max_scale if origin < max_scale < np.inf else end + _IMMORTAL_MARGIN * (end - origin)
-    cap = cap if cap > origin else origin + max(abs(origin), 1.0)
-    frames = []
-    for degree, (bars, extent) in enumerate(zip(diagrams, extents, strict=True)):
-        is_components = knows_degrees and degree == 0
-        finite = _finite(bars, cap, is_components)
-        low, last_birth, high, longest = extent if finite is bars else kernels.extent(finite.values)
-        if longest == 0:  # no bars to go by
-            low, last_birth, high, longest = origin, cap, cap, cap - origin
-        birth_span = last_birth - origin if last_birth - origin > _ROUNDING * longest else longest
-        frames.append(Frame(origin, low, high, birth_span, longest, cap, is_components))
-    return frames
-
-
-def _numbered(name: str, *shape: Any) -> list[str]:
-    return ["_".join([name, *map(str, index)]) for index in np.ndindex(shape)]

@@ -43,6 +43,7 @@ def through_diagrams(clouds, **options):
     "options",
     [
         {"filtration": "cech"},
+        {"filtration": "rips"},
         {"filtration": "cech", "n_landmarks": 15},
         {"filtration": "rips", "max_scale": 0.8, "field": 3},
         {"n_landmarks": 15, "filtration": "rips"},
@@ -65,13 +66,26 @@ def test_the_landmarks_error_bound_is_reported(clouds):
 
 
 def test_weights_keep_a_loop_that_outliers_fill(rng):
-    circle = make_circle(150, noise=0.02)[0]
-    clouds = [np.vstack([circle, rng.uniform(-0.7, 0.7, (12, 2))]), rng.uniform(-1, 1, (162, 2))]
-    ratios = [
-        np.divide(*column(PersistenceFeatures("statistics", **options), clouds, "h1_longest_0"))
-        for options in ({}, {"dtm_neighbors": 15})
-    ]
-    assert ratios[1] > 2 * ratios[0]
+    cloud = np.vstack([make_circle(150, noise=0.02)[0], rng.uniform(-0.7, 0.7, (15, 2))])
+
+    def lead_of_longest_loop(**options):
+        model = PersistenceFeatures("statistics", **options)
+        return column(model, [cloud], "h1_longest_0") / column(model, [cloud], "h1_lifetime_total")
+
+    assert lead_of_longest_loop() < 0.5 < lead_of_longest_loop(dtm_neighbors=15)
+
+
+@pytest.mark.parametrize("filtration", ["rips", "cech"])
+@pytest.mark.parametrize(("max_dim", "max_scale"), [(0, np.inf), (2, np.inf), (2, 1.0), (3, 2.0)])
+def test_batches_of_ragged_and_tied_clouds(rng, filtration, max_dim, max_scale):
+    sizes = [*range(1, 70), 170, 410]
+    clouds = [rng.integers(0, 2 + size // 6, (size, 2)) * 1.0 for size in sizes]
+    options = {"filtration": filtration, "max_dim": max_dim, "max_scale": max_scale, "field": 3}
+    diagrams = [persistence(x, **options) for x in clouds]
+    expected = PersistenceFeatures("statistics", max_dim=max_dim).fit_transform(diagrams)
+    assert_allclose(
+        PersistenceFeatures("statistics", **options).fit_transform(clouds), expected, atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
