@@ -18,7 +18,13 @@ from .embedding import (
     TorusMap,
 )
 from .geometry import DistanceKernel, GeodesicMetric, GraphKernel, IntrinsicDimension
-from .learning import ManifoldThenClassify, PluginClassifier
+from .learning import (
+    LapRLSClassifier,
+    LapRLSRegressor,
+    ManifoldThenClassify,
+    OptimalDesign,
+    PluginClassifier,
+)
 from .model_selection import (
     Comparison,
     LabelCurve,
@@ -27,11 +33,16 @@ from .model_selection import (
     labeled_scorer,
 )
 from .topology import (
+    Bar,
     Chain,
     Diagrams,
     NerveBetti,
     PersistenceFeatures,
+    TopologyReport,
+    UnreliableTopologyWarning,
+    betti_numbers,
     bottleneck_distance,
+    infer_topology,
     nerve,
     persistence,
     wasserstein_distance,
@@ -41,6 +52,7 @@ from .trees import RandomProjectionTree
 __version__ = "0.1.0"
 
 __all__ = [
+    "Bar",
     "Chain",
     "CircularCoordinates",
     "ClusterSignificance",
@@ -54,6 +66,8 @@ __all__ = [
     "IntrinsicDimension",
     "LabelCurve",
     "LabeledKFold",
+    "LapRLSClassifier",
+    "LapRLSRegressor",
     "LaplacianEigenmaps",
     "LocalityPreservingProjection",
     "LocallyLinearMap",
@@ -61,16 +75,21 @@ __all__ = [
     "MemoryLimitError",
     "NerveBetti",
     "NoLoopWarning",
+    "OptimalDesign",
     "PersistenceFeatures",
     "PluginClassifier",
     "RandomProjectionTree",
     "TopologicalClustering",
+    "TopologyReport",
     "TorusMap",
+    "UnreliableTopologyWarning",
+    "betti_numbers",
     "bottleneck_distance",
     "cluster_significance",
     "compare_to_baseline",
     "get_memory_limit",
     "held_out_feature_test",
+    "infer_topology",
     "labeled_scorer",
     "memory_limit",
     "nerve",

@@ -1,0 +1,138 @@
+"""Candidate components, loops and voids, each weighed against what sampling alone would leave."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._utils import Array, kernel
+from ..graph import farthest_vertices, nearest_source, shortest_paths, symmetric_graph
+from ._inference_links import Links, Settings
+
+FULL_EVIDENCE = 1.25  # evidence is not followed beyond this factor from 1
+_PATHS_START = 2.0  # in the filtration, gaps come below this value and path lengths above
+_MOST_LANDMARKS = 2500
+_MOST_WEDGES = 6e7  # pairs of edges that share a landmark; the cost of the reduction follows them
+_MOST_WEDGES_ABOVE_VOIDS = 3e6
+
+
+class Components(NamedTuple):
+    """A tree in which each point hangs under the larger group that its own group joined."""
+
+    parent: Array
+    gap: Array  # at which it did; infinite for a root
+    size: Array  # of its group then, or at gap 1 if that is earlier, relative to the least to count
+    is_kept: Array  # whether the point belongs to a component that counts
+
+    def members(self, leader: int) -> Array:
+        """Return the points of the group that ``leader`` led."""
+        top = np.arange(len(self.parent))
+        while (rises := self.gap[top] <= min(self.gap[leader], 1)).any():
+            if not (rises := rises & (top != leader)).any():
+                break
+            top[rises] = self.parent[top[rises]]
+        return np.flatnonzero(top == leader)
+
+
+def find_components(links: Links, settings: Settings) -> Components:
+    """Join the points by their links, narrowest gap first."""
+    rows, ranks = np.nonzero(links.gaps < FULL_EVIDENCE)
+    order = np.argsort(links.gaps[rows, ranks])
+    rows, ranks = rows[order], ranks[order]
+    n_points = len(links.gaps)
+    parent, gap = np.arange(n_points), np.full(n_points, np.inf)
+    size, leader = np.ones(n_points), np.arange(n_points)
+    _join(rows, links.neighbors[rows, ranks], links.gaps[rows, ranks], parent, gap, size, leader)
+    least = min(max(links.n_local, settings.least_share * size.max()), size.max() - 1) + 0.5
+    return Components(parent, gap, size / least, size[leader] > least)
+
+
+@kernel
+def _join(
+    rows: Array, columns: Array, gaps: Array, parent: Array, gap: Array, size: Array, leader: Array
+) -> None:
+    """Run Kruskal's algorithm; ``size`` and ``leader`` stop changing once the gaps pass 1."""
+    for link in range(len(rows)):
+        larger, smaller = rows[link], columns[link]
+        while parent[larger] != larger:
+            larger = parent[larger]
+        while parent[smaller] != smaller:
+            smaller = parent[smaller]
+        if larger == smaller:
+            continue
+        if size[larger] < size[smaller]:
+            larger, smaller = smaller, larger
+        parent[smaller], gap[smaller] = larger, gaps[link]
+        if gaps[link] <= 1:
+            size[larger] += size[smaller]
+    for point in range(len(leader)):
+        while gap[leader[point]] <= 1:
+            leader[point] = parent[leader[point]]
+
+
+class Filtration(NamedTuple):
+    """Values on the edges between landmarks, whose flag complexes hold the candidate holes."""
+
+    values: Array
+    limit: float  # later values do not matter
+    landmarks: Array
+    scale: float  # in spacings, the length by which sampling holes have closed
+
+
+def build_filtration(
+    links: Links, is_kept: Array, settings: Settings, max_dim: int, n_jobs: int | None
+) -> Filtration:
+    """Order first the links between the landmarks' cells by gap, then all pairs by path length.
+
+    So a loop is born at the widest gap that it must cross, and dies when paths span it.
+    """
+    rows, ranks = np.nonzero(is_kept[:, None] & is_kept[links.neighbors] & (links.lengths < np.inf))
+    kept, position = np.flatnonzero(is_kept), np.cumsum(is_kept) - 1
+    ends = position[rows], position[links.neighbors[rows, ranks]]
+    graph = symmetric_graph(*ends, links.lengths[rows, ranks], len(kept))
+    landmarks, radii = farthest_vertices(graph, _MOST_LANDMARKS, min_radius=settings.cover_radius)
+    values = shortest_paths(graph, landmarks, targets=landmarks, n_jobs=n_jobs)
+
+    count, budget = len(landmarks), _MOST_WEDGES if max_dim <= 2 else _MOST_WEDGES_ABOVE_VOIDS
+    while True:
+        scale = links.hole_scale + max(0, radii[count - 1] - settings.cover_radius)
+        reach = FULL_EVIDENCE * settings.void_lifetime * scale
+        if ((values[:count, :count] <= reach).sum(axis=1) ** 2).sum() <= budget:
+            break
+        count = int(0.8 * count)
+    landmarks, values = landmarks[:count], np.minimum(values[:count, :count], 2 * reach)
+    values += _PATHS_START
+
+    cell, gaps = nearest_source(graph, landmarks)[1], links.gaps[rows, ranks]
+    is_narrow = gaps < FULL_EVIDENCE * settings.loop_gap
+    left, right = (cell[end[is_narrow]] for end in ends)
+    np.minimum.at(values, (left, right), gaps[is_narrow])
+    values[left, right] = values[right, left] = np.minimum(values[left, right], values[right, left])
+    np.fill_diagonal(values, 0)
+    return Filtration(values, _PATHS_START + reach, kept[landmarks], float(scale))
+
+
+def weigh_components(components: Components) -> Array:
+    """Return the support and the width of the group that each point led."""
+    return np.column_stack([np.sqrt(components.size), components.gap])
+
+
+def weigh_holes(
+    diagrams: Sequence[Array], scale: float, settings: Settings
+) -> tuple[list[Array], float]:
+    """Return, from degree 1 up, how firmly the sample encloses each hole and how wide it is.
+
+    Both are relative to their thresholds, so a hole counts if both exceed 1. Also return the width
+    of the widest loop that the sample does not close.
+    """
+    gaps, deaths = diagrams[1][:, 0], np.maximum(diagrams[1][:, 1] - _PATHS_START, 0)
+    weights = [np.column_stack([settings.loop_gap / gaps, deaths / scale])]
+    # A wide loop of that kind may jump between folds, and such jumps also wall in false voids.
+    fold = deaths[gaps > settings.loop_gap].max(initial=1e-9) / scale
+    for bars in diagrams[2:]:
+        births, deaths = np.maximum(bars - _PATHS_START, 1e-9).T / scale
+        unfolded = np.minimum(settings.void_birth / births, 1.1 / fold)
+        support = np.maximum(settings.folded_void_birth / births, unfolded)
+        width = deaths / (settings.void_lifetime * np.maximum(births, 1))
+        weights.append(np.column_stack([support, width]))
+    return weights, float(fold)
