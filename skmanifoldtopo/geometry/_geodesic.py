@@ -20,6 +20,7 @@ from .._utils import (
     validate_points,
 )
 from ..graph import EUCLIDEAN, NeighborIndex, check_table_memory, take_rows, unique_rows
+from ._chosen_rows import choose_rows
 from ._flat_space import FlatSpace, PosteriorSpace
 from ._graph_space import EdgeRule, GraphSpace
 
@@ -298,7 +299,7 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         distances : ndarray of shape (n_queries, n_chosen)
             Dense, whatever ``output`` is.
         """
-        sources = self.vertices_ if self._means_fitted_rows(X) else self._place(X)
+        sources = self._sources(X)
         return self._space.table(sources, self._columns(to), self.n_jobs, self.verbose)
 
     def kneighbors(
@@ -322,8 +323,8 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         indices : ndarray of shape (n_queries, n_neighbors)
             Indices into the fitted rows; where the distance is ``inf`` they mean nothing.
         """
-        sources = self.vertices_ if self._means_fitted_rows(X) else self._place(X)
-        rows = self._fitted_rows(slice(None) if among is None else np.asarray(among))
+        sources = self._sources(X)
+        rows = choose_rows(among, self.n_samples_fit_)
         n_neighbors = self.n_nearest if n_neighbors is None else n_neighbors
         n_neighbors = check_int(n_neighbors, "n_neighbors", at_most=len(rows))
         found = self._space.nearest(sources, self.vertices_[rows], n_neighbors, np.inf, self.n_jobs)
@@ -332,9 +333,9 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         distances[is_found], indices[is_found] = found.data, rows[found.indices]
         return distances, indices
 
-    def _means_fitted_rows(self, X: MatrixLike) -> bool:
+    def _sources(self, X: MatrixLike) -> Any:
         check_is_fitted(self)
-        return X is None
+        return self.vertices_ if X is None else self._place(X)
 
     def _place(self, X: MatrixLike) -> Any:
         check_is_fitted(self)
@@ -343,21 +344,10 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             X = check_distances(X, square=False)[:, self._first_rows]
         return self._space.place(X, self.n_jobs)
 
-    def _fitted_rows(self, chosen: Array | slice) -> Array:
-        try:
-            rows = np.arange(self.n_samples_fit_)[chosen]
-        except IndexError as error:
-            raise ValueError(
-                f"Choose among the {self.n_samples_fit_} fitted rows by index or mask: {error}"
-            ) from error
-        if rows.ndim != 1 or not len(rows):
-            raise ValueError(f"Choose fitted rows by a flat list of one or more; got {chosen!r}.")
-        return rows
-
     def _columns(self, chosen: MatrixLike = None) -> Array:
         """Return the vertices of the chosen fitted rows, by default those of the output."""
-        chosen = self.landmarks_ if chosen is None else np.asarray(chosen)
-        return self.vertices_ if chosen is None else self.vertices_[self._fitted_rows(chosen)]
+        chosen = self.landmarks_ if chosen is None else chosen
+        return self.vertices_[choose_rows(chosen, self.n_samples_fit_)]
 
     def _output(self, sources: Any) -> MatrixLike:
         if self.output == "distance":

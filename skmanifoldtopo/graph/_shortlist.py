@@ -1,12 +1,13 @@
 """Candidates for the nearest neighbours in many dimensions, from float32 matrix products."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from .._utils import Array, kernel, row_blocks, thread_map
 from ._distances import squared_distance, typical_row
 
 _TILE = 1024
-_STRIP = 64  # entries tested at once in SIMD lanes; few strips hold a candidate
+_STRIP = 64  # entries tested at once in SIMD lanes, one for each bit of a mask
 _FARTHEST = 1e15  # clipping a query keeps its squares finite and only brings it closer
 _UNDERFLOW = 1e-30
 
@@ -19,12 +20,13 @@ class Shortlist:
         self.center = typical_row(points)
         spread = np.maximum(points.max(axis=0) - self.center, self.center - points.min(axis=0))
         self.unit = float(spread.max()) or 1.0
+        self.varying = np.flatnonzero(spread)  # constant columns add nothing to a product
         self.rounded, self.half_norms = self._round(points)
 
     def _round(self, X: Array) -> tuple[Array, Array]:
-        rounded = np.empty(X.shape, dtype=np.float32)
-        _center_and_round(X, self.center, 1 / self.unit, rounded)
-        norms = np.einsum("ij,ij->i", rounded, rounded)
+        rounded = np.empty((len(X), len(self.varying)), dtype=np.float32)
+        norms = np.empty(len(X), dtype=np.float32)
+        _center_and_round(X, self.center, 1 / self.unit, self.varying, rounded, norms)
         # Lowered by the worst rounding error of the inputs, the norms and a dot product.
         slack = (X.shape[1] + 8) * np.finfo(np.float32).eps
         return rounded, np.float32(max(1 - slack, 0) / 2) * norms - np.float32(_UNDERFLOW)
@@ -39,8 +41,8 @@ class Shortlist:
         is_self = queries is None
         X = self.points if queries is None else queries
         rounded, half_norms = (self.rounded, self.half_norms) if is_self else self._round(X)
-        bounds = np.full((len(X), n_candidates), np.inf, dtype=np.float32)
-        candidates = np.zeros(bounds.shape, dtype=np.intp)
+        # A float32 bound's bits above an index's, so that one integer comparison sorts both.
+        lists = np.full((len(X), n_candidates), np.float32(np.inf).view(np.int32).item() << 32)
         worst = np.full(len(X), np.inf, dtype=np.float32)
         width = _TILE * max(1, _TILE // max(len(X), 16))
         scratch = np.empty(min(_TILE, len(X)) * min(width, len(self.points)), dtype=np.float32)
@@ -52,9 +54,11 @@ class Shortlist:
                 products = scratch[: len(left) * len(right)].reshape(len(left), len(right))
                 np.matmul(left, right.T, out=products)
                 mirrored = is_self and start != top
-                lists = (bounds, candidates, worst)
-                _offer_tile(products, top, start, half_norms, self.half_norms, mirrored, *lists)
-        floors = np.sqrt(2 * np.maximum(bounds, 0), dtype=np.float64) * self.unit
+                _offer_tile(
+                    products, top, start, half_norms, self.half_norms, mirrored, lists, worst
+                )
+        bounds, candidates = (lists >> 32).astype(np.int32).view(np.float32), lists & 0xFFFFFFFF
+        floors = np.sqrt(2 * bounds, dtype=np.float64) * self.unit
         distances = np.empty(bounds.shape)
         thread_map(
             lambda rows: _measure(
@@ -66,25 +70,38 @@ class Shortlist:
         return distances, candidates, floors[:, -1]
 
 
+@kernel(fastmath={"reassoc"})
+def _sum_of_squares(values: Array) -> float:
+    total = 0.0
+    for position in range(len(values)):
+        total += values[position] * values[position]
+    return total
+
+
 @kernel
-def _center_and_round(X: Array, center: Array, factor: float, rounded: Array) -> None:
+def _center_and_round(
+    X: Array, center: Array, factor: float, varying: Array, rounded: Array, norms: Array
+) -> None:
+    centered = np.empty(X.shape[1])
     for row in range(len(X)):
         for feature in range(X.shape[1]):
             value = (X[row, feature] - center[feature]) * factor
-            rounded[row, feature] = min(max(value, -_FARTHEST), _FARTHEST)
+            centered[feature] = min(max(value, -_FARTHEST), _FARTHEST)
+        norms[row] = _sum_of_squares(centered)
+        for column in range(len(varying)):
+            rounded[row, column] = centered[np.uint64(varying[column])]
 
 
-@kernel
-def _insert(bounds: Array, candidates: Array, row: int, bound: float, candidate: int) -> float:
-    """Put a candidate into a row's sorted list, and return the list's last bound."""
-    position = bounds.shape[1] - 1
-    while position > 0 and bounds[row, position - 1] > bound:
-        bounds[row, position] = bounds[row, position - 1]
-        candidates[row, position] = candidates[row, position - 1]
-        position -= 1
-    bounds[row, position] = bound
-    candidates[row, position] = candidate
-    return bounds[row, bounds.shape[1] - 1]
+@kernel(inline="always")
+def _insert(lists: Array, worst: Array, row: int, bound: float, candidate: int) -> None:
+    """Merge a candidate into a row's sorted list, without branches."""
+    entry = np.int64(np.float32(max(bound, 0)).view(np.int32)) << 32 | np.int64(candidate)
+    before = np.int64(0)
+    for position in range(lists.shape[1]):
+        held = lists[row, position]
+        lists[row, position] = min(held, max(before, entry))
+        before = held
+    worst[row] = np.int32(lists[row, lists.shape[1] - 1] >> 32).view(np.float32)
 
 
 @kernel
@@ -95,33 +112,31 @@ def _offer_tile(
     row_half_norms: Array,
     column_half_norms: Array,
     mirrored: bool,
-    bounds: Array,
-    candidates: Array,
+    lists: Array,
     worst: Array,
 ) -> None:
     """Offer a tile's columns to its rows' lists and, if ``mirrored``, the reverse."""
     # Unsigned indices need no test for wrapping round, which would stop vectorisation.
     first_column, n_columns = np.uint64(start), np.uint64(products.shape[1])
     for i in range(len(products)):
-        row = top + i
+        row = np.uint64(top + i)
         half_norm = row_half_norms[row]
         for strip in range(np.uint64(0), n_columns, np.uint64(_STRIP)):
-            stop = min(strip + np.uint64(_STRIP), n_columns)
-            row_worst, has_candidate = worst[row], False
-            for j in range(strip, stop):
-                bound = half_norm + column_half_norms[first_column + j] - products[i, j]
-                has_candidate |= bound < row_worst
+            row_worst, for_row, for_columns = worst[row], np.uint64(0), np.uint64(0)
+            for bit in range(min(np.uint64(_STRIP), n_columns - strip)):
+                column = first_column + strip + bit
+                bound = half_norm + column_half_norms[column] - products[i, strip + bit]
+                for_row |= np.uint64(bound < row_worst) << bit
                 if mirrored:
-                    has_candidate |= bound < worst[first_column + j]
-            if not has_candidate:
-                continue
-            for j in range(strip, stop):
-                column = np.int64(first_column + j)
-                bound = half_norm + column_half_norms[column] - products[i, j]
-                if bound < worst[row]:
-                    worst[row] = _insert(bounds, candidates, row, bound, column)
-                if mirrored and bound < worst[column]:
-                    worst[column] = _insert(bounds, candidates, column, bound, row)
+                    for_columns |= np.uint64(bound < worst[column]) << bit
+            for mask, is_for_row in ((for_row, True), (for_columns, False)):
+                while mask:
+                    j = strip + np.uint64(trailing_zeros(mask))
+                    mask &= mask - np.uint64(1)
+                    column = first_column + j
+                    bound = half_norm + column_half_norms[column] - products[i, j]
+                    owner, candidate = (row, column) if is_for_row else (column, row)
+                    _insert(lists, worst, owner, bound, candidate)
 
 
 @kernel

@@ -138,3 +138,9 @@ def test_bridges_are_the_minimum_spanning_tree_of_the_components(rng, n_features
     gaps = cdist(X, X).reshape(150, 6, 150, 6).min(axis=(1, 3))
     assert_allclose(lengths.sum(), minimum_spanning_tree(gaps).sum())
     assert_allclose(lengths, np.linalg.norm(X[rows] - X[columns], axis=1))
+
+
+@pytest.mark.parametrize("n_varying", [0, 10])
+def test_queries_may_vary_where_the_fitted_rows_do_not(rng, n_varying):
+    X, queries = rng.normal(size=(90, 20)) * (np.arange(20) < n_varying), rng.normal(size=(9, 20))
+    assert_same_neighbors(NeighborIndex(X).kneighbors(3, queries), brute_force(X, 3, queries))
