@@ -1,8 +1,25 @@
 """Distances, kernels and dimension along the data."""
 
+from ._calibration import calibrate_softmax, softmax_likelihoods
+from ._chosen_rows import choose_rows
+from ._diffusion import Diffusion, NeighborGraph
 from ._dimension import IntrinsicDimension
 from ._distance_kernel import DistanceKernel
+from ._gaussian import Gaussian, spread_over
 from ._geodesic import GeodesicMetric
 from ._graph_kernel import BlendedRidge, GraphKernel
 
-__all__ = ["BlendedRidge", "DistanceKernel", "GeodesicMetric", "GraphKernel", "IntrinsicDimension"]
+__all__ = [
+    "BlendedRidge",
+    "Diffusion",
+    "DistanceKernel",
+    "Gaussian",
+    "GeodesicMetric",
+    "GraphKernel",
+    "IntrinsicDimension",
+    "NeighborGraph",
+    "calibrate_softmax",
+    "choose_rows",
+    "softmax_likelihoods",
+    "spread_over",
+]

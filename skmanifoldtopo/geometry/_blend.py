@@ -2,24 +2,17 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from .._utils import Array, MatrixLike
+from ._calibration import calibrate_softmax, softmax_likelihoods
 from ._gaussian import Gaussian, spread_over
 from ._ridges import GraphPrior, GraphRidge, Labels, RawRidge
 
 _AMBIENT_WEIGHTS = np.linspace(0, 1, 11)
 _SHARPNESSES = np.geomspace(1, 32, 11)
-_MISLABELLED = 0.02  # so that no single row settles a likelihood
 _UNJUDGED_WEIGHT = 0.2  # for one label a class, where nothing can be held out
 _LEAST_TILT = 0.01  # of rows that no label reaches, from the prior towards the raw model
-
-
-def _log_likelihoods(scores: Array, codes: Array, sharpnesses: Array) -> Array:
-    """Return the log-likelihood of the classes under a softmax of each sharpness."""
-    exponents = np.exp(sharpnesses[:, None, None] * (scores - scores.max(axis=1, keepdims=True)))
-    chances = exponents[:, np.arange(len(codes)), codes] / exponents.sum(axis=2)
-    return np.log((1 - _MISLABELLED) * chances + _MISLABELLED / scores.shape[1]).sum(axis=1)
 
 
 def _required_evidence(dimension: float, labeled_share: float) -> float:
@@ -28,7 +21,7 @@ def _required_evidence(dimension: float, labeled_share: float) -> float:
     The graph has the benefit of the doubt only where it usually helps: with few labels, on data
     of low dimension.
     """
-    with_few_labels = float(np.interp(dimension, [12, 16, 24], [-0.7, 2, 4]))
+    with_few_labels = float(np.interp(dimension, [12, 16, 24], [-1.2, 2, 4]))
     return with_few_labels + max(2 - with_few_labels, 0) * labeled_share
 
 
@@ -37,11 +30,17 @@ def weigh_for_classes(graph: Array, raw: Array, codes: Array, required: float) -
     if not len(codes):
         return _UNJUDGED_WEIGHT if required < 1 else 1.0
     evidence = [
-        _log_likelihoods(graph + weight * (raw - graph), codes, _SHARPNESSES)
+        softmax_likelihoods(graph + weight * (raw - graph), codes, _SHARPNESSES)
         for weight in _AMBIENT_WEIGHTS
     ]
-    weight = float(softmax(evidence).sum(axis=1) @ _AMBIENT_WEIGHTS)
+    chances = softmax(evidence).sum(axis=1)
+    chances[0] *= len(chances) - 1  # half the prior is on the graph alone
+    weight = float(np.average(_AMBIENT_WEIGHTS, weights=chances))
     is_right = (graph + weight * (raw - graph)).argmax(axis=1) == codes
+    chance = np.bincount(codes).max() / len(codes)
+    luck = 2.5 * np.sqrt(chance * (1 - chance) / len(codes))
+    if is_right.mean() < min(chance + luck, 1):  # no better than guessing, so no benefit of doubt
+        required = max(required, 1)
     gains = is_right.astype(int) - (raw.argmax(axis=1) == codes)
     return weight if gains.sum() >= required * np.sqrt(max(np.abs(gains).sum(), 1)) else 1.0
 
@@ -84,20 +83,11 @@ class Blend:
             self.ambient_weight, self.graph_scores = ambient_weight, ridge.scores
             self.reached = np.isin(graph.components, graph.components[vertices]).astype(float)
             held_out = on_graph + ambient_weight * (held_out - on_graph)
-        self.sharpness = self._calibrate(gaussian, held_out, judged[has_peer])
-
-    def _calibrate(self, gaussian: Gaussian, held_out: Array, codes: Array) -> float:
-        """Start where a typical row's best class gets about 0.8; held-out labels move that."""
         sample = spread_over(gaussian.order, 128)
-        scores = self.ambient_weight * self.raw.scores(gaussian.points[sample]) + self.frequencies
-        if self.ambient_weight < 1:
-            scores += (1 - self.ambient_weight) * self.graph_scores[sample]
-        lead = max(np.median(scores.max(axis=1) - scores.mean(axis=1)), 1e-3)
-        n_rivals = max(scores.shape[1] - 1, 1)
-        steps = np.linspace(-3, 3, 25)
-        candidates = np.log(4 * n_rivals) * n_rivals / (n_rivals + 1) / lead * np.exp(steps)
-        evidence = _log_likelihoods(held_out, codes, candidates) - steps**2
-        return float(np.exp(np.exp(evidence - logsumexp(evidence)) @ np.log(candidates)))
+        typical = self.ambient_weight * self.raw.scores(gaussian.points[sample]) + self.frequencies
+        if prior is not None:
+            typical += (1 - self.ambient_weight) * self.graph_scores[sample]
+        self.sharpness = calibrate_softmax(typical, held_out, judged[has_peer])
 
     def probabilities(self, queries: MatrixLike, placed: sparse.csr_array | None) -> Array:
         """Return class probabilities; ``placed`` puts the queries on the graph, if it is used."""

@@ -29,9 +29,9 @@ class NeighborGraph:
         self,
         points: MatrixLike,
         n_neighbors: int,
-        n_axes: int | None,
-        metric: Any,
-        n_jobs: int | None,
+        n_axes: int | None = 48,
+        metric: Any = "euclidean",
+        n_jobs: int | None = None,
     ) -> None:
         self.n_vertices, self.n_jobs = points.shape[0], n_jobs
         self.n_neighbors = min(n_neighbors, self.n_vertices - 1)
@@ -59,6 +59,15 @@ class NeighborGraph:
         """Return the weights that pick the given vertices."""
         picks = (np.ones(len(vertices)), vertices, np.arange(len(vertices) + 1))
         return sparse.csr_array(picks, (len(vertices), self.n_vertices))
+
+    def roughness(self, functions: Array) -> Array:
+        """Return ``functions.T @ L @ functions`` for the Laplacian L."""
+        matrix = laplacian(self.weights)
+        blocks = row_blocks(self.n_vertices, 8 * functions.shape[1], max_rows=2**14)
+        total = np.zeros((functions.shape[1],) * 2)
+        for rows in blocks:
+            total += functions[rows].T @ (matrix[rows] @ functions)
+        return total
 
     def reach(self, sources: Array | None) -> float:
         """Return the most hops from a vertex to the sources, or to its component's remotest."""
@@ -103,6 +112,24 @@ class Diffusion:
         for block in row_blocks(right.shape[0], 24 * max(left.shape)):
             table[:, block] = left @ self.apply(right[block].T.toarray(order="C"))
         return table
+
+    def modes(self, seeds: Array) -> tuple[Array, Array]:
+        """Return the Laplacian's low eigenvalues and their functions, roughly.
+
+        They are the best within the span of the kernel's columns at ``seeds``, and exact if every
+        vertex is a seed. The functions are orthonormal under the degrees.
+        """
+        basis = self.apply(self.graph.select(seeds).T.toarray(order="C"))
+        roots = np.sqrt(self.graph.degrees)[:, None]
+        basis *= roots
+        basis /= np.sqrt(np.einsum("ij,ij->j", basis, basis))
+        sizes, rotation = np.linalg.eigh(basis.T @ basis)
+        kept = sizes > 1e-13 * sizes[-1]
+        whiten = rotation[:, kept] / np.sqrt(sizes[kept])
+        basis /= roots
+        basis = basis @ whiten
+        values, rotation = np.linalg.eigh(self.graph.roughness(basis))
+        return np.maximum(values, 0), basis @ rotation
 
     def gram(self, rows: sparse.csr_array) -> Array:
         """Return the kernel within one set."""

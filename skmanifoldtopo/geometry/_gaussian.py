@@ -13,13 +13,13 @@ from ..graph import EUCLIDEAN, pairwise_distances
 # For these exp(-d) is positive definite, as exp(-d**2) is for the Euclidean distance.
 _LIKE_SQUARES = ("cityblock", "correlation", "cosine", "hamming", "l1", "manhattan", "sqeuclidean")
 _N_REFERENCES = 512
-_NEGLIGIBLE = 1e-9  # of the kernel's diagonal; features below it are dropped
+_NEGLIGIBLE = 1e-11  # of the kernel's diagonal; features below it are dropped
 
 
 def spread_over(order: Array, count: int) -> Array:
     """Return at most ``count`` entries of ``order``, evenly spaced."""
     count = min(count, len(order))
-    return order[(2 * np.arange(count) + 1) * len(order) // (2 * count)]
+    return order[(2 * np.arange(count) + 1) * len(order) // max(2 * count, 1)]
 
 
 class Gaussian:

@@ -43,7 +43,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     ambient_weight : float or "auto", default="auto"
         Share of the raw metric's kernel, from 0 to 1. "auto" learns it from held-out labels, and
         is 1 where they do not support the graph. Without labels it is 0.
-    n_principal_axes : int or None, default=40
+    n_principal_axes : int or None, default=48
         Euclidean neighbours are sought within this many principal axes, which removes noise and
         saves time. None keeps every column. The raw metric's kernel always does.
     unlabeled : "auto", None or a label, default="auto"
@@ -90,7 +90,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         *,
         n_neighbors: int = 10,
         ambient_weight: float | str = "auto",
-        n_principal_axes: int | None = 40,
+        n_principal_axes: int | None = 48,
         unlabeled: Any = "auto",
         metric: Any = "euclidean",
         n_jobs: int | None = None,

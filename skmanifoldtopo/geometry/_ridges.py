@@ -12,14 +12,14 @@ from ._diffusion import Diffusion, NeighborGraph
 from ._gaussian import Gaussian, spread_over
 
 RAW_RIDGE = 0.1
-_GRAPH_RIDGE = 0.07  # this and the next are relative to the kernel's typical diagonal
-_OFFSET_VARIANCE = 0.01  # for each label a class; it frees a rare class from taking an equal share
+_GRAPH_RIDGE = 0.1  # this and the next are relative to the kernel's typical diagonal
+# Without an offset a centred kernel gives each class the share that it has of the labels. That
+# helps with one label a class but ruins a rare class, so the offset is freed as the labels grow.
+_OFFSET_VARIANCE = 0.02
 _FEWEST_CENTRES, _MOST_CENTRES = 2048, 4096
 _MOST_IN_GRAM = 512  # labels up to which each gets a solve of its own
 _N_FOLDS, _N_JUDGED, _N_PROBES = 5, 2000, 33
 _MAX_ITER = 1000
-_DECAY = 0.25
-_SHIFT = 2e-3
 
 
 class Labels(NamedTuple):
@@ -87,7 +87,9 @@ class GraphPrior:
     def __init__(self, graph: NeighborGraph, labeled: Array | None, order: Array) -> None:
         is_dense = labeled is not None and len(labeled) > _MOST_IN_GRAM
         # The kernel decays over about shift ** -0.5 hops, and must span the gaps between labels.
-        shift = min(0.1 if is_dense else _SHIFT, _DECAY / max(graph.reach(labeled), 1) ** 2)
+        # Among many labels a short range loses nothing, and makes their system well conditioned.
+        gap = max(graph.reach(labeled), 1)
+        shift = min(0.1, 0.25 / gap**2) if is_dense else min(2e-3, 0.06 / gap**2)
         self.diffusion = Diffusion(graph, shift)
         probes = order if labeled is None else labeled
         if labeled is None or is_dense:
@@ -104,7 +106,7 @@ class GraphRidge:
         self._prior = prior
         vertices, targets, weights = labels
         self._picks = prior.diffusion.graph.select(vertices).T
-        self._offset_variance = _OFFSET_VARIANCE * len(targets) / targets.shape[1]
+        self._offset_variance = _OFFSET_VARIANCE * min(len(targets) / targets.shape[1], 20) ** 2
         noise = _GRAPH_RIDGE / weights
         if prior.gram is None:
             coefficients, self.held_out = self._iterate(labels, noise)

@@ -79,9 +79,9 @@ def affinity_graph(distances: Array, indices: Array) -> sparse.csr_array:
 def shared_neighbor_graph(distances: Array, indices: Array, n_neighbors: int) -> sparse.csr_array:
     """Return edge weights that are low where two rows have few neighbours in common.
 
-    Such edges are the ones that tend to join different classes. Each weight of
-    :func:`affinity_graph` is raised to the power 1.5 and multiplied by the square root of the share
-    of neighbours in common, before the two directions are averaged.
+    Such edges are the ones that tend to join different classes. A neighbour at distance d weighs
+    ``exp(-5 min(d**2 / (s_i s_j), 4))`` times the square root of the share of neighbours in common,
+    with s the distance to the 7th of 10 neighbours, and the two directions are averaged.
 
     Parameters
     ----------
@@ -95,9 +95,10 @@ def shared_neighbor_graph(distances: Array, indices: Array, n_neighbors: int) ->
     csr_array of shape (n_rows, n_rows)
     """
     lengths, ends = distances[:, :n_neighbors], indices[:, :n_neighbors]
-    scales, shares = local_scales(lengths), np.empty(lengths.shape)
+    scales = local_scales(lengths[:, : -(-7 * n_neighbors // 10)])
+    shares = np.empty(lengths.shape)
     _share_in_common(np.ascontiguousarray(indices), np.full(len(indices), -1), shares)
-    halves = _affinities(lengths, ends, scales, scales) ** 1.5 * np.sqrt(shares) / 2
+    halves = _affinities(lengths, ends, scales, scales) ** 1.25 * np.sqrt(shares) / 2
     directed = neighbor_matrix(halves, ends, len(ends))
     return directed + directed.T
 

@@ -18,7 +18,7 @@ class PrincipalAxes:
     X : ndarray or CSR array of float64
         Validated rows.
     count : int
-        Number of axes, below both sides of ``X``.
+        Number of axes: fewer than the rows, and no more than the columns.
     """
 
     def __init__(self, X: MatrixLike, count: int) -> None:
@@ -28,7 +28,7 @@ class PrincipalAxes:
             f"Finding {count} principal axes of a table of shape {X.shape}",
             "Lower n_principal_axes",
         )
-        self._unit = power_of_two_scale(X)
+        self.unit = power_of_two_scale(X)
         self._origin = None if sparse.issparse(X) else X.mean(axis=0)
         if self._origin is not None and n_columns <= min(n_rows, _LARGEST_SCATTER):
             blocks = (self._centre(X[rows]) for rows in self._blocks(X))
@@ -59,11 +59,11 @@ class PrincipalAxes:
 
     def _centre(self, X: MatrixLike) -> MatrixLike:
         if self._origin is None:
-            return X / self._unit
+            return X / self.unit
         centred = to_dense(X) - self._origin
-        centred /= self._unit
+        centred /= self.unit
         return centred
 
     def project(self, X: MatrixLike) -> Array:
-        """Return coordinates along the axes, up to a fixed shift and a fixed unit."""
+        """Return coordinates along the axes, in multiples of ``unit`` and up to a fixed shift."""
         return np.concatenate([self._centre(X[rows]) @ self.axes for rows in self._blocks(X)])

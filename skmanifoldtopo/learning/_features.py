@@ -1,0 +1,76 @@
+"""Explicit features for the linear and the Gaussian kernel."""
+
+from typing import Any
+
+import numpy as np
+
+from .._utils import Array, MatrixLike, check_memory, check_real, is_auto
+from ..geometry import Gaussian, spread_over
+from ..graph import PrincipalAxes
+
+
+def check_feature_memory(n_rows: int, n_features: int, n_copies: int) -> None:
+    """Refuse tables of features that pass the memory limit."""
+    check_memory(
+        8.0 * n_features * (n_copies * n_rows + 5 * n_features),
+        f"A table of {n_features:,} features for {n_rows:,} rows",
+        "Lower n_components",
+    )
+
+
+def number_or_none(value: float | str, name: str, **bounds: Any) -> float | None:
+    """Return a checked number, or None for "auto"."""
+    return None if is_auto(value) else check_real(value, f'{name}, unless "auto",', **bounds)
+
+
+class _Features:
+    _basis: Array
+
+    def combine(self, weights: Array) -> None:
+        """Replace the features by their product with ``weights``."""
+        self._basis = self._basis @ weights
+
+
+class LinearFeatures(_Features):
+    """Centred coordinates along the principal axes, in multiples of the rows' spread ``unit``."""
+
+    def __init__(self, points: MatrixLike, n_components: int) -> None:
+        count = min(n_components, points.shape[0] - 1, points.shape[1])
+        check_feature_memory(points.shape[0], count, 3)
+        self._principal = PrincipalAxes(points, count)
+        coordinates = self._principal.project(points)
+        self._mean, variances = coordinates.mean(axis=0), coordinates.var(axis=0)
+        spread = float(np.sqrt(variances.sum()))
+        self.unit = spread * self._principal.unit
+        self._basis = np.eye(count)[:, variances > 1e-14 * variances.max()] / spread
+
+    def expand(self, X: MatrixLike) -> Array:
+        """Return the features of the rows."""
+        return (self._principal.project(X) - self._mean) @ self._basis
+
+    def slopes(self) -> Array:
+        """Return the change in each feature for a unit step along each column."""
+        return self._principal.axes @ self._basis / self._principal.unit
+
+
+class GaussianFeatures(_Features):
+    """Nystrom features, exact on the centres, among which the ``preferred`` rows come first."""
+
+    unit = 1.0
+
+    def __init__(
+        self, gaussian: Gaussian, gamma: float | None, n_components: int, preferred: Array
+    ) -> None:
+        self._gaussian = gaussian
+        if gamma is not None:
+            gaussian.width = gamma**-0.5
+        is_preferred = np.isin(gaussian.order, preferred)
+        centres = spread_over(gaussian.order[is_preferred], n_components)
+        others = spread_over(gaussian.order[~is_preferred], n_components - len(centres))
+        check_feature_memory(0, len(centres) + len(others), 0)
+        self._centres, self._basis = gaussian.nystrom(np.concatenate([centres, others]))
+        check_feature_memory(len(is_preferred), len(self._centres), 3)
+
+    def expand(self, X: MatrixLike) -> Array:
+        """Return the features of the rows."""
+        return self._gaussian.expand(X, self._centres, self._basis)

@@ -1,0 +1,434 @@
+"""Laplacian regularised least squares."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags, check_array, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
+
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_int,
+    check_option,
+    encode_classes,
+    is_auto,
+    power_of_two_scale,
+    validate_points,
+)
+from ..geometry import Gaussian, NeighborGraph, calibrate_softmax, softmax_likelihoods, spread_over
+from ..graph import densify_if_cheap, unique_rows
+from ._base import PartlyLabeledClassifier, labeled_rows
+from ._features import GaussianFeatures, LinearFeatures, number_or_none
+from ._penalties import choose_penalties, laplacian_least_squares
+
+_MOST_JUDGES = 500  # labelled rows whose leave-one-out loss chooses the penalties
+
+_PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
+        The kind of function.
+    alpha : float or "auto", default="auto"
+        Weight of the squared norm, as in :class:`~sklearn.kernel_ridge.KernelRidge`.
+    graph_weight : float or "auto", default="auto"
+        Weight of the roughness along the graph. 0 is kernel ridge regression on centred targets.
+        "auto" chooses it, and ``alpha``, by leave-one-out on the labelled rows.
+    gamma : float or "auto", default="auto"
+        The RBF kernel is ``exp(-gamma * distance**2)``. "auto" is 2 over the mean squared distance,
+        and with a graph term up to 16 times that on data of fewer than five dimensions.
+    n_neighbors : int, default=10
+        Neighbours of each row in the graph, which is that of :class:`GraphKernel`.
+    n_components : int or "auto", default="auto"
+        Most RBF centres, labelled rows first, or most principal axes. The fit is exact if no more
+        are needed. "auto" is the number of labels, but at least 1,000 and at most 2,048.
+    n_jobs : int, default=None
+        Number of threads for the neighbour search."""
+
+_ATTRIBUTES = """alpha_, graph_weight_, gamma_ : float
+        The values in use.
+    graph_ : scipy.sparse.csr_array of shape (n_vertices, n_vertices) or None
+        Edge weights between the distinct rows; None under ``graph_weight=0``.
+    vertices_ : ndarray of shape (n_samples,)
+        The vertex of each fitted row.
+    coef_, intercept_ : ndarray
+        The linear function, under ``kernel="linear"`` only.
+    n_features_in_ : int
+        Number of columns seen in ``fit``."""
+
+
+def _documented(estimator: Any) -> Any:
+    estimator.__doc__ = (estimator.__doc__ or "").format(
+        parameters=_PARAMETERS, attributes=_ATTRIBUTES
+    )
+    return estimator
+
+
+class _LapRLS(BaseEstimator):
+    def __init__(
+        self,
+        *,
+        kernel: str = "rbf",
+        alpha: float | str = "auto",
+        graph_weight: float | str = "auto",
+        gamma: float | str = "auto",
+        n_neighbors: int = 10,
+        n_components: int | str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.alpha = alpha
+        self.graph_weight = graph_weight
+        self.gamma = gamma
+        self.n_neighbors = n_neighbors
+        self.n_components = n_components
+        self.n_jobs = n_jobs
+
+    def _fit(
+        self, X: MatrixLike, labeled: Array, targets: Array, loss: Callable[[Array, Array], float]
+    ) -> tuple[Array, Array, Array]:
+        """Return the judges among the labels, their held-out scores, and typical rows' scores."""
+        check_option(self.kernel, "kernel", ("rbf", "linear"))
+        alpha = number_or_none(self.alpha, "alpha", above=0)
+        graph_weight = number_or_none(self.graph_weight, "graph_weight", at_least=0)
+        n_neighbors = check_int(self.n_neighbors, "n_neighbors")
+        X = validate_points(self, X, reset=True, keep_sparse=True)
+        check_consistent_length(X, labeled)
+        first, self.vertices_ = unique_rows(X)
+        if len(first) < 2:
+            raise ValueError("X holds 1 sample, or copies of it. Pass at least two distinct rows.")
+        points, vertices = densify_if_cheap(X[first]), self.vertices_[labeled]
+        gaussian = Gaussian(points, "euclidean", self.n_jobs)
+        graph = (
+            None if graph_weight == 0 else NeighborGraph(points, n_neighbors, n_jobs=self.n_jobs)
+        )
+        self._map = self._feature_map(gaussian, vertices, graph)
+        features = self._map.expand(points)
+        # A linear function gets a free intercept; the Gaussian kernel has none, as in KernelRidge.
+        origin = features[vertices].mean(axis=0) * (self.kernel == "linear")
+        features -= origin
+        rotation, roughness, volume = np.eye(len(origin)), np.zeros(len(origin)), 1.0
+        self.graph_ = None
+        if graph is not None:
+            roughness, rotation = np.linalg.eigh(graph.roughness(features))
+            roughness, features = np.maximum(roughness, 0), features @ rotation
+            self.graph_, volume = graph.weights, graph.degrees.sum()
+        ranks, mean, unit = np.argsort(gaussian.order), targets.mean(axis=0), self._map.unit
+        judges = spread_over(np.lexsort((*targets.T, ranks[vertices])), _MOST_JUDGES)
+        alpha, self.graph_weight_, held_out = choose_penalties(
+            features[vertices[judges]],
+            targets[judges] - mean,
+            features.var(axis=0),
+            roughness,
+            volume,
+            (alpha and alpha / unit / unit, graph_weight),
+            lambda scores: loss(scores + mean, judges),
+        )
+        self.alpha_ = alpha * unit * unit
+        weights = laplacian_least_squares(
+            features[vertices], targets - mean, roughness, alpha, self.graph_weight_
+        )
+        self._map.combine(rotation @ weights)
+        self._offset = mean - origin @ rotation @ weights
+        return judges, held_out + mean, features[spread_over(gaussian.order, 128)] @ weights + mean
+
+    def _feature_map(
+        self, gaussian: Gaussian, vertices: Array, graph: NeighborGraph | None
+    ) -> LinearFeatures | GaussianFeatures:
+        gamma, n_labels = number_or_none(self.gamma, "gamma", above=0), len(np.unique(vertices))
+        if graph is not None:  # a wide kernel cannot bend round thin shapes
+            gaussian.width /= 2 ** float(np.interp(graph.dimension, [2.5, 5], [2, 0]))
+        self.gamma_ = gamma or 1 / gaussian.width / gaussian.width
+        count = int(np.clip(n_labels, 1000, 2048))
+        if not is_auto(self.n_components):
+            count = check_int(self.n_components, 'n_components, unless "auto",')
+        if self.kernel == "linear":
+            return LinearFeatures(gaussian.points, count)
+        count = min(count, n_labels) if graph is None else count
+        return GaussianFeatures(gaussian, gamma, count, vertices)
+
+    def _scores(self, X: MatrixLike) -> Array:
+        check_is_fitted(self, "alpha_")
+        X = validate_points(self, X, reset=False, keep_sparse=True)
+        return self._map.expand(X) + self._offset
+
+    def _set_linear_function(self, columns: Any, factor: float) -> None:
+        """Express the chosen columns of the scores, times ``factor``, in the user's coordinates."""
+        for name in ("coef_", "intercept_"):
+            vars(self).pop(name, None)
+        if isinstance(self._map, LinearFeatures):
+            at_origin = self._map.expand(np.zeros((1, self.n_features_in_)))[0] + self._offset
+            self.coef_ = factor * self._map.slopes().T[columns]
+            self.intercept_ = factor * at_origin[columns]
+
+    def raw_baseline(self) -> Self:
+        """Return an unfitted twin that uses the raw metric alone.
+
+        Returns
+        -------
+        twin : estimator
+            The same settings with ``graph_weight=0``.
+        """
+        return clone(self).set_params(graph_weight=0.0)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+@_documented
+class LapRLSClassifier(PartlyLabeledClassifier, _LapRLS):
+    """Least squares on class indicators, kept smooth along a neighbour graph of all rows.
+
+    It minimises the squared error on the labelled rows plus ``graph_weight * f' L f`` plus
+    ``alpha * |f|**2``, where L is the graph's Laplacian (Belkin, Niyogi and Sindhwani, 2006). The
+    result is an ordinary linear or RBF function, so prediction needs no graph.
+    :class:`ManifoldThenClassify` is usually more accurate.
+
+    Parameters
+    ----------
+    {parameters}
+    unlabeled : "auto", None or a label, default="auto"
+        The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted classes.
+    {attributes}
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_moons
+    >>> from skmanifoldtopo import LapRLSClassifier
+    >>> X, y = make_moons(300, noise=0.05, shuffle=False, random_state=0)
+    >>> few = np.full(300, -1)
+    >>> few[[0, 150]] = y[[0, 150]]
+    >>> LapRLSClassifier(unlabeled=-1).fit(X, few).score(X, y)
+    1.0
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: str = "rbf",
+        alpha: float | str = "auto",
+        graph_weight: float | str = "auto",
+        gamma: float | str = "auto",
+        n_neighbors: int = 10,
+        n_components: int | str = "auto",
+        n_jobs: int | None = None,
+        unlabeled: Any = "auto",
+    ) -> None:
+        super().__init__(
+            kernel=kernel,
+            alpha=alpha,
+            graph_weight=graph_weight,
+            gamma=gamma,
+            n_neighbors=n_neighbors,
+            n_components=n_components,
+            n_jobs=n_jobs,
+        )
+        self.unlabeled = unlabeled
+
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
+        """Fit one function for each class.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows, labelled or not.
+        y : array-like of shape (n_samples,)
+            Classes, and the marker for unlabelled rows.
+
+        Returns
+        -------
+        self : LapRLSClassifier
+            The fitted estimator.
+        """
+        labeled, self.classes_, codes = encode_classes(y, self.unlabeled)
+        has_peer = np.bincount(codes)[codes] > 1
+        sharpnesses = np.geomspace(1, 256, 9)
+
+        def loss(scores: Array, judges: Array) -> float:
+            usable = has_peer[judges]
+            return -logsumexp(
+                softmax_likelihoods(scores[usable], codes[judges[usable]], sharpnesses)
+            )
+
+        indicators = (codes[:, None] == np.arange(len(self.classes_))).astype(float)
+        judges, held_out, typical = self._fit(X, labeled, indicators, loss)
+        usable = has_peer[judges]
+        self._sharpness = calibrate_softmax(typical, held_out[usable], codes[judges[usable]])
+        is_binary = len(self.classes_) == 2
+        self._set_linear_function(slice(int(is_binary), None), 2.0)
+        if self.kernel == "linear":
+            self.intercept_ -= 1
+        return self
+
+    def decision_function(self, X: MatrixLike) -> Array:
+        """Return the fitted functions, whose targets were +1 in a class and -1 outside it.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Fitted or new rows.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_queries,) or (n_queries, n_classes)
+            With two classes, that of the second alone.
+        """
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else 2 * scores - 1
+
+    def predict_proba(self, X: MatrixLike) -> Array:
+        """Return a softmax of the scores, calibrated on held-out labels.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Fitted or new rows.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_queries, n_classes)
+            In the order of ``classes_``; each row sums to 1.
+        """
+        return softmax(self._scores(X) * self._sharpness, axis=1)
+
+    def predict(self, X: MatrixLike) -> Array:
+        """Return the class of highest score.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Fitted or new rows.
+
+        Returns
+        -------
+        y : ndarray of shape (n_queries,)
+            Classes.
+        """
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+@_documented
+class LapRLSRegressor(RegressorMixin, _LapRLS):
+    """Kernel ridge regression that is kept smooth along a neighbour graph of all rows.
+
+    It minimises the squared error on the labelled rows plus ``graph_weight * f' L f`` plus
+    ``alpha * |f|**2``, where L is the graph's Laplacian (Belkin, Niyogi and Sindhwani, 2006). NaN
+    in ``y`` marks an unlabelled row.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    Twenty values are enough to read the position along a Swiss roll.
+
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_swiss_roll
+    >>> from skmanifoldtopo import LapRLSRegressor
+    >>> X, position = make_swiss_roll(1000, random_state=0)
+    >>> few = np.where(np.arange(1000) < 20, position, np.nan)
+    >>> LapRLSRegressor().fit(X, few).score(X, position) > 0.9
+    True
+    """
+
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
+        """Fit the function.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows, labelled or not.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            Values, and NaN for unlabelled rows.
+
+        Returns
+        -------
+        self : LapRLSRegressor
+            The fitted estimator.
+        """
+        labeled, values = _split_values(y)
+        self._unit, self._columns = (
+            power_of_two_scale(values),
+            slice(None) if values.ndim > 1 else 0,
+        )
+        targets = values.reshape(len(values), -1) / self._unit
+        self._fit(
+            X, labeled, targets, lambda scores, judges: np.sum((scores - targets[judges]) ** 2)
+        )
+        self._set_linear_function(self._columns, self._unit)
+        return self
+
+    def predict(self, X: MatrixLike) -> Array:
+        """Return the fitted function.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Fitted or new rows.
+
+        Returns
+        -------
+        y : ndarray of shape (n_queries,) or (n_queries, n_targets)
+            Values.
+        """
+        return self._scores(X)[:, self._columns] * self._unit
+
+    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
+        """Return the coefficient of determination on the labelled rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Test rows.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            Their values. Rows of NaN are ignored.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights.
+
+        Returns
+        -------
+        score : float
+            R squared.
+        """
+        labeled, values = _split_values(y)
+        weights = None if sample_weight is None else labeled_rows(sample_weight, labeled)
+        return r2_score(values, self.predict(labeled_rows(X, labeled)), sample_weight=weights)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def _split_values(y: MatrixLike) -> tuple[Array, Array]:
+    """Return the mask of rows that have values, and those values."""
+    if y is None:
+        raise ValueError("LapRLSRegressor requires y to be passed, but the target y is None.")
+    values = check_array(
+        y, dtype=float, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y"
+    )
+    missing = np.isnan(values).reshape(len(values), -1)
+    labeled = ~missing.all(axis=1)
+    if not labeled.any():
+        raise ValueError("y has no labelled row: every value is NaN. Give at least one a value.")
+    if missing[labeled].any():
+        raise ValueError(
+            f"Row {np.argmax(labeled & missing.any(axis=1))} of y has NaN for some targets only. "
+            "Fit one model for each target, or set the whole row to NaN."
+        )
+    return labeled, values[labeled]
