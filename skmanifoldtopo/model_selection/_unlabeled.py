@@ -65,7 +65,7 @@ def with_labeled_folds(estimator: Any, marker: Any, labels: Array) -> Any:
         return estimator
     marker = np.nan if is_auto(marker) else marker
     if search.cv is None or isinstance(search.cv, Integral):
-        n_folds = search.cv or min(5, len(labels))
+        n_folds = int(search.cv or min(5, len(labels)))
         search.cv = LabeledKFold(n_folds, unlabeled=marker, stratify=is_classifier(search))
     else:
         search.cv = OnLabeledRows(search.cv, marker)
