@@ -112,8 +112,9 @@ def vectorisers():
 
 
 def time_features(name, X, kinds, filtration, to_clouds=lambda X: X):
-    model = PersistenceFeatures(kinds, filtration=filtration, n_jobs=-1).fit(X[:50])
-    ours, found = best_time(lambda: model.fit_transform(X), budget=2)
+    model = PersistenceFeatures(kinds, filtration=filtration)
+    found = model.fit_transform(X)
+    ours = [best_time(lambda n=n: model.set_params(n_jobs=n).fit_transform(X))[0] for n in (1, -1)]
 
     def with_gudhi(n_jobs):
         engine = {"cech": CechPersistence, "rips": RipsPersistence}[filtration]
@@ -126,12 +127,15 @@ def time_features(name, X, kinds, filtration, to_clouds=lambda X: X):
 
     (serial, expected), (threaded, _) = (best_time(lambda n=n: with_gudhi(n)) for n in (1, -1))
     assert np.isclose(found, expected, atol=1e-8).mean() > 0.999
-    theirs = min(serial, threaded)
-    return name, filtration, ", ".join(kinds), ours, theirs, theirs / ours
+    theirs = serial, min(serial, threaded)
+    times = [f"{first:.2f} / {second:.2f}" for first, second in (ours, theirs)]
+    ratios = f"{theirs[0] / ours[0]:.1f} / {theirs[1] / ours[1]:.1f}"
+    return name, filtration, "landscape" if len(kinds) == 1 else "four kinds", *times, ratios
 
 
 def print_features(rows):
-    print_table(["Input", "Filtration", "Features", "Ours (s)", "gudhi (s)", "Ratio"], rows)
+    header = ["One / all cores", "Filtration", "Features", "Ours (s)", "gudhi (s)", "Ratio"]
+    print_table(header, rows)
 
 
 def clouds():

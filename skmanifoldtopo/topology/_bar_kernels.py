@@ -88,40 +88,48 @@ def landscapes(bars: Array, starts: Array, low: float, high: float, curves: Arra
     """
     n_samples, n_layers, size = curves.shape
     step = (high - low) / size
-    # The bars that peak just before each centre, as linked lists.
-    heads, following = np.empty(size + 1, np.int64), np.empty(len(bars), np.int64)
-    falling, rising = np.empty((size, n_layers)), np.empty((size, n_layers))
-    best, n_rising = np.empty(n_layers), np.empty(size, np.uint64)
+    cells, order = np.empty(len(bars), np.uint32), np.empty(len(bars), np.uint64)
+    slots, n_rising = np.empty(size + 2, np.uint64), np.empty(size, np.uint64)
+    # Row i holds the list as it was after the bars that peak just before centre i; the last, none.
+    deaths, births = np.full((size + 2, n_layers), -np.inf), np.full((size + 2, n_layers), np.inf)
+    falling, rising = np.empty(size, np.uint64), np.empty(size, np.uint64)
+    none = np.uint64(size + 1)
     for sample in range(n_samples):
-        heads[:] = -1
-        for bar in range(starts[sample], starts[sample + 1]):
+        first, stop = np.uint64(starts[sample]), np.uint64(starts[sample + 1])
+        slots[:] = 0
+        for bar in range(first, stop):
             peak = (bars[bar, 0] - low) / 2 + (bars[bar, 1] - low) / 2
-            cell = _cell_from(peak / step - 0.5, size)
-            following[bar], heads[cell] = heads[cell], bar
-        best[:] = -np.inf
+            cells[bar] = _cell_from(peak / step - 0.5, size)
+            slots[cells[bar]] += 1
+        before, after = none, none
         for cell in range(size):
-            bar, centre = heads[cell], (cell + 0.5) * step
-            while bar >= 0:
-                _keep_if_high(best, bars[bar, 1] - low)
-                bar = following[bar]
+            falling[cell] = before = np.uint64(cell) if slots[cell] else before
+            rising[size - 1 - cell] = after = (
+                np.uint64(size - cell) if slots[size - cell] else after
+            )
+        for cell in range(size):
+            slots[cell + 1] += slots[cell]
+        for bar in range(first, stop):
+            slots[cells[bar]] -= 1
+            order[slots[cells[bar]]] = bar
+        before, after, count = none, none, np.int64(stop - first)
+        for rank in range(count):
+            early, late = order[rank], order[count - 1 - rank]
+            death, birth = bars[early, 1] - low, bars[late, 0] - low
+            early_cell, late_cell = np.uint64(cells[early]), np.uint64(cells[late])
             for layer in range(n_layers):
-                falling[cell, layer] = max(best[layer] - centre, 0.0)
-        best[:] = -np.inf
-        for back in range(size):
-            cell = np.uint64(size - 1 - back)
-            bar, centre = heads[size - back], (cell + 0.5) * step
-            while bar >= 0:
-                _keep_if_high(best, low - bars[bar, 0])
-                bar = following[bar]
-            for layer in range(n_layers):
-                rising[cell, layer] = best[layer] + centre
+                latest, earliest = deaths[before, layer], births[after, layer]
+                deaths[early_cell, layer], death = max(latest, death), min(latest, death)
+                births[late_cell, layer], birth = min(earliest, birth), max(earliest, birth)
+            before, after = early_cell, late_cell
         n_rising[:] = 0
         for layer in range(n_layers):
-            for column in range(size):
-                taken = n_rising[column]
-                rise, fall = rising[column, taken], falling[column, np.uint64(layer) - taken]
-                curves[sample, layer, column] = max(rise, fall)
-                n_rising[column] = taken + np.uint64(rise > fall)
+            for cell in range(size):
+                taken, centre = n_rising[cell], (cell + 0.5) * step
+                rise = centre - births[rising[cell], taken]
+                fall = deaths[falling[cell], np.uint64(layer) - taken] - centre
+                curves[sample, layer, cell] = max(rise, fall, 0.0)
+                n_rising[cell] = taken + np.uint64(rise > fall)
 
 
 @kernel

@@ -125,7 +125,7 @@ def _planar_cech(
         for edge in range(len(edges)):
             values[edge], last[edge] = squares[edge, 0] / 4, edges[edge, 1]
         cell_values = enclose(facets, values, squares, limit, np.bool_(True))[0]
-        order = _argsort(values.copy())
+        order = _argsort(values)
         joined = merge(edges, order, -vertex_values)
         filled = merge(sides_of(facets, len(edges)), order[::-1].copy(), cell_values)
         vertex_deaths, edge_deaths = np.full(n + 3, np.inf), values.copy()
@@ -144,9 +144,19 @@ def _planar_cech(
 
 @kernel
 def _argsort(values: Array) -> Array:
-    """Sort ``values`` in place, and return the order."""
-    order = np.empty(len(values), np.int64)
-    for position in range(len(values)):
-        order[position] = position
-    sort_together(values, order, len(values))
+    """Order non-negative values. Dealing them into buckets first leaves the sort little to do."""
+    n, total = len(values), 0.0
+    for value in values:
+        total += value if value < np.inf else 0.0
+    scale, ends = n * n / max(3.0 * total, 1e-100), np.zeros(n + 2, np.int64)
+    for value in values:
+        ends[np.int64(min(value * scale, n - 1)) + 2] += 1
+    for bucket in range(n):
+        ends[bucket + 2] += ends[bucket + 1]
+    order, dealt = np.empty(n, np.int64), np.empty(n)
+    for position, value in enumerate(values):
+        bucket = np.int64(min(value * scale, n - 1)) + 1
+        order[ends[bucket]], dealt[ends[bucket]] = position, value
+        ends[bucket] += 1
+    sort_together(dealt, order, n)
     return order

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .._utils import Array, kernel
-from ._cech_complex import delaunay_levels, estimate_nerve_size, thinned_levels
+from ._cech_complex import delaunay_levels, thinned_levels
 from ._cech_reduction import death_values
 from ._delaunay import MAX_DIM, spatial_order
 
@@ -27,13 +27,12 @@ def cech_bars(points: Array, *, max_dim: int, max_scale: float, field: int) -> l
         n_points, dim = points.shape
         # Balls in ``dim`` dimensions, or round ``dim + 1`` points, have no higher homology.
         top = max(1, min(max_dim + 1, dim, n_points - 1))
-        counts = estimate_nerve_size(points, top, limit) if dim > 3 else []
-        is_delaunay = dim <= 3 or sum(counts) > n_points * _BREAK_EVEN.get(dim, np.inf)
+        budget = n_points * _BREAK_EVEN.get(dim, np.inf)
+        levels = thinned_levels(points, top, limit, budget) if dim > 3 else []
+        is_delaunay = not levels
         if is_delaunay:
             order = spatial_order(points)
             levels, rounding = delaunay_levels(points[order], top, limit), rounding[order]
-        else:
-            levels = thinned_levels(points, counts, top, limit)
         deaths = death_values(levels, field, fills_space=is_delaunay and top == dim)
         diagrams = [
             bars_in_unit(level.values, death, level.last, rounding, unit, degree > 0)

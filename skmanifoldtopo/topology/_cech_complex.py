@@ -63,17 +63,21 @@ def nerve_levels(edges: Edges, top: int, limit: float) -> list[Level]:
     return levels[: top + 1]
 
 
-def thinned_levels(points: Array, counts: list[float], top: int, limit: float) -> list[Level]:
-    """Return a subcomplex with the bars of the nerve, whose estimated size is ``counts``."""
-    # Thinning takes time in proportion to the triangles, so they bound what is worth trying.
+def thinned_levels(points: Array, top: int, limit: float, budget: float) -> list[Level]:
+    """Return a subcomplex with the nerve's bars, or nothing if it passes ``budget`` simplices."""
+    counts = estimate_nerve_size(points, top, limit)
+    # Thinning takes time in proportion to the triangles, though less than building them would.
+    if sum(counts[:3]) > 4 * budget:
+        return []
     check_nerve_size(counts[:3], len(points))
     edges = close_pairs(points, limit)
     if sum(counts) > _FEW_SIMPLICES and top > 1:
         # At this radius every ball holds the centroid, so all holes have closed.
         filled = np.square(points - points.mean(axis=0)).sum(axis=1).max() * (1 + 1e-9)
-        limit = min(limit, filled)
-        edges = collapse(edges, limit)
+        edges = collapse(edges, min(limit, filled))
         counts = _extrapolate(len(points), partial(_among, edges), top, limit)
+    if sum(counts) > budget:
+        return []
     check_nerve_size(counts, len(points))
     return nerve_levels(edges, top, limit)
 

@@ -1,5 +1,7 @@
 """Persistence of a complex that is listed level by level."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from .._utils import Array, kernel
@@ -21,16 +23,19 @@ def death_values(levels: list[Level], field: int, *, fills_space: bool) -> list[
     is_killer = merged >= 0
     deaths = [np.full(len(vertices.values), np.inf)]
     deaths[0][merged[is_killer]] = edges.values[is_killer]
-    for degree in range(1, len(levels) - 1):
-        values, above = levels[degree].values, levels[degree + 1]
-        if fills_space and degree == len(levels) - 2:
-            order = order if degree == 1 else values.argsort()
-            merged = merge(sides_of(above.facets, len(values)), order[::-1].copy(), above.values)
-            deaths.append(np.where(merged >= 0, above.values[merged], values))
-        else:
-            death, is_killer = _cohomology(values, above, is_killer, field)
-            deaths.append(death)
-    return deaths
+    voids = []
+    if fills_space:
+        *levels, faces, cells = levels
+        order = order if faces is edges else faces.values.argsort()
+        merged = merge(sides_of(cells.facets, len(order)), order[::-1].copy(), cells.values)
+        voids = [np.where(merged >= 0, cells.values[merged], faces.values)]
+        if faces is not edges:
+            # A face that closes a void kills nothing, so the degree below can ignore it.
+            levels.append(faces._replace(values=np.where(merged >= 0, np.inf, faces.values)))
+    for level, above in pairwise(levels[1:]):
+        death, is_killer = _cohomology(level.values, above, is_killer, field)
+        deaths.append(death)
+    return deaths + voids
 
 
 @kernel

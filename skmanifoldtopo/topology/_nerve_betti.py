@@ -1,7 +1,9 @@
 """Betti numbers of unions of balls as features for scikit-learn."""
 
+import warnings
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -11,7 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils import Array, MatrixLike, check_field, check_int, check_option, is_auto
 from ..graph import pairwise_distances
 from ._cech import cech_bars
+from ._inference import infer
 from ._nerve import check_radii, nerve_betti
+from ._report import UnreliableTopologyWarning
 from ._samples import Clouds, CloudTransformer
 
 _QUANTILES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
@@ -44,7 +48,7 @@ class NerveBetti(CloudTransformer):
     euler : bool, default=False
         Add the Euler characteristic at each radius. It takes in every degree, not only those up
         to ``max_dim``, which is costly for overlapping balls in many dimensions. Where the Betti
-        numbers are inferred it is their alternating sum up to ``max_dim``.
+        numbers are inferred it is their alternating sum up to degree 2, or ``max_dim`` if higher.
     n_jobs : int, default=None
         Workers for the clouds, on joblib's active backend; threads by default.
     verbose : int, default=0
@@ -190,7 +194,16 @@ class NerveBetti(CloudTransformer):
         count = partial(
             _count, radii=self.radii_, max_dim=self.max_dim, field=self.field, euler=self.euler
         )
-        return np.concatenate(self._map_chunks(count, clouds))
+        rows, are_reliable = zip(*chain(*self._map_chunks(count, clouds)), strict=True)
+        if not all(are_reliable):
+            warnings.warn(
+                f"The Betti numbers of {are_reliable.count(False)} of {len(rows)} clouds, first "
+                f"cloud {are_reliable.index(False)}, are in doubt, and doubtful holes are left "
+                "out. See infer_topology for the evidence, or pass a radius for exact counts.",
+                UnreliableTopologyWarning,
+                stacklevel=4,  # past set_output's wrapper
+            )
+        return np.array(rows, dtype=np.int64)
 
     def _column_names(self) -> list[str]:
         names = [f"betti{degree}" for degree in range(self.max_dim + 1)] + ["euler"] * self.euler
@@ -204,16 +217,21 @@ class NerveBetti(CloudTransformer):
         return tags
 
 
-def _count(clouds: Clouds, radii: Array | None, max_dim: int, field: int, euler: bool) -> Array:
-    rows = []
+def _count(
+    clouds: Clouds, radii: Array | None, max_dim: int, field: int, euler: bool
+) -> list[tuple[Array, bool]]:
+    """Return each cloud's row, and whether it can be relied on."""
+    results = []
     for cloud in clouds:
-        if radii is None:
-            raise NotImplementedError("Inferring the scale of a cloud needs infer_topology.")
-        else:
+        betti, is_reliable = np.zeros((1, max_dim + 1), np.int64), True
+        if radii is not None:
             top = max(max_dim, min(cloud.shape) - 1) if euler else max_dim
             betti = nerve_betti(cloud, radii, max_dim=top, field=field)
+        elif len(cloud):
+            report = infer(cloud, max_dim=max(max_dim, 2) if euler else max_dim, field=field)
+            betti, is_reliable = np.array([report.betti]), bool(report.is_reliable)
         columns = betti[:, : max_dim + 1]
         if euler:
             columns = np.column_stack([columns, betti @ (-1) ** np.arange(betti.shape[1])])
-        rows.append(columns.ravel())
-    return np.array(rows)
+        results.append((columns.ravel(), is_reliable))
+    return results

@@ -7,6 +7,7 @@ from scipy.stats import ortho_group
 
 from skmanifoldtopo import NerveBetti, nerve
 from skmanifoldtopo.datasets import make_circle, make_figure_eight, make_sphere, make_torus
+from skmanifoldtopo.topology._report import UnreliableTopologyWarning
 
 
 def test_columns_follow_the_radii_as_given(ring):
@@ -55,6 +56,12 @@ def test_auto_infers_each_cloud_in_its_own_unit():
     expected = [[1, 1, 0, 0], [1, 2, 0, -1], [1, 0, 1, 2], [1, 2, 1, 0], [0, 0, 0, 0]]
     assert_array_equal(model.fit_transform(clouds), expected)
     assert model.radii_ is None
+
+
+def test_auto_warns_once_of_clouds_too_small_to_judge(ring):
+    with pytest.warns(UnreliableTopologyWarning, match="2 of 3 clouds, first cloud 1") as caught:
+        NerveBetti(n_jobs=2).fit_transform([make_circle(300)[0], ring[:3], ring[:4]])
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 def test_auto_learns_radii_for_a_table(rng):
