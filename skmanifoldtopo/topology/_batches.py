@@ -16,13 +16,15 @@ from ._cech_balls import enclose
 from ._cech_complex import faces_of, measure_edges
 from ._cech_reduction import merge, sides_of
 from ._delaunay import morton_keys, triangulate_plane
-from ._filtration import SMALL, _small_table
-from ._persistence import _ROUNDING, bounded_cloud_bars
-from ._rips_edges import _edge_keys, _ends_in_order, scan_rows
+from ._filtration import ROUNDING, small_table
+from ._persistence import bounded_cloud_bars
+from ._rips_edges import edge_keys, ends_in_order, scan_rows
 from ._rips_graph import sort_together
 from ._rips_small import small_sweep
 
 BATCH_SIZE = 64
+# Beyond these numbers of points the calls from Python no longer matter.
+_SMALL_RIPS = 160
 _SMALL_PLANAR = 400
 _UNUSED = 2**63 - 1  # sorts after the key of any edge
 
@@ -35,7 +37,7 @@ def batch_bars(
     diagrams: list[Any] = [None] * len(clouds)
     if metric == "euclidean" and options["dtm_neighbors"] is None and max_dim <= 2:
         is_rips = options["filtration"] == "rips"
-        largest = SMALL if is_rips else _SMALL_PLANAR * (clouds[0].shape[1] == 2)
+        largest = _SMALL_RIPS if is_rips else _SMALL_PLANAR * (clouds[0].shape[1] == 2)
         largest = min(largest, options["n_landmarks"] or largest)
         small = [i for i, cloud in enumerate(clouds) if 0 < len(cloud) <= largest]
         if small:
@@ -68,12 +70,12 @@ def _measure(points: Array, starts: Array, max_scale: float) -> tuple[Array, Arr
     tables, radii = np.empty((n_clouds, width * width)), np.full(n_clouds, np.nan)
     keys = np.full((n_clouds, width * (width - 1) // 2), _UNUSED)
     for cloud in range(n_clouds):
-        table, is_accurate = _small_table(points[starts[cloud] : starts[cloud + 1]])
+        table, is_accurate = small_table(points[starts[cloud] : starts[cloud + 1]])
         if is_accurate:
             radii[cloud] = scan_rows(table, np.int64(0), len(table))[0]
             # Every class dies at the enclosing radius, so edges of that length can be skipped.
             longest = min(max_scale, math.nextafter(radii[cloud], -1.0))
-            for position, key in enumerate(_edge_keys(table, -np.inf, longest)):
+            for position, key in enumerate(edge_keys(table, -np.inf, longest)):
                 keys[cloud, position] = key
             for position, distance in enumerate(table.ravel()):
                 tables[cloud, position] = distance
@@ -100,9 +102,10 @@ def _sweep(
         while n_edges < keys.shape[1] and keys[cloud, n_edges] != _UNUSED:
             n_edges += 1
         table = tables[cloud, : n * n].reshape(n, n)
-        ends = _ends_in_order(table, keys[cloud, :n_edges])
+        ends = ends_in_order(table, keys[cloud, :n_edges])
         last_death = radii[cloud] if radii[cloud] <= max_scale else np.inf
-        found.append(small_sweep(table, ends, np.zeros(n), max_dim, field, last_death, _ROUNDING))
+        scales = (max_scale, last_death, ROUNDING)
+        found.append(small_sweep(table, ends, np.zeros(n), max_dim, field, scales))
     return found
 
 
@@ -155,8 +158,8 @@ def _argsort(values: Array) -> Array:
         ends[bucket + 2] += ends[bucket + 1]
     order, dealt = np.empty(n, np.int64), np.empty(n)
     for position, value in enumerate(values):
-        bucket = np.int64(min(value * scale, n - 1)) + 1
-        order[ends[bucket]], dealt[ends[bucket]] = position, value
-        ends[bucket] += 1
+        place = np.int64(min(value * scale, n - 1)) + 1
+        order[ends[place]], dealt[ends[place]] = position, value
+        ends[place] += 1
     sort_together(dealt, order, n)
     return order

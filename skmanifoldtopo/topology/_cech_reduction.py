@@ -78,16 +78,17 @@ def _cohomology(values: Array, above: Level, is_killer: Array, field: int) -> tu
     starts, entries, owners, deaths = _coboundaries(above.facets, above.values, values, is_column)
     pending = np.flatnonzero(is_column & (deaths == np.inf))
     pending = pending[values[pending].argsort(kind="stable")[::-1]]
-    # For each column: where the simplices added to it start and end, and its pivot's coefficient.
+    # For each column: where it starts and ends in ``stored`` if the reduction changed it, and the
+    # inverse of its pivot's coefficient.
     records = np.zeros((len(values), 3), np.int64)
-    added = np.empty((1024, 2), np.int32)
+    stored = np.empty((1024, 2), np.int32)
     coefficients = np.full(len(owners), _ABSENT, np.int32)
-    n_added = 0
+    n_stored = 0
     for start in range(0, len(pending), _COLUMNS_PER_CALL):
         columns = pending[start : start + _COLUMNS_PER_CALL]
-        added, n_added = _reduce(
+        stored, n_stored = _reduce(
             columns, starts, entries, above.values, field,
-            owners, deaths, records, coefficients, added, n_added,
+            owners, deaths, records, coefficients, stored, n_stored,
         )  # fmt: skip
     return np.where(is_column, deaths, values), owners >= 0
 
@@ -151,34 +152,31 @@ def _reduce(
     deaths: Array,
     records: Array,
     coefficients: Array,
-    added: Array,
-    n_added: int,
+    stored: Array,
+    n_stored: int,
 ) -> tuple[Array, int]:
     """Add earlier columns to each column until its first coface has no owner, or none is left."""
     heap, keys = np.empty(len(owners) + 1, np.int32), np.empty(len(owners) + 1)
-    cochain = np.full(len(deaths), _ABSENT, np.int32)  # the multiple of each simplex added so far
-    support = np.empty(len(deaths), np.int32)
     for column in columns:
-        n_heap, n_support = np.int64(0), 0
+        n_heap, n_steps = np.int64(0), 0
         other, factor = column, 1
         while True:
-            for term in range(records[other, 0] - 1, records[other, 1]):
-                simplex, multiple = other, factor
-                if term >= records[other, 0]:
-                    simplex, multiple = added[term, 0], factor * added[term, 1] % field
-                if cochain[simplex] == _ABSENT:
-                    cochain[simplex], support[n_support] = 0, simplex
-                    n_support += 1
-                cochain[simplex] = (cochain[simplex] + multiple) % field
-                for position in range(starts[simplex], starts[simplex + 1]):
+            is_stored = records[other, 1] > 0
+            first = records[other, 0] if is_stored else starts[other]
+            stop = records[other, 1] if is_stored else starts[other + 1]
+            for position in range(first, stop):
+                if is_stored:
+                    coface, total = stored[position, 0], factor * stored[position, 1] % field
+                else:
                     coface = entries[position] >> 1
-                    total = field - multiple if entries[position] & 1 else multiple
-                    if coefficients[coface] == _ABSENT:
-                        _sift_up(heap, keys, n_heap, coface, coface_values[coface])
-                        n_heap += 1
-                    else:
-                        total += coefficients[coface]
-                    coefficients[coface] = total - field if total >= field else total
+                    total = field - factor if entries[position] & 1 else factor
+                if coefficients[coface] == _ABSENT:
+                    _sift_up(heap, keys, n_heap, coface, coface_values[coface])
+                    n_heap += 1
+                else:
+                    total += coefficients[coface]
+                coefficients[coface] = total - field if total >= field else total
+            n_steps += 1
             while n_heap and coefficients[heap[0]] == 0:
                 coefficients[heap[0]] = _ABSENT
                 n_heap -= 1
@@ -189,22 +187,21 @@ def _reduce(
             other = owner >> 1
             inverse = records[other, 2] if records[other, 2] else field - 1 if owner & 1 else 1
             factor = (field - coefficients[heap[0]]) * inverse % field
-        if n_added + n_support > len(added):
-            added = _enlarged(added, 2 * (n_added + n_support))
-        records[column, 0] = n_added
-        for position in range(n_support):
-            simplex = support[position]
-            if n_heap and position and cochain[simplex]:
-                added[n_added, 0], added[n_added, 1] = simplex, cochain[simplex]
-                n_added += 1
-            cochain[simplex] = _ABSENT
-        records[column, 1] = n_added
+        if n_steps > 1:
+            if n_stored + n_heap > len(stored):
+                stored = _enlarged(stored, 2 * (n_stored + n_heap))
+            records[column, 0] = n_stored
+            for position in range(n_heap):
+                stored[n_stored, 0] = heap[position]
+                stored[n_stored, 1] = coefficients[heap[position]]
+                n_stored += stored[n_stored, 1] != 0
+            records[column, 1] = n_stored
         if n_heap:
             owners[heap[0]], deaths[column] = 2 * column, keys[0]
             records[column, 2] = _inverse(coefficients[heap[0]], field)
         for position in range(n_heap):
             coefficients[heap[position]] = _ABSENT
-    return added, n_added
+    return stored, n_stored
 
 
 @kernel
