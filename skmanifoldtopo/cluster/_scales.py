@@ -109,8 +109,10 @@ def with_holes(
 ) -> Partition:
     """Narrow the scales to the longest range in which the Rips complex also has these holes.
 
-    Each hole must stay open up to ``min_ratio`` times the start of the range.
+    Each hole must stay open up to ``min_ratio`` times the start of the range, and longer the more
+    rows were dropped, because dropping them opens holes in any cloud.
     """
+    min_ratio *= np.sqrt(index.n_rows / len(partition.rows))
     points = take_rows(index.X, partition.rows, index.metric)
     if len(partition.rows) > n_landmarks:
         landmarks = farthest_points(points, n_landmarks, metric=index.metric)[0]

@@ -9,7 +9,7 @@ from scipy.linalg import qr
 from sklearn.cluster import KMeans
 from sklearn.utils import check_random_state
 
-from .._utils import Array, MatrixLike, check_int, check_option, check_points, joblib_map
+from .._utils import Array, MatrixLike, check_int, check_points, joblib_map
 from ._clusterer import centred, check_clusterer, cluster_means, fit_copy
 
 
@@ -22,7 +22,8 @@ class ClusterSignificance:
     pvalue : float
         The chance that one Gaussian looks at least as clustered.
     variance_drop : float
-        The share of the variance that the clusters remove: 1 - within / total.
+        The share of the variance that the clusters remove: 1 - within / total. It is measured
+        about the clusterer's ``cluster_centers_``, such as exemplars, or else the cluster means.
     expected_drop : float
         The mean drop in one Gaussian. For 2-means on many rows it nears
         ``2 / (pi * effective_dimension)``.
@@ -50,7 +51,6 @@ def cluster_significance(
     clusterer: Any,
     *,
     n_simulations: int = 200,
-    centers: str = "auto",
     random_state: Any = 0,
     n_jobs: int | None = None,
     verbose: int = 0,
@@ -66,14 +66,11 @@ def cluster_significance(
     X : array-like of shape (n_samples, n_features)
         Independent rows.
     clusterer : estimator
-        Anything with ``fit_predict``, including a Pipeline. Copies of it are fitted. If it chooses
-        the number of clusters, drops are compared by the ratio of Calinski and Harabasz. Rows
-        labelled -1 are noise, and keep all their variance.
+        Anything with ``fit_predict``, including a Pipeline. Copies of it are fitted. Their
+        partitions are ranked by the ratio of Calinski and Harabasz: the drop about the cluster
+        means, allowing for their number. Rows labelled -1 are noise, and keep all their variance.
     n_simulations : int, default=200
         The number of Gaussian samples. The least p-value is ``1 / (n_simulations + 1)``.
-    centers : {"auto", "means"}, default="auto"
-        "auto" measures variance about the clusterer's ``cluster_centers_`` if it has them, such as
-        exemplars, and otherwise about the cluster means.
     random_state : int, RandomState or None, default=0
         Draws the samples, and seeds the clusterer if it has no seed.
     n_jobs : int, optional
@@ -97,7 +94,6 @@ def cluster_significance(
     (True, False)
     """
     check_clusterer(clusterer)
-    check_option(centers, "centers", ("auto", "means"))
     n_simulations = check_int(n_simulations, "n_simulations")
     seeds = check_random_state(random_state).randint(2**31, size=n_simulations + 1).tolist()
     X = check_points(X, ensure_min_samples=3)
@@ -114,7 +110,7 @@ def cluster_significance(
         loadings = spreads[:rank, None] * axes[:rank] * scale
         X, mean = X.copy(), X[0] - rows[0] * scale
 
-    measure = partial(_cluster_and_measure, clusterer, centers == "auto")
+    measure = partial(_cluster_and_measure, clusterer)
     drop, ratio, n_clusters, labels = measure(X, seeds[0])
     null = joblib_map(
         lambda seed: measure(mean + _random_frame(len(rows), rank, seed) @ loadings, seed)[:2],
@@ -145,21 +141,23 @@ def _random_frame(n_rows: int, rank: int, seed: int) -> Array:
     return frame * np.sign(triangle.diagonal())
 
 
-def _cluster_and_measure(
-    clusterer: Any, use_own_centers: bool, X: Array, seed: int
-) -> tuple[float, float, int, Array]:
+def _cluster_and_measure(clusterer: Any, X: Array, seed: int) -> tuple[float, float, int, Array]:
     """Return the drop in variance, the Calinski-Harabasz ratio, the clusters and the labels."""
     rows, scale = centred(X)
     mean = X[0] / scale - rows[0]
     fitted, labels = fit_copy(clusterer, X, seed)
     means, codes = cluster_means(rows, labels)
     n_clusters = len(means)
-    own = getattr(fitted, "cluster_centers_", ()) if use_own_centers else ()
+
+    def share_left(centers: Array, positions: Array) -> float:
+        residuals = rows - np.vstack([centers, np.zeros(X.shape[1])])[positions]
+        return float(np.vdot(residuals, residuals) / np.vdot(rows, rows))
+
+    left, ratio = share_left(means, codes), -np.inf
+    if 1 < n_clusters < len(X):
+        ratio = (1 - left) / max(left, 1e-20) * (len(X) - n_clusters) / (n_clusters - 1)
+    # The noise in exemplars would cost the test its power, so they count in the drop alone.
+    own = getattr(fitted, "cluster_centers_", ())
     if np.shape(own)[1:] == X.shape[1:] and labels.dtype.kind in "iu" and labels.max() < len(own):
-        means, codes = np.asarray(own) / scale - mean, labels
-    residuals = rows - np.vstack([means, np.zeros(X.shape[1])])[codes]
-    left = float(np.vdot(residuals, residuals) / np.vdot(rows, rows))
-    if not 1 < n_clusters < len(X):
-        return 1 - left, -np.inf, n_clusters, labels
-    ratio = (1 - left) / max(left, 1e-20) * (len(X) - n_clusters) / (n_clusters - 1)
+        left = share_left(np.asarray(own) / scale - mean, labels)
     return 1 - left, ratio, n_clusters, labels

@@ -42,14 +42,15 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         ones are left free: ``(2,)`` allows loops and ``(2, 0)`` does not.
     n_neighbors : int, default=5
         A row is sparse if this neighbour is far.
-    max_trim : float, default=0.5
+    max_trim : float, default=0.8
         The largest share of rows to set aside. Shares are tried in steps of 0.05.
     min_cluster_size : int, default=5
         Partitions with a smaller cluster are a last resort, and are refused if ``betti`` has
         more than one number.
     min_hole_ratio : float, default=1.6
         Each hole must stay open up to this multiple of the scale from which ``betti`` holds, since
-        noise passes briefly through most small Betti numbers.
+        noise passes briefly through most small Betti numbers. It is divided by the square root of
+        the share of rows kept, as trimming opens holes too.
     n_landmarks : int or "auto", default="auto"
         Holes are counted on at most this many well-spread rows. "auto" is 1,000 for loops, 400
         with voids and 80 above.
@@ -91,7 +92,7 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         betti: Sequence[int] = (2,),
         *,
         n_neighbors: int = 5,
-        max_trim: float = 0.5,
+        max_trim: float = 0.8,
         min_cluster_size: int = 5,
         min_hole_ratio: float = 1.6,
         n_landmarks: int | str = "auto",

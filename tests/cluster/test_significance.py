@@ -93,7 +93,6 @@ def test_exemplars_can_raise_the_variance(rng):
     residuals = X - clusterer.fit(X).cluster_centers_[clusterer.labels_]
     assert result.variance_drop == pytest.approx(1 - np.sum(residuals**2) / X.var(0).sum() / 40)
     assert max(result.variance_drop, result.expected_drop) < 0
-    assert cluster_significance(X, clusterer, n_simulations=1, centers="means").variance_drop > 0
 
 
 def test_one_cluster_or_none_is_never_significant(ring):
