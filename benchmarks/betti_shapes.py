@@ -235,8 +235,17 @@ PAIRS = [
      Shape("triangular lattice", (1, 0, 0), 1, 300,
            grid(lambda x, y: (x + y / 2, 0.866 * y), 2, 2))),
 ]
+# Clouds like these two informed the method after the split, so fresh shapes took their places.
+REPLACEMENTS = {
+    "gridded torus": Shape("gridded Klein bottle", (1, 2, 1), 1, 1000, grid(
+        lambda u, v: ((2 + cos(v)) * cos(u), (2 + cos(v)) * sin(u), sin(v) * cos(u / 2),
+                      sin(v) * sin(u / 2)), 2 * pi, 2 * pi)),
+    "one blob": Shape("banana", (1, 0, 0), 0.5, 300, mapped(
+        gaussian(1.5, 0.5, 0.5), lambda X: X + np.outer(X[:, 0] ** 2 / 3, (0, 1, 0)))),
+}
 # fmt: on
 
 _COINS = np.random.default_rng(0).integers(2, size=len(PAIRS))
-TUNING = BASIC + [pair[coin] for pair, coin in zip(PAIRS, _COINS, strict=True)]
-HELD_OUT = [pair[1 - coin] for pair, coin in zip(PAIRS, _COINS, strict=True)]
+_CHOSEN = [pair[1 - coin] for pair, coin in zip(PAIRS, _COINS, strict=True)]
+HELD_OUT = [REPLACEMENTS.get(shape.name, shape) for shape in _CHOSEN]
+TUNING = BASIC + [shape for pair in PAIRS for shape in pair if shape not in HELD_OUT]

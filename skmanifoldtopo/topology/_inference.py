@@ -29,6 +29,7 @@ _DOUBTS = {
     "a bar is close to its threshold": 3.0,
     "there are few points": 1.0,
     "the shape is blurred at the spacing of the points": 1.0,
+    "parts of the shape lie as close as its points": 1.0,
     "a loop almost closes, or two folds almost touch": 1.0,
     "many points were set aside": 1.0,
 }
@@ -95,7 +96,7 @@ def examine(
     components = find_components(links, settings)
     weights, scale, fold = [weigh_components(components)], links.hole_scale, 0.0
     if max_dim > 0:
-        filtration = build_filtration(links, components.is_kept, settings, max_dim, n_jobs)
+        filtration = build_filtration(links, components.label, settings, max_dim, n_jobs)
         diagrams = persistence(
             filtration.values,
             max_dim=max_dim,
@@ -120,12 +121,13 @@ def examine(
     doubts = [
         1 - np.abs(np.log(evidence)).min() / np.log(FULL_EVIDENCE),
         np.log(1000 / len(table)),
-        links.thickness,
+        -np.median(links.excess_dimension),
+        np.quantile(links.excess_dimension, 0.9),
         fold > 1,
-        10 * np.mean(~components.is_kept),
+        10 * np.mean(components.label < 0),
     ]
     return Findings(
-        weights, points_on, components.is_kept, scale * links.spacing, np.maximum(doubts, 0)
+        weights, points_on, components.label >= 0, scale * links.spacing, np.maximum(doubts, 0)
     )
 
 

@@ -22,14 +22,12 @@ class Components(NamedTuple):
     parent: Array
     gap: Array  # at which it did; infinite for a root
     size: Array  # of its group then, or at gap 1 if that is earlier, relative to the least to count
-    is_kept: Array  # whether the point belongs to a component that counts
+    label: Array  # the leader of the point's component, or -1 if that is too small to count
 
     def members(self, leader: int) -> Array:
         """Return the points of the group that ``leader`` led."""
         top = np.arange(len(self.parent))
-        while (rises := self.gap[top] <= min(self.gap[leader], 1)).any():
-            if not (rises := rises & (top != leader)).any():
-                break
+        while (rises := (top != leader) & (self.gap[top] <= 1)).any():
             top[rises] = self.parent[top[rises]]
         return np.flatnonzero(top == leader)
 
@@ -44,7 +42,7 @@ def find_components(links: Links, settings: Settings) -> Components:
     size, leader = np.ones(n_points), np.arange(n_points)
     _join(rows, links.neighbors[rows, ranks], links.gaps[rows, ranks], parent, gap, size, leader)
     least = min(max(links.n_local, settings.least_share * size.max()), size.max() - 1) + 0.5
-    return Components(parent, gap, size / least, size[leader] > least)
+    return Components(parent, gap, size / least, np.where(size[leader] > least, leader, -1))
 
 
 @kernel
@@ -80,13 +78,15 @@ class Filtration(NamedTuple):
 
 
 def build_filtration(
-    links: Links, is_kept: Array, settings: Settings, max_dim: int, n_jobs: int | None
+    links: Links, label: Array, settings: Settings, max_dim: int, n_jobs: int | None
 ) -> Filtration:
     """Order first the links between the landmarks' cells by gap, then all pairs by path length.
 
     So a loop is born at the widest gap that it must cross, and dies when paths span it.
     """
-    rows, ranks = np.nonzero(is_kept[:, None] & is_kept[links.neighbors] & (links.lengths < np.inf))
+    is_kept = label >= 0
+    is_inside = is_kept[:, None] & (label[:, None] == label[links.neighbors])
+    rows, ranks = np.nonzero(is_inside & (links.lengths < np.inf))
     kept, position = np.flatnonzero(is_kept), np.cumsum(is_kept) - 1
     ends = position[rows], position[links.neighbors[rows, ranks]]
     graph = symmetric_graph(*ends, links.lengths[rows, ranks], len(kept))
@@ -103,8 +103,8 @@ def build_filtration(
     landmarks, values = landmarks[:count], np.minimum(values[:count, :count], 2 * reach)
     values += _PATHS_START
 
-    cell, gaps = nearest_source(graph, landmarks)[1], links.gaps[rows, ranks]
-    is_narrow = gaps < FULL_EVIDENCE * settings.loop_gap
+    cell, gaps = nearest_source(graph, landmarks)[1], links.loop_gaps[rows, ranks]
+    is_narrow = gaps < FULL_EVIDENCE
     left, right = (cell[end[is_narrow]] for end in ends)
     np.minimum.at(values, (left, right), gaps[is_narrow])
     values[left, right] = values[right, left] = np.minimum(values[left, right], values[right, left])
@@ -126,9 +126,9 @@ def weigh_holes(
     of the widest loop that the sample does not close.
     """
     gaps, deaths = diagrams[1][:, 0], np.maximum(diagrams[1][:, 1] - _PATHS_START, 0)
-    weights = [np.column_stack([settings.loop_gap / gaps, deaths / scale])]
+    weights = [np.column_stack([1 / gaps, deaths / scale])]
     # A wide loop of that kind may jump between folds, and such jumps also wall in false voids.
-    fold = deaths[gaps > settings.loop_gap].max(initial=1e-9) / scale
+    fold = deaths[gaps > 1].max(initial=1e-9) / scale
     for bars in diagrams[2:]:
         births, deaths = np.maximum(bars - _PATHS_START, 1e-9).T / scale
         unfolded = np.minimum(settings.void_birth / births, 1.1 / fold)
