@@ -67,7 +67,5 @@ def block_lanczos(matrix: Array | LinearOperator, count: int) -> tuple[Array, Ar
 
 
 def _orthonormalize(rows: Array) -> tuple[Array, Array]:
-    columns, triangle = linalg.qr(
-        rows.T, mode="economic", overwrite_a=True, lwork=32 * len(rows), check_finite=False
-    )
+    columns, triangle = linalg.qr(rows.T, mode="economic", overwrite_a=True, check_finite=False)
     return columns.T, triangle

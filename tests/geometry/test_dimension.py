@@ -34,7 +34,7 @@ def test_worked_example():
 def test_agrees_with_scikit_dimension(rng):
     X = sphere(rng, 4, 300)
     with warnings.catch_warnings(action="ignore"):
-        peer = pytest.importorskip("skdim").id
+        peer = pytest.importorskip("skdim", minversion="0.5").id  # older TwoNN counts from 0
         likelihood = peer.MLE().fit(X, n_neighbors=20)
         mean = peer.MLE().fit(X, n_neighbors=20, comb="mean")
         twonn = peer.TwoNN().fit(X)
