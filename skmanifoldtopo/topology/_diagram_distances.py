@@ -1,6 +1,6 @@
 """Bottleneck and Wasserstein distances between persistence diagrams."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -107,10 +107,7 @@ def _split_degrees(first: Any, second: Any, degree: int | None) -> Iterator[tupl
         )
     sides = [as_degrees(first), as_degrees(second)]
     if degree is not None:
-        highest = min((len(side) - 1 for side in sides if len(side) > 1), default=0)
-        has_degrees = are_labelled or highest > 0
-        degree = check_int(degree, "degree", at_least=0, at_most=highest if has_degrees else np.inf)
-        sides = [side[degree : degree + 1] if len(side) > 1 else side for side in sides]
+        sides = [[_one_degree(side, degree)] for side in sides]
     if len(sides[0]) != len(sides[1]):
         raise ValueError(
             f"The diagrams hold {len(sides[0])} and {len(sides[1])} degrees. Pass degree= to "
@@ -121,6 +118,12 @@ def _split_degrees(first: Any, second: Any, degree: int | None) -> Iterator[tupl
         can_match = len(births) == len(other_births)
         moves = np.abs(births - other_births) if can_match else np.array([np.inf])
         yield *(bars[bars[:, 1] < np.inf] for bars in pair), moves
+
+
+def _one_degree(degrees: Sequence[Array], degree: int) -> Array:
+    if not isinstance(degrees, Diagrams):  # bare bars are those of the degree that is asked for
+        return degrees[0]
+    return degrees[check_int(degree, "degree", at_least=0, at_most=len(degrees) - 1)]
 
 
 def _best_moves(first: Array, second: Array, order: float, ground_norm: float) -> Array:

@@ -226,6 +226,6 @@ def as_degrees(diagrams: Any) -> Sequence[Array]:
     """Return checked bars by degree, from :class:`Diagrams`, a list of arrays or one array."""
     if isinstance(diagrams, Diagrams):
         return diagrams
-    if any(np.ndim(item) == 2 or np.size(item) == 0 for item in diagrams[:1]):
+    if isinstance(diagrams, list | tuple) and diagrams and np.shape(diagrams[0]) != (2,):
         return Diagrams(diagrams)
     return [check_bars(diagrams)]

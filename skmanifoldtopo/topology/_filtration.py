@@ -16,9 +16,10 @@ from ..graph import (
     symmetric_graph,
     take_rows,
 )
-from ._rips import REMEDY
+from ._rips_driver import REMEDY
 
-SMALL = 160  # points up to which one kernel does the whole sweep
+SMALL = 256  # points up to which one kernel does the whole sweep
+ROUNDING = 1e-13  # computed distances break exact ties by about this share
 _BYTES_PER_TABLE_ENTRY = 24.0  # the distance, its rank, and half an edge while it is sorted
 _BYTES_PER_LISTED_EDGE = 200.0
 _LEAST_TABLE_DENSITY = 0.05  # with fewer of the pairs joined, a list of edges is faster
@@ -31,8 +32,10 @@ class Filtration(NamedTuple):
 
     distances: MatrixLike  # a symmetric table, or a symmetric CSR array of edges
     births: Array
-    landmarks: Array | None = None
-    error_bound: float = 0.0
+    max_scale: float
+    rounding: float  # the relative length of bars that are mere rounding
+    landmarks: Array | None
+    error_bound: float
 
 
 def check_table_size(n_points: int) -> None:
@@ -52,6 +55,8 @@ def rips_filtration(
     n_jobs: int | None,
 ) -> Filtration:
     """Return the filtration of checked points or distances."""
+    if n_landmarks is None and isinstance(metric, GeodesicMetric):
+        n_landmarks = metric.n_landmarks
     if n_landmarks is not None and n_landmarks >= X.shape[0]:
         n_landmarks = None
     if n_landmarks is not None or max_scale == np.inf:
@@ -68,7 +73,8 @@ def rips_filtration(
     else:
         landmarks, distances, slack = space.landmarks(n_landmarks)
     if dtm_neighbors is None:
-        return Filtration(distances, np.zeros(distances.shape[0]), landmarks, 2 * slack)
+        births, rounding = np.zeros(distances.shape[0]), ROUNDING * (metric != "precomputed")
+        return Filtration(distances, births, max_scale, rounding, landmarks, 2 * slack)
     nearest = space.nearest(min(dtm_neighbors, X.shape[0]), landmarks)
     # hypot, because squares overflow or vanish in extreme units
     weights = np.hypot.reduce(nearest, axis=1) / np.sqrt(nearest.shape[1])
@@ -77,7 +83,8 @@ def rips_filtration(
             f"Some rows reach fewer than dtm_neighbors={dtm_neighbors} rows at a finite distance. "
             "Lower dtm_neighbors."
         )
-    return Filtration(_weighted(distances, weights), 2 * weights, landmarks, 4 * slack)
+    distances = _weighted(distances, weights)
+    return Filtration(distances, 2 * weights, max_scale, ROUNDING, landmarks, 4 * slack)
 
 
 def _distances_up_to(space: "_AmbientSpace | _GeodesicSpace", n: int, max_scale: float) -> Any:
@@ -164,7 +171,7 @@ class _AmbientSpace:
     def table(self) -> Array:
         X = self.X
         if self.metric == "euclidean" and isinstance(X, np.ndarray) and len(X) * X.size < 2**19:
-            table, is_accurate = _small_table(X)
+            table, is_accurate = small_table(X)
             if is_accurate:
                 return table
         return pairwise_distances(X, metric=self.metric, n_jobs=self.n_jobs)
@@ -241,7 +248,7 @@ class _GeodesicSpace:
 
 
 @kernel
-def _small_table(X: Array) -> tuple[Array, bool]:
+def small_table(X: Array) -> tuple[Array, bool]:
     """Return Euclidean distances without the fixed cost of blocks, and whether squares held."""
     n, n_features = X.shape
     table, columns, is_accurate = np.zeros((n, n)), np.empty((n_features, n)), True

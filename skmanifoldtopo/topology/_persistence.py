@@ -1,11 +1,9 @@
 """Persistent homology of one point cloud."""
 
-import math
-import sys
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
 from .._utils import (
     Array,
@@ -13,7 +11,6 @@ from .._utils import (
     check_distances,
     check_field,
     check_int,
-    check_memory,
     check_option,
     check_points,
     check_real,
@@ -23,23 +20,9 @@ from ..geometry import GeodesicMetric
 from ..graph import EUCLIDEAN, farthest_points
 from ._cech import cech_bars
 from ._diagrams import Diagrams
-from ._filtration import SMALL, check_table_size, rips_filtration
-from ._gudhi import gudhi_rips_bars
-from ._representatives import Representatives
-from ._rips import REMEDY, scan_table, sweep_sparse, sweep_table
-from ._rips_bars import bars_of
-from ._rips_edges import sorted_edges
-from ._rips_small import small_sweep
-
-# Rounding in computed distances breaks exact ties, which leaves bars of this relative length.
-_ROUNDING = 1e-13
-
-
-class _Result(NamedTuple):
-    bars: list[Array]
-    landmarks: Array | None
-    error_bound: float
-    representatives: Representatives | None = None
+from ._filtration import check_table_size, rips_filtration
+from ._rips import longest_last, rips_bars
+from ._rips_driver import scan_table
 
 
 def persistence(
@@ -131,28 +114,23 @@ def persistence(
         X, radius = _check_table(X, n_landmarks is None and max_scale == np.inf, n_jobs)
     elif not (_is_plain(X) and np.isfinite(X).all()):
         X = check_points(X, keep_sparse=True)
-    result = _compute(
-        X,
-        max_dim,
-        filtration,
-        max_scale,
-        field,
-        n_landmarks,
-        metric,
-        dtm_neighbors,
-        radius,
-        representatives,
-        n_jobs,
-        verbose,
-    )
+    source = None
+    if filtration == "cech":
+        bars, landmarks, error_bound = _cech(X, max_dim, max_scale, field, n_landmarks)
+        bars = [longest_last(item) for item in bars]
+    else:
+        values = rips_filtration(X, metric, max_scale, n_landmarks, dtm_neighbors, n_jobs)
+        radius = radius if values.distances is X else None
+        bars, source = rips_bars(values, max_dim, field, radius, representatives, n_jobs, verbose)
+        landmarks, error_bound = values.landmarks, values.error_bound
     return Diagrams(
         (),
         filtration=filtration,
         field=field,
         max_scale=max_scale,
-        landmarks=result.landmarks,
-        error_bound=result.error_bound,
-    )._adopt(result.bars, result.representatives)
+        landmarks=landmarks,
+        error_bound=error_bound,
+    )._adopt(bars, source)
 
 
 def bounded_cloud_bars(
@@ -167,15 +145,11 @@ def bounded_cloud_bars(
     dtm_neighbors: int | None = None,
 ) -> tuple[list[Array], float]:
     """Return the bars of checked points or distances, and the landmarks' error bound."""
-    result = _compute(
-        X, max_dim, filtration, float(max_scale), field, n_landmarks, metric, dtm_neighbors
-    )
-    return result.bars, result.error_bound
-
-
-def cloud_bars(X: MatrixLike, **options: Any) -> list[Array]:
-    """Return the bars of :func:`bounded_cloud_bars` alone."""
-    return bounded_cloud_bars(X, **options)[0]
+    if filtration == "cech":
+        bars, _, error_bound = _cech(X, max_dim, max_scale, field, n_landmarks)
+        return bars, error_bound
+    values = rips_filtration(X, metric, float(max_scale), n_landmarks, dtm_neighbors, None)
+    return rips_bars(values, max_dim, field)[0], values.error_bound
 
 
 def check_filtration(
@@ -223,107 +197,12 @@ def _check_table(X: MatrixLike, uses_all: bool, n_jobs: int | None) -> tuple[Any
     return check_distances(X), None
 
 
-def _compute(
-    X: MatrixLike,
-    max_dim: int,
-    filtration: str,
-    max_scale: float,
-    field: int,
-    n_landmarks: int | None,
-    metric: Any,
-    dtm_neighbors: int | None,
-    radius: float | None = None,
-    representatives: bool = False,
-    n_jobs: int | None = None,
-    verbose: int = 0,
-) -> _Result:
-    if filtration == "cech":
-        return _cech(to_dense(X), max_dim, max_scale, field, n_landmarks)
-    if n_landmarks is None and isinstance(metric, GeodesicMetric):
-        n_landmarks = metric.n_landmarks
-    distances, births, landmarks, error_bound = rips_filtration(
-        X, metric, max_scale, n_landmarks, dtm_neighbors, n_jobs
-    )
-    rounding = 0.0 if metric == "precomputed" and dtm_neighbors is None else _ROUNDING
-    longest, last_death, top = min(max_scale, sys.float_info.max), math.inf, min(max_dim, 2)
-    if is_table := isinstance(distances, np.ndarray):
-        if radius is None or distances is not X:
-            radius = scan_table(distances, n_jobs)[0]
-        longest = min(longest, radius)
-    else:
-        distances = _edges_up_to(distances, longest)
-    higher = _higher_bars(distances, longest, max_dim, field, rounding) if max_dim > 2 else []
-    if longest == radius and not representatives:
-        # Every class dies there, so edges of just that length, often most of all, can be skipped.
-        longest, last_death = math.nextafter(longest, -1), longest
-    is_done, source = False, None
-    if is_table and len(births) <= SMALL and not (representatives or verbose):
-        ends = sorted_edges(distances, -math.inf, longest)
-        is_done, *bars = small_sweep(distances, ends, births, top, field, last_death, rounding)
-    if not is_done:
-        options: dict[str, Any] = {
-            "max_dim": top,
-            "field": field,
-            "n_jobs": n_jobs,
-            "verbose": verbose,
-        }
-        if is_table:
-            pairing = sweep_table(distances, births, longest, **options)
-        else:
-            pairing = sweep_sparse(distances, births, **options)
-        found = [
-            bars_of(pairing.graph, births, pairing.classes(degree), last_death, rounding)
-            for degree in range(top + 1)
-        ]
-        bars, rows = [item[0] for item in found], [item[1] for item in found]
-        if representatives:
-            rows[0] = rows[0][bars[0][:, 0] <= max_scale]
-            names = np.arange(len(births)) if landmarks is None else landmarks
-            source = Representatives(pairing, rows, names, field)
-    if dtm_neighbors is not None:
-        bars[0] = bars[0][bars[0][:, 0] <= max_scale]
-    return _Result(bars[: top + 1] + higher, landmarks, error_bound, source)
-
-
-def _edges_up_to(graph: sparse.csr_array, longest: float) -> sparse.csr_array:
-    kept = np.flatnonzero(graph.data <= longest)
-    indptr = np.searchsorted(kept, graph.indptr)
-    return sparse.csr_array((graph.data[kept], graph.indices[kept], indptr), graph.shape)
-
-
-def _higher_bars(
-    distances: MatrixLike, longest: float, max_dim: int, field: int, rounding: float
-) -> list[Array]:
-    """Return the bars of degree 3 and above, from gudhi."""
-    n = distances.shape[0]
-    is_table = isinstance(distances, np.ndarray)
-    degrees = (distances <= longest).sum(axis=1) - 1 if is_table else np.diff(distances.indptr)
-    top = min(max_dim, (degrees.max() - 1) // 2 + 1)  # a k-cycle needs vertices with 2k neighbours
-    n_simplices = max(special.comb(degrees, k).sum() / (k + 1) for k in range(max(top, 0) + 1))
-    check_memory(
-        8 * n_simplices, f"Rips persistence up to degree {max_dim}", f"{REMEDY} or max_dim"
-    )
-    bars = []
-    if top > 2:
-        if is_table:
-            rows, columns = np.nonzero(np.tril(distances <= longest, -1))
-            lengths = distances[rows, columns]
-        else:
-            edges = sparse.tril(distances, format="coo")
-            rows, columns, lengths = edges.row, edges.col, edges.data
-        bars = gudhi_rips_bars(rows, columns, lengths, n, max_dim=int(top), field=field)[3:]
-    bars += [np.empty((0, 2)) for _ in range(max_dim - 2 - len(bars))]
-    return [_longest_last(item[item[:, 1] > item[:, 0] * (1 + rounding)]) for item in bars]
-
-
-def _cech(X: Array, max_dim: int, max_scale: float, field: int, n_landmarks: int | None) -> _Result:
-    landmarks, error_bound = None, 0.0
+def _cech(
+    X: MatrixLike, max_dim: int, max_scale: float, field: int, n_landmarks: int | None
+) -> tuple[list[Array], Array | None, float]:
+    """Return the bars, the landmarks and their error bound."""
+    X, landmarks, error_bound = to_dense(X), None, 0.0
     if n_landmarks is not None and n_landmarks < len(X):
         landmarks, radii = farthest_points(X, n_landmarks)
         X, error_bound = X[landmarks], float(radii[-1])
-    bars = cech_bars(X, max_dim=max_dim, max_scale=max_scale, field=field)
-    return _Result([_longest_last(item) for item in bars], landmarks, error_bound)
-
-
-def _longest_last(bars: Array) -> Array:
-    return bars.take(np.argsort(bars[:, 1] - bars[:, 0]), axis=0)
+    return cech_bars(X, max_dim=max_dim, max_scale=max_scale, field=field), landmarks, error_bound

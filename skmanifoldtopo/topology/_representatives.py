@@ -10,7 +10,6 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from .._utils import Array, kernel
-from ._rips import Pairing
 from ._rips_classes import (
     BIRTH_EDGE,
     BIRTH_VERTEX,
@@ -25,6 +24,7 @@ from ._rips_classes import (
     LENGTH,
     used_pool,
 )
+from ._rips_driver import Pairing
 from ._rips_graph import (
     NEVER,
     EdgeGraph,
@@ -69,6 +69,7 @@ class Representatives:
     """Keeps what a sweep learned. ``rows[degree][bar]`` is a bar's row in the table of classes."""
 
     def __init__(self, pairing: Pairing, rows: list[Array], names: Array, field: int) -> None:
+        pairing.record_ages(pairing.n_edges)
         graph, swept = pairing.graph, slice(pairing.n_edges)
         self.lengths = _lengths_by_rank(graph, pairing.n_edges)
         # The table of lengths may be the caller's own array.

@@ -37,15 +37,16 @@ def merge_components(graph: EdgeGraph, births: Array, components: Array, events:
 
 @kernel
 def bars_of(
-    graph: EdgeGraph, births: Array, classes: Array, last_death: float, rounding: float
+    graph: EdgeGraph, births: Array, classes: Array, scales: tuple[float, float, float]
 ) -> tuple[Array, Array]:
     """Return the bars, shortest first, and the row of ``classes`` behind each.
 
-    Classes that are still alive die at ``last_death``, but for the eldest component. Bars no longer
-    than ``rounding`` times their birth are left out.
+    Classes that are still alive die at ``last_death``, but for the eldest component. Bars born past
+    ``max_scale``, or no longer than ``rounding`` times their birth, are left out.
     """
+    max_scale, last_death, rounding = scales
     spans, lifetimes = np.empty((len(classes), 2)), np.empty(len(classes))
-    rows, size, eldest = np.empty(len(classes), np.int64), 0, 0
+    rows, size, eldest = np.empty(len(classes), np.int64), np.int64(0), 0
     for vertex in range(len(births)):
         eldest = vertex if births[vertex] < births[eldest] else eldest
     for row in range(len(classes)):
@@ -57,7 +58,7 @@ def bars_of(
                 i, j = ends_of(graph, edge)
                 spans[row, side] = graph.lengths[position_of(graph, i, j)]
         lifetimes[size], rows[size] = spans[row, 1] - spans[row, 0], row
-        size += lifetimes[size] > rounding * spans[row, 0]
+        size += lifetimes[size] > rounding * spans[row, 0] and spans[row, 0] <= max_scale
     sort_together(lifetimes, rows, size)
     bars = np.empty((size, 2))
     for bar in range(size):

@@ -57,7 +57,7 @@ class Reduction(NamedTuple):
 def new_reduction(degree: int, field: int, n_vertices: int, roots: Array) -> Reduction:
     """Return a reduction without classes; ``roots`` is zero for each edge, in degree 2."""
     size = 64
-    while size < 4 * degree * degree * n_vertices:
+    while size < 4 * degree**3 * n_vertices:
         size *= 2
     counts, pool = np.zeros(_STACK + 1, np.int64), np.empty(4 * size, np.int64)
     pool[_FORWARD], pool[LENGTH], counts[_POOL_END] = -1, 0, ENTRIES  # the zero vector
@@ -199,13 +199,13 @@ def _push_face(graph: EdgeGraph, state: Reduction, top: int, a: int, b: int, c: 
     return top + (edge >= oldest_birth(state))
 
 
-@inner_kernel
+@inline_kernel
 def _push_step(graph: EdgeGraph, state: Reduction, top: int, edge: int, a: int, b: int) -> int:
     """Push the suspension, between an edge's ends, of the link's vertex ``a`` or step ``a, b``."""
     i, j = ends_of(graph, edge)
-    if b < 0:
-        return _push_face(graph, state, _push_face(graph, state, top, i, a, b), a, j, b)
-    return _push_face(graph, state, _push_face(graph, state, top, j, a, b), i, b, a)
+    first, second = ((i, a, b), (a, j, b)) if b < 0 else ((j, a, b), (i, b, a))
+    top = _push_face(graph, state, top, first[0], first[1], first[2])
+    return _push_face(graph, state, top, second[0], second[1], second[2])
 
 
 @inner_kernel
@@ -299,7 +299,7 @@ def _sum(state: Reduction, start: int, stop: int) -> int:
             pool[end] = unit
             end += pool[unit + _STAMP] == 0
             pool[unit + _STAMP] += factor * (pool[entry] & FACTOR_MASK)
-    length = 0
+    length = np.int64(0)
     for entry in range(first, end):
         unit = pool[entry]
         factor = np.int64(np.uint64(pool[unit + _STAMP]) % np.uint64(field))

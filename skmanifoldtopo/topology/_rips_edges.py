@@ -43,9 +43,9 @@ def scan_rows(distances: Array, start: int, stop: int) -> tuple[float, float]:
 
 def sorted_edges(distances: Array, low: float, high: float) -> Array:
     """Return the ends of the edges with ``low < length <= high``, in order."""
-    keys = _edge_keys(distances, low, high)
+    keys = edge_keys(distances, low, high)
     keys.sort()
-    return _ends_in_order(distances, keys)
+    return ends_in_order(distances, keys)
 
 
 @inline_kernel
@@ -57,7 +57,7 @@ def _bits_per_vertex(n_vertices: int) -> int:
 
 
 @kernel
-def _edge_keys(distances: Array, low: float, high: float) -> Array:
+def edge_keys(distances: Array, low: float, high: float) -> Array:
     """Return integers that hold the leading bits of each length, then its ends."""
     n, patterns = len(distances), distances.view(np.int64)
     n_bits = _bits_per_vertex(n)
@@ -71,7 +71,7 @@ def _edge_keys(distances: Array, low: float, high: float) -> Array:
 
 
 @kernel
-def _ends_in_order(distances: Array, keys: Array) -> Array:
+def ends_in_order(distances: Array, keys: Array) -> Array:
     """Unpack sorted keys, first ordering each run of equal leading bits by its exact lengths."""
     n_bits = _bits_per_vertex(len(distances))
     mask, run_end = (1 << n_bits) - 1, 0
@@ -129,28 +129,34 @@ def last_empty_link(
     No loop is born later. The edges to witnesses must be no longer than ``low``; then a witness of
     one end is in the link if it is nearer to the other end, as about half of them are.
     """
-    pending = np.empty(len(distances), np.uint32)
+    n = len(distances)
+    pending, is_open = np.empty(n, np.uint32), np.empty(n, np.uint32)
     for i in range(start, stop):
         row, size = distances[i], np.uint64(0)
+        first, second = distances[witnesses[0, i]], distances[witnesses[1, i]]
+        for j in range(i):
+            is_open[j] = (low < row[j]) & (row[j] <= high) & (min(first[j], second[j]) >= row[j])
         for j in range(i):
             pending[size] = j
-            size += np.uint64((low < row[j]) & (row[j] <= high))
+            size += is_open[j]
+        # Rounds that keep the survivors have no branch to mispredict.
         for level in range(_N_WITNESSES):
-            mine, theirs = witnesses[level, i], witnesses[level]
+            mine, theirs = witnesses[_N_WITNESSES - 1 - level, i], witnesses[level]
             n_pending, size, mine_row = size, np.uint64(0), distances[mine]
             for position in range(n_pending):
-                j = pending[size] = pending[position]
+                j = pending[position]
                 k = np.uint32(theirs[j])
-                is_filled = _precedes(mine_row[j], mine, row[j], i) | _precedes(
-                    row[k], k, row[j], j
-                )
-                size += np.uint64(not is_filled)
+                is_filled = _precedes(mine_row[j], mine, row[j], i)
+                is_open[position] = not (is_filled | _precedes(row[k], k, row[j], j))
+            for position in range(n_pending):
+                pending[size] = pending[position]
+                size += is_open[position]
         for position in range(size):
-            j, is_filled = pending[position], False
+            j = pending[position]
             if row[j] > low:
-                for k in range(len(distances)):
-                    is_filled |= _precedes(row[k], k, row[j], j) & _precedes(
-                        distances[j, k], k, row[j], i
-                    )
-                low = low if is_filled else row[j]
+                for k in range(n):
+                    if _precedes(row[k], k, row[j], j) & _precedes(distances[j, k], k, row[j], i):
+                        break
+                else:
+                    low = row[j]
     return low

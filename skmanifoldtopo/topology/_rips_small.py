@@ -4,6 +4,7 @@ import numpy as np
 
 from .._utils import Array, kernel
 from ._rips_bars import bars_of, merge_components, new_components
+from ._rips_bitsets import empty_bitsets
 from ._rips_classes import (
     N_CLASSES,
     add_cells,
@@ -14,7 +15,7 @@ from ._rips_classes import (
     with_room,
 )
 from ._rips_graph import EdgeGraph, record_ages
-from ._rips_links import empty_bitsets, sweep_links
+from ._rips_links import sweep_links
 
 _MOST_BYTES = 2**25
 
@@ -26,8 +27,7 @@ def small_sweep(
     births: Array,
     max_dim: int,
     field: int,
-    last_death: float,
-    rounding: float,
+    scales: tuple[float, float, float],
 ) -> tuple[bool, Array, Array, Array]:
     """Return whether the job proved small enough, and the bars of degrees 0 to 2."""
     n, n_edges, zero = len(distances), len(ends), np.int64(0)
@@ -39,7 +39,7 @@ def small_sweep(
     n_held, count = sweep_links(zero, ends, apexes, n, bits, zero, zero, n_edges, parents, events)
     components = new_components(n)
     merge_components(graph, births, components, events[:count])
-    points = bars_of(graph, births, components, last_death, rounding)[0]
+    points = bars_of(graph, births, components, scales)[0]
     loops = voids = points[:0]
     for degree in range(1, max_dim + 1):
         state, row = new_reduction(degree, field, n, roots), zero
@@ -67,6 +67,6 @@ def small_sweep(
                     return False, points, loops, voids
                 state = with_room(state) if row < count else state
         classes = state.classes[: state.counts[N_CLASSES]]
-        bars = bars_of(graph, births, classes, last_death, rounding)[0]
+        bars = bars_of(graph, births, classes, scales)[0]
         loops, voids = (bars, voids) if degree == 1 else (loops, bars)
     return True, points, loops, voids

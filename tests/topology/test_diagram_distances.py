@@ -1,0 +1,76 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from skmanifoldtopo import (
+    Diagrams,
+    bottleneck_distance,
+    memory_limit,
+    persistence,
+    wasserstein_distance,
+)
+
+
+def by_brute_force(first, second, order, ground_norm):
+    def move(a, b):
+        if a is None or b is None:
+            bar = b if a is None else a
+            return 0 if bar is None else np.linalg.norm(bar - bar.mean(), ground_norm)
+        return np.linalg.norm(a - b, ground_norm)
+
+    left, right = [*first, *[None] * len(second)], [*second, *[None] * len(first)]
+    moves = np.array([[move(a, b) for b in right] for a in left])
+    matchings = np.array(list(permutations(range(len(left)))))
+    return np.linalg.norm(moves[np.arange(len(left)), matchings], order, axis=1).min()
+
+
+@pytest.mark.parametrize(("order", "ground_norm"), [(1, np.inf), (2, 2), (3, 1), (np.inf, np.inf)])
+def test_against_every_matching(order, ground_norm, rng):
+    for _ in range(15):
+        first, second = (np.sort(rng.random((rng.integers(k, 4), 2))) for k in (0, 1))
+        found = wasserstein_distance(first, second, order=order, ground_norm=ground_norm)
+        assert found == pytest.approx(by_brute_force(first, second, order, ground_norm))
+
+
+@pytest.mark.parametrize("distance", [bottleneck_distance, wasserstein_distance])
+class TestBoth:
+    def test_known_answers(self, distance):
+        assert distance([[0, 2]], []) == 1
+        assert distance([], []) == 0
+        assert distance(np.array([[0, 2]]) + 1e9, np.array([[0, 2.5]]) + 1e9) == 0.5
+        for unit in (1e-170, 1e170):
+            assert distance([[0, 2 * unit]], [[0, 2.5 * unit]]) / unit == pytest.approx(0.5)
+
+    def test_immortal_bars_match_only_each_other(self, distance):
+        assert distance([[5, np.inf], [0, np.inf]], [[0, np.inf], [7, np.inf]]) == 2
+        assert distance([[0, np.inf]], [[0, 9]]) == np.inf
+
+    def test_nearly_equal_diagrams(self, distance, rng):
+        bars = np.sort(rng.random((300, 2)))
+        assert distance(bars, rng.permutation(bars)) == 0
+        assert 0 < distance(bars, bars + 1e-9) < 1e-6
+
+    def test_choosing_a_degree(self, distance):
+        first, second = Diagrams([[[0, 4]], [[1, 2]]]), Diagrams([[[0, 5]], [], []])
+        assert distance(first, second, degree=0) == 1
+        assert distance(first, list(second), degree=1) == distance(first, [], degree=1) == 0.5
+        assert distance(first, second[:2]) == (1 if distance is bottleneck_distance else 1.5)
+        with pytest.raises(ValueError, match="Pass degree="):
+            distance(first, second)
+        with pytest.raises(ValueError, match="degree"):
+            distance(first, second, degree=2)
+        with pytest.raises(ValueError, match="degree"):
+            distance(Diagrams([[[0, 4]]]), second, degree=1)
+
+    def test_bad_diagrams(self, distance, ring):
+        with pytest.raises(ValueError, match="NaN"):
+            distance([[0, np.nan]], [])
+        with pytest.raises(ValueError, match="different units"):
+            distance(persistence(ring), persistence(ring, filtration="cech"))
+
+
+def test_a_matching_too_large_is_refused(rng):
+    bars = np.sort(rng.random((5000, 2)))
+    with memory_limit(0.1), pytest.raises(ValueError, match="bottleneck_distance"):
+        wasserstein_distance(bars, bars)
