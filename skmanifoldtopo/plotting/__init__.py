@@ -2,6 +2,17 @@
 
 from ._clusters import plot_cluster_span
 from ._comparison import plot_comparison, plot_label_curve
+from ._cycle import plot_cycle
+from ._diagrams import plot_barcode, plot_betti_curves, plot_diagram
 from ._nerve import plot_nerve
 
-__all__ = ["plot_cluster_span", "plot_comparison", "plot_label_curve", "plot_nerve"]
+__all__ = [
+    "plot_barcode",
+    "plot_betti_curves",
+    "plot_cluster_span",
+    "plot_comparison",
+    "plot_cycle",
+    "plot_diagram",
+    "plot_label_curve",
+    "plot_nerve",
+]

@@ -1,0 +1,63 @@
+"""A picture of a cycle over its cloud."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
+
+from .._utils import MatrixLike, check_points
+from ..topology import Chain
+
+
+def plot_cycle(X: MatrixLike, cycle: Chain, *, color: Any = "C1", ax: Axes | None = None) -> Axes:
+    """Draw the edges or triangles of a cycle over the points.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        The rows given to :func:`~skmanifoldtopo.persistence`, or any embedding of them. With more
+        columns than the axes have, they are projected on the principal axes of the cycle.
+    cycle : Chain
+        From :meth:`~skmanifoldtopo.Diagrams.cycle` or :meth:`~skmanifoldtopo.Diagrams.cocycle`.
+    color : matplotlib colour, default="C1"
+        The colour of the cycle.
+    ax : matplotlib Axes, default=None
+        Where to draw; by default a new figure, which is 3-D for three columns or for triangles.
+
+    Returns
+    -------
+    ax : matplotlib Axes
+        The axes drawn on.
+    """
+    points = check_points(X)
+    if not isinstance(cycle, Chain):
+        raise ValueError(f"cycle must be a Chain, as from diagrams.cycle(1); got {type(cycle)}.")
+    if cycle.simplices.max() >= len(points):
+        raise ValueError(
+            f"The cycle touches row {cycle.simplices.max()}, but X has {len(points)} rows. Pass "
+            "all the rows that the diagrams came from."
+        )
+    is_surface = cycle.simplices.shape[1] == 3
+    if ax is None:
+        is_solid = points.shape[1] == 3 or (is_surface and points.shape[1] > 3)
+        ax = plt.figure().add_subplot(projection="3d" if is_solid else None)
+    n_axes = 3 if ax.name == "3d" else 2
+    if points.shape[1] > n_axes:
+        points = points - points[cycle.vertices].mean(axis=0)
+        points = points @ np.linalg.svd(points[cycle.vertices], full_matrices=False)[2][:n_axes].T
+    points = np.pad(points, ((0, 0), (0, n_axes - points.shape[1])))
+    ax.plot(*points.T, ".", color="0.6", markersize=3, zorder=1)
+    corners = points[cycle.simplices]
+    kinds: Any = (
+        (Line3DCollection, Poly3DCollection) if n_axes == 3 else (LineCollection, PolyCollection)
+    )
+    if is_surface:
+        shapes = kinds[1](corners, facecolor=(color, 0.3), edgecolor=color, linewidth=0.5)
+    else:
+        shapes = kinds[0](corners, color=color, linewidth=2)
+    ax.add_collection(shapes, autolim=False)
+    ax.set_aspect("equal")
+    return ax
