@@ -1,6 +1,7 @@
 """Cech persistence, vectorisers and PersistenceFeatures against gudhi, and ORBIT5K.
 
-python -m benchmarks.features [cech] [degenerate] [vectorisers] [clouds] [table] [orbits]
+python -m benchmarks.features [cech] [degenerate] [nerves] [vectorisers] [clouds] [table]
+[orbits]
 """
 
 import itertools
@@ -17,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from skmanifoldtopo import PersistenceFeatures, persistence
+from skmanifoldtopo import PersistenceFeatures, betti_numbers, persistence
 from skmanifoldtopo.datasets import make_circle, make_orbits, make_sphere, make_torus
 
 from .harness import best_time, print_table
@@ -75,6 +76,23 @@ def degenerate():
             "5,000 collinear points": [RNG.random((5000, 1)) * [1.0, 2.0]],
         }
     )
+
+
+def nerves():
+    def row(name, make, n_points, n_features, noise, radius):
+        X = make(n_points, noise=noise, n_features=n_features)[0]
+        betti_numbers(X[:100], radius)
+        seconds, betti = best_time(lambda: betti_numbers(X, radius))
+        return name, n_points, n_features, noise, radius, betti, seconds
+
+    cases = [
+        ("circle", make_circle, 1000, 50, 0.001, 0.5),
+        ("circle", make_circle, 500, 50, 0.01, 0.3),
+        ("sphere", make_sphere, 2000, 10, 0.01, 0.3),
+        ("torus", make_torus, 2000, 20, 0.01, 0.6),
+    ]
+    header = ["Shape", "Points", "Coordinates", "Noise", "Radius", "Betti numbers", "Seconds"]
+    print_table(header, (row(*case) for case in cases))
 
 
 def gudhi_features(kind, diagrams, grid):
@@ -187,6 +205,8 @@ def orbits():
 
 
 if __name__ == "__main__":
-    sections = {f.__name__: f for f in (cech, degenerate, vectorisers, clouds, table, orbits)}
+    sections = {
+        f.__name__: f for f in (cech, degenerate, nerves, vectorisers, clouds, table, orbits)
+    }
     for section in sys.argv[1:] or sections:
         sections[section]()

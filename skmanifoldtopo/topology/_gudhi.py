@@ -10,7 +10,7 @@ def gudhi_rips_bars(
     rows: Array, columns: Array, lengths: Array, n_vertices: int, *, max_dim: int, field: int
 ) -> list[Array]:
     """Return the Rips bars in degrees 0 to ``max_dim`` of a graph that lists each edge once."""
-    from gudhi.sklearn import RipsPersistence
+    from gudhi.sklearn.rips_persistence import RipsPersistence
 
     graph = sparse.coo_matrix((lengths, (rows, columns)), shape=(n_vertices, n_vertices))
     engine = RipsPersistence(

@@ -156,7 +156,7 @@ def test_every_container_of_clouds(clouds):
     ):
         assert_array_equal(PersistenceFeatures(ALL).fit_transform(X), expected)
     frame = pd.DataFrame({"cloud": series, "other": 1})
-    steps = make_column_transformer((PersistenceFeatures(ALL), "cloud"), remainder="passthrough")
+    steps = make_column_transformer((PersistenceFeatures(ALL), ["cloud"]), remainder="passthrough")
     output = steps.set_output(transform="pandas").fit_transform(frame)
     assert list(output.index) == list(frame.index)
     assert_array_equal(output.iloc[:, :-1], expected)
