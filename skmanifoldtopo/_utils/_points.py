@@ -19,6 +19,8 @@ def check_points(X: MatrixLike, *, keep_sparse: bool = False, **options: Any) ->
 
     The result may share memory with ``X``, so it must never be written to.
     """
+    if _is_clean(X, options):
+        return _for_kernels(X, keep_sparse)
     options = {"input_name": "X", "dtype": np.float64, "accept_sparse": "csr", **options}
     return _for_kernels(check_array(X, **options), keep_sparse)
 
@@ -32,14 +34,33 @@ def validate_points(
     **options: Any,
 ) -> MatrixLike:
     """Do as :func:`check_points`, and record (``reset``) or check the estimator's features."""
+    if _is_clean(X, options) and not hasattr(estimator, "feature_names_in_"):
+        if reset:
+            estimator.n_features_in_ = X.shape[1]
+        if getattr(estimator, "n_features_in_", None) == X.shape[1]:
+            return _for_kernels(X, keep_sparse)
     options = {"dtype": np.float64, "accept_sparse": "csr", **options}
     return _for_kernels(validate_data(estimator, X, reset=reset, **options), keep_sparse)
 
 
+def _is_clean(X: MatrixLike, options: dict[str, Any]) -> bool:
+    """Spot arrays that need none of scikit-learn's checks, which outlast a search for one row."""
+    return (
+        type(X) is np.ndarray
+        and X.dtype == np.float64
+        and X.ndim == 2
+        and 0 < X.size < 2**16
+        and options.keys()
+        <= {"accept_sparse", "ensure_all_finite", "ensure_min_samples", "input_name"}
+        and len(X) >= options.get("ensure_min_samples", 1)
+        and bool(np.isfinite(X).all())
+    )
+
+
 def _for_kernels(X: MatrixLike, keep_sparse: bool) -> MatrixLike:
-    if not sparse.issparse(X):
+    if isinstance(X, np.ndarray):
         # numba compiles another copy of a kernel for each layout, and for read-only arrays.
-        return np.require(X, requirements=["C", "W", "E"])
+        return X if X.flags.carray else np.array(X, order="C")
     if not keep_sparse:
         return to_dense(X)
     canonical = sparse.csr_array(X, copy=True)

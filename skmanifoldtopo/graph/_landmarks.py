@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .._utils import Array, MatrixLike, kernel
 from ._distances import EUCLIDEAN, densify_if_cheap, pairwise_distances, safe_unit, squared_distance
-from ._neighbors import TIE
+from ._ranking import TIE
 
 
 def farthest_points(

@@ -8,16 +8,15 @@ from joblib import effective_n_jobs
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from .._utils import Array, MatrixLike, check_memory, kernel, row_blocks, thread_map, to_dense
+from .._utils import Array, MatrixLike, check_memory, row_blocks, thread_map, to_dense
 from ._build import csr_from_sorted_rows, symmetric_graph
 from ._distances import EUCLIDEAN, densify_if_cheap, pairwise_distances, safe_unit
+from ._ranking import LONG_LIST, TIE, measure_nearest, select_nearest
 from ._rows import take_rows, unit_rows
 from ._shortlist import Shortlist
 
-# Distances this close count as tied, so that rounding does not choose among a grid's neighbours.
-TIE = 1e-10
 _MINKOWSKI_POWERS = {"euclidean": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
-_MOST_SHORTLISTED = 100  # longer lists are cheaper to cut from a table of distances
+_SMALL_SEARCH = 500_000  # operations; so few take less time than setting up a cleverer search
 
 
 class NeighborIndex:
@@ -115,10 +114,14 @@ class NeighborIndex:
         itself = np.arange(n_queries) if is_self else np.full(n_queries, -1)
         if self.metric == "precomputed" and sparse.issparse(X):
             return _nearest_of_stored(X, n_neighbors)
-        if self._tree is not None:
+        is_dense_euclidean = self._search_metric == "euclidean" and not sparse.issparse(X)
+        if is_dense_euclidean and n_queries * self.n_rows * (X.shape[1] + 16) < _SMALL_SEARCH:
+            every_row = np.arange(self.n_rows)[None], np.zeros((1, self.n_rows))
+            distances, indices = measure_nearest(X, self._points, *every_row, itself, n_neighbors)
+        elif self._tree is not None:
             order = self._tree.indices if is_self else np.arange(n_queries)
             distances, indices = self._nearest_by_tree(X, itself, order, n_neighbors, n_jobs)
-        elif self._suits_shortlist(n_neighbors):
+        elif is_dense_euclidean and n_neighbors <= LONG_LIST:
             distances, indices = self._nearest_by_shortlist(X, itself, n_neighbors, n_jobs)
         else:
             distances, indices = self._nearest_by_table(X, itself, n_neighbors, n_jobs)
@@ -128,13 +131,6 @@ class NeighborIndex:
                 "Check that both are in the same unit."
             )
         return self._from_search_space(distances), indices
-
-    def _suits_shortlist(self, n_neighbors: int) -> bool:
-        return (
-            self._search_metric == "euclidean"
-            and not sparse.issparse(self._points)
-            and n_neighbors <= _MOST_SHORTLISTED
-        )
 
     def _nearest_by_tree(
         self, X: Array, itself: Array, pending: Array, n_neighbors: int, n_jobs: int | None
@@ -154,7 +150,7 @@ class NeighborIndex:
                     p=_MINKOWSKI_POWERS[self._search_metric],
                     workers=effective_n_jobs(n_jobs) if len(rows) > 500 else 1,
                 )
-                nearest = _select(found, candidates, itself[rows], n_neighbors)
+                nearest = select_nearest(found, candidates, itself[rows], n_neighbors)
                 distances[rows], indices[rows] = nearest
                 unsure.append(rows[_may_miss_one(nearest[0], found[:, -1])])
             pending = np.concatenate(unsure) if width < self.n_rows else pending[:0]
@@ -165,13 +161,16 @@ class NeighborIndex:
         self, X: Array, itself: Array, n_neighbors: int, n_jobs: int | None
     ) -> tuple[Array, Array]:
         is_self = bool(itself[0] >= 0)
-        n_needed = n_neighbors + is_self
-        width = min(n_needed + 4, self.n_rows)
-        found, candidates, floor = self._shortlist.search(
-            None if is_self else X, n_needed, width, n_jobs
-        )
-        distances, indices = _select(found, candidates, itself, n_neighbors)
-        unsure = np.flatnonzero(_may_miss_one(distances, floor))
+        width = min(n_neighbors + is_self + 4, self.n_rows)
+        candidates, floors = self._shortlist.search(None if is_self else X, width)
+
+        def measure(rows: slice) -> tuple[Array, Array]:
+            listed = candidates[rows], floors[rows]
+            return measure_nearest(X[rows], self._points, *listed, itself[rows], n_neighbors)
+
+        blocks = row_blocks(len(X), 0, max_rows=2**20 // X.shape[1] + 1)
+        distances, indices = _joined(thread_map(measure, blocks, n_jobs=n_jobs))
+        unsure = np.flatnonzero(_may_miss_one(distances, floors[:, -1]))
         if len(unsure) and width < self.n_rows:
             distances[unsure], indices[unsure] = self._nearest_by_table(
                 X[unsure], itself[unsure], n_neighbors, n_jobs
@@ -184,10 +183,9 @@ class NeighborIndex:
         every_row = np.arange(self.n_rows)[None]
 
         def search(rows: slice) -> tuple[Array, Array]:
-            return _select(self._table(X[rows]), every_row, itself[rows], n_neighbors)
+            return select_nearest(self._table(X[rows]), every_row, itself[rows], n_neighbors)
 
-        distances, indices = zip(*thread_map(search, self._blocks(X), n_jobs=n_jobs), strict=True)
-        return np.concatenate(distances), np.concatenate(indices)
+        return _joined(thread_map(search, self._blocks(X), n_jobs=n_jobs))
 
     def _table(self, X: MatrixLike) -> Array:
         return np.ascontiguousarray(pairwise_distances(X, self._points, metric=self._search_metric))
@@ -237,8 +235,12 @@ class NeighborIndex:
             rows, columns = np.nonzero(table <= reach)
             return rows + block.start, columns, table[rows, columns]
 
-        parts = thread_map(search, self._blocks(X), n_jobs=n_jobs)
-        return tuple(map(np.concatenate, zip(*parts, strict=True)))
+        return _joined(thread_map(search, self._blocks(X), n_jobs=n_jobs))
+
+
+def _joined(parts: list[Any]) -> Any:
+    """Concatenate the tuples of arrays that blocks of rows gave."""
+    return parts[0] if len(parts) == 1 else tuple(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def estimate_dimension(distances: Array) -> float:
@@ -274,49 +276,3 @@ def keep_nearest(graph: sparse.csr_array, n_nearest: int) -> sparse.csr_array:
     order = np.lexsort((edges.col, edges.data, edges.row))
     order = order[np.arange(len(order)) - graph.indptr[edges.row] < n_nearest]
     return csr_from_sorted_rows(edges.row[order], edges.col[order], edges.data[order], graph.shape)
-
-
-def _select(table: Array, candidates: Array, itself: Array, n_kept: int) -> tuple[Array, Array]:
-    """Return each row's nearest candidates; one row of ``candidates`` serves every row."""
-    distances = np.full((len(table), n_kept), np.inf)
-    indices = np.zeros(distances.shape, dtype=np.intp)
-    reach = np.full(len(table), np.inf)
-    if _MOST_SHORTLISTED < n_kept < table.shape[1] // 2:
-        reach = np.partition(table, n_kept, axis=1)[:, n_kept] * (1 + TIE)
-    table, candidates = np.ascontiguousarray(table), np.ascontiguousarray(candidates)
-    _insert_nearest(table, candidates, itself, reach, distances, indices)
-    return distances, indices
-
-
-@kernel
-def _insert_nearest(
-    table: Array, candidates: Array, itself: Array, reach: Array, distances: Array, indices: Array
-) -> None:
-    n_kept = distances.shape[1]
-    for row in range(len(table)):
-        n_filled, row_reach = 0, reach[row]
-        for column in range(table.shape[1]):
-            distance = table[row, column]
-            if distance > row_reach:
-                continue
-            candidate = candidates[min(row, len(candidates) - 1), column]
-            if candidate == itself[row]:
-                continue
-            position = n_filled
-            while position > 0:
-                before = distances[row, position - 1]
-                if before < distance * (1 - TIE) or (
-                    before <= distance * (1 + TIE) and indices[row, position - 1] < candidate
-                ):
-                    break
-                if position < n_kept:
-                    distances[row, position] = before
-                    indices[row, position] = indices[row, position - 1]
-                position -= 1
-            if position < n_kept:
-                distances[row, position] = distance
-                indices[row, position] = candidate
-                n_filled = min(n_filled + 1, n_kept)
-                row_reach = min(row_reach, distances[row, n_kept - 1] * (1 + TIE))
-        for position in range(1, n_kept):  # ties are in order of index, which may not be of value
-            distances[row, position] = max(distances[row, position], distances[row, position - 1])

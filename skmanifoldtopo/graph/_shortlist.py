@@ -1,22 +1,24 @@
 """Candidates for the nearest neighbours in many dimensions, from float32 matrix products."""
 
+from collections.abc import Iterable
+from itertools import product
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from .._utils import Array, kernel, row_blocks, thread_map
-from ._distances import squared_distance, typical_row
+from .._utils import Array, kernel
+from ._distances import typical_row
 
-_TILE = 1024
 _STRIP = 64  # entries tested at once in SIMD lanes, one for each bit of a mask
 _FARTHEST = 1e15  # clipping a query keeps its squares finite and only brings it closer
 _UNDERFLOW = 1e-30
+_INFINITE_ENTRY = np.float32(np.inf).view(np.int32).item() << 32
 
 
 class Shortlist:
     """Centred float32 copies of rows, whose products bound squared distances from below."""
 
     def __init__(self, points: Array) -> None:
-        self.points = points
         self.center = typical_row(points)
         spread = np.maximum(points.max(axis=0) - self.center, self.center - points.min(axis=0))
         self.unit = float(spread.max()) or 1.0
@@ -31,43 +33,36 @@ class Shortlist:
         slack = (X.shape[1] + 8) * np.finfo(np.float32).eps
         return rounded, np.float32(max(1 - slack, 0) / 2) * norms - np.float32(_UNDERFLOW)
 
-    def search(
-        self, queries: Array | None, n_needed: int, n_candidates: int, n_jobs: int | None
-    ) -> tuple[Array, Array, Array]:
-        """Return the candidates' exact distances and indices, and a floor for all other rows.
+    def search(self, queries: Array | None, n_candidates: int) -> tuple[Array, Array]:
+        """Return each query's candidates and rising lower bounds on their distances.
 
-        A candidate that cannot be among the nearest ``n_needed`` gets an infinite distance.
+        The last bound also holds for every row that is not listed.
         """
         is_self = queries is None
-        X = self.points if queries is None else queries
-        rounded, half_norms = (self.rounded, self.half_norms) if is_self else self._round(X)
-        # A float32 bound's bits above an index's, so that one integer comparison sorts both.
-        lists = np.full((len(X), n_candidates), np.float32(np.inf).view(np.int32).item() << 32)
-        worst = np.full(len(X), np.inf, dtype=np.float32)
-        width = _TILE * max(1, _TILE // max(len(X), 16))
-        scratch = np.empty(min(_TILE, len(X)) * min(width, len(self.points)), dtype=np.float32)
-        for top in range(0, len(X), _TILE):
-            left = rounded[top : top + _TILE]
-            # Among the fitted rows a tile serves its rows and its columns, which halves the work.
-            for start in range(top if is_self else 0, len(self.points), width):
-                right = self.rounded[start : start + width]
-                products = scratch[: len(left) * len(right)].reshape(len(left), len(right))
-                np.matmul(left, right.T, out=products)
-                mirrored = is_self and start != top
-                _offer_tile(
-                    products, top, start, half_norms, self.half_norms, mirrored, lists, worst
-                )
-        bounds, candidates = (lists >> 32).astype(np.int32).view(np.float32), lists & 0xFFFFFFFF
-        floors = np.sqrt(2 * bounds, dtype=np.float64) * self.unit
-        distances = np.empty(bounds.shape)
-        thread_map(
-            lambda rows: _measure(
-                X[rows], self.points, candidates[rows], floors[rows], n_needed, distances[rows]
-            ),
-            row_blocks(len(X), 0, max_rows=_TILE),
-            n_jobs=n_jobs,
+        rounded, half_norms = (
+            (self.rounded, self.half_norms) if queries is None else self._round(queries)
         )
-        return distances, candidates, floors[:, -1]
+        # A float32 bound's bits above an index's, so that one integer comparison sorts both.
+        lists = np.full((len(rounded), n_candidates), _INFINITE_ENTRY)
+        worst = np.full(len(rounded), np.inf, dtype=np.float32)
+        is_long = len(self.varying) > 128  # otherwise a tile's trip through the cache costs most
+        height = 1024 if is_long else 512
+        width = height * max(1, height // len(rounded))
+        tiles: Iterable[tuple[int, int]]
+        tiles = product(range(0, len(rounded), height), range(0, len(self.rounded), width))
+        if is_self:
+            # A tile serves its rows and its columns. The diagonal gives every list a start.
+            tiles = sorted(((a, b) for a, b in tiles if a <= b), key=lambda t: t[1] - t[0])
+        scratch = np.empty(min(height, len(rounded)) * min(width, len(self.rounded)), np.float32)
+        for top, start in tiles:
+            left, right = rounded[top : top + height], self.rounded[start : start + width]
+            products = scratch[: len(left) * len(right)].reshape(len(left), len(right))
+            # For A @ A.T numpy computes one triangle and mirrors it, which only pays on long rows.
+            np.matmul(left if is_long else left.copy(), right.T, out=products)
+            mirrored = is_self and start != top
+            _offer_tile(products, top, start, half_norms, self.half_norms, mirrored, lists, worst)
+        bounds = (lists >> 32).astype(np.int32).view(np.float32)
+        return lists & 0xFFFFFFFF, np.sqrt(2 * bounds, dtype=np.float64) * self.unit
 
 
 @kernel(fastmath={"reassoc"})
@@ -105,6 +100,26 @@ def _insert(lists: Array, worst: Array, row: int, bound: float, candidate: int) 
 
 
 @kernel
+def _ceiling(products: Array, i: int, half_norms: Array, count: int, least: Array) -> float:
+    """Return a value that at least ``count`` of ``half_norms - products[i]`` do not exceed.
+
+    It is the ``count``-th smallest of the minima of ``_STRIP`` interleaved groups.
+    """
+    for lane in range(_STRIP):
+        least[lane] = np.inf
+    for strip in range(np.uint64(0), np.uint64(products.shape[1]), np.uint64(_STRIP)):
+        for lane in range(min(np.uint64(_STRIP), np.uint64(products.shape[1]) - strip)):
+            least[lane] = min(least[lane], half_norms[strip + lane] - products[i, strip + lane])
+    ceiling = np.float32(np.inf)
+    for lane in range(len(least)):
+        n_below = np.int32(0)
+        for other in range(len(least)):
+            n_below = np.int32(n_below + (least[other] <= least[lane]))
+        ceiling = min(ceiling, least[lane] if n_below >= count else ceiling)
+    return ceiling
+
+
+@kernel
 def _offer_tile(
     products: Array,
     top: int,
@@ -118,14 +133,18 @@ def _offer_tile(
     """Offer a tile's columns to its rows' lists and, if ``mirrored``, the reverse."""
     # Unsigned indices need no test for wrapping round, which would stop vectorisation.
     first_column, n_columns = np.uint64(start), np.uint64(products.shape[1])
+    least, tile_half_norms = np.empty(_STRIP, np.float32), column_half_norms[start:]
     for i in range(len(products)):
         row = np.uint64(top + i)
-        half_norm = row_half_norms[row]
+        half_norm, ceiling = row_half_norms[row], np.float32(np.inf)
+        if np.isinf(worst[row]):  # spares most of the insertions that an empty list would take
+            ceiling = half_norm + _ceiling(products, i, tile_half_norms, lists.shape[1], least)
+            ceiling = np.nextafter(ceiling, np.float32(np.inf))
         for strip in range(np.uint64(0), n_columns, np.uint64(_STRIP)):
-            row_worst, for_row, for_columns = worst[row], np.uint64(0), np.uint64(0)
+            row_worst, for_row, for_columns = min(worst[row], ceiling), np.uint64(0), np.uint64(0)
             for bit in range(min(np.uint64(_STRIP), n_columns - strip)):
                 column = first_column + strip + bit
-                bound = half_norm + column_half_norms[column] - products[i, strip + bit]
+                bound = half_norm + (column_half_norms[column] - products[i, strip + bit])
                 for_row |= np.uint64(bound < row_worst) << bit
                 if mirrored:
                     for_columns |= np.uint64(bound < worst[column]) << bit
@@ -134,21 +153,6 @@ def _offer_tile(
                     j = strip + np.uint64(trailing_zeros(mask))
                     mask &= mask - np.uint64(1)
                     column = first_column + j
-                    bound = half_norm + column_half_norms[column] - products[i, j]
+                    bound = half_norm + (column_half_norms[column] - products[i, j])
                     owner, candidate = (row, column) if is_for_row else (column, row)
                     _insert(lists, worst, owner, bound, candidate)
-
-
-@kernel
-def _measure(
-    X: Array, points: Array, candidates: Array, floors: Array, n_needed: int, distances: Array
-) -> None:
-    for row in range(len(X)):
-        reach = 0.0
-        for rank in range(candidates.shape[1]):
-            distance = np.inf
-            if rank < n_needed or floors[row, rank] <= reach:
-                distance = np.sqrt(squared_distance(X, row, points, candidates[row, rank]))
-            if rank < n_needed:
-                reach = max(reach, distance)
-            distances[row, rank] = distance
