@@ -1,34 +1,45 @@
 """Gaussian kernel ridge regression that sets its own width and ridge."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
-from .._utils import Array, check_memory
-from ..graph import largest_eigenpairs
+from .._utils import Array, kernel
+from ..graph import farthest_points, pairwise_distances
 
 _RIDGES = 10.0 ** np.arange(1, -10, -1)
 _N_JUDGES = 128  # rows whose leave-one-out errors choose the width and ridge
+_NEGLIGIBLE = 1e-12  # part of the kernel's diagonal, far below the least ridge
+_MOST_WIDTHS = 12.0  # farther, the kernel nears the subnormal numbers, which slow every product
 
 
 class GaussianMap(NamedTuple):
-    """The map from distances to the centres, d, to ``exp(-(d / width)**2) @ weights + mean``."""
+    """The map ``exp(-(d / width)**2) @ weights + mean``, for d the distances to the centres."""
 
+    centres: Array
     width: float
     weights: Array
     mean: Array
 
-    def activations(self, distances: Array) -> Array:
+    def activations(self, X: Array) -> Array:
         """Return the kernel between rows and centres."""
-        return _gaussian(distances, self.width)
+        widths = pairwise_distances(X, self.centres) / self.width
+        return np.exp(-(np.minimum(widths, _MOST_WIDTHS) ** 2))
 
-    def __call__(self, distances: Array) -> Array:
-        return self.activations(distances) @ self.weights + self.mean
+    def __call__(self, X: Array) -> Array:
+        return self.activations(X) @ self.weights + self.mean
 
 
-def _gaussian(distances: Array, width: float) -> Array:
-    # The cap keeps out subnormal numbers, which slow every later product.
-    return np.exp(-(np.minimum(distances / width, 12.0) ** 2))
+class _Trial(NamedTuple):
+    """The best ridge at one width; ``weights`` apply to the columns of the Cholesky factor."""
+
+    error: float
+    residuals: Array
+    pivots: Array
+    triangle: Array
+    weights: Array
 
 
 def judges(n_rows: int) -> slice:
@@ -36,66 +47,71 @@ def judges(n_rows: int) -> slice:
     return slice(None, None, -(-n_rows // _N_JUDGES))
 
 
-def fit_gaussian_map(distances: Array, centres: Array, targets: Array) -> tuple[GaussianMap, Array]:
+def fit_gaussian_map(X: Array, targets: Array, n_centers: int) -> tuple[GaussianMap, Array]:
     """Return the map with the least leave-one-out error, and the residuals of the judges.
 
-    ``distances`` go from all rows to the rows ``centres``. If every row is a centre this is exact
-    kernel ridge regression, and otherwise its Nystrom form.
+    Up to ``n_centers`` rows this is exact kernel ridge regression, and then its Nystrom form.
     """
-    check_memory(
-        40.0 * distances.size,
-        f"A kernel of {len(distances):,} rows and {len(centres):,} centres",
-        "Lower n_centers",
-    )
+    candidates = np.arange(len(X)) if len(X) <= n_centers else farthest_points(X, n_centers)[0]
+    distances = pairwise_distances(X[candidates], X)
     mean = targets.mean(axis=0)
     targets = targets - mean
-    typical = float(np.median(distances[:, 0][distances[:, 0] > 0]))
-    trials: dict[int, tuple[float, Array, Array]] = {}
+    typical = float(np.median(distances[0][distances[0] > 0]))
+    factor = np.empty(distances.shape)
 
-    def error(step: int) -> float:
-        if step not in trials:
-            trials[step] = _fit_at_width(
-                _gaussian(distances, typical * 2.0**step), centres, targets
-            )
-        return trials[step][0]
+    @cache
+    def trial(step: int) -> _Trial:
+        pivots = _factorize(distances, candidates, typical * 2.0**step, factor)
+        return _fit_ridge(factor[: len(pivots)].T, pivots, targets)
 
     step = 0
-    direction = -1 if error(-1) < error(0) else 1
-    while -6 < step < 3 and error(step + direction) < error(step):
+    direction = 1 if trial(1).error < trial(0).error else -1  # wider is cheaper to try
+    while -6 < step < 3 and trial(step + direction).error < trial(step).error:
         step += direction
-    _, weights, residuals = trials[step]
-    return GaussianMap(typical * 2.0**step, weights, mean), residuals
+    best = trial(step)
+    weights = solve_triangular(best.triangle, best.weights, trans="T", lower=True)
+    return GaussianMap(X[best.pivots], typical * 2.0**step, weights, mean), best.residuals
 
 
-def _fit_at_width(kernel: Array, centres: Array, targets: Array) -> tuple[float, Array, Array]:
-    """Return the least leave-one-out error over the ridges, with its weights and residuals."""
-    values, vectors = largest_eigenpairs(kernel[centres], len(centres))
-    is_exact = len(centres) == len(kernel)
-    if is_exact:
-        values, basis = np.maximum(values, 0), np.empty_like(vectors)
-        basis[centres] = vectors
-        to_weights = vectors
-    else:
-        kept = values > 1e-11 * values[0]
-        whiten = vectors[:, kept] / np.sqrt(values[kept])
-        features = kernel @ whiten
-        values, rotation = largest_eigenpairs(features.T @ features, features.shape[1])
-        values = np.maximum(values, 1e-14 * values[0])
-        basis, to_weights = (
-            features @ (rotation / np.sqrt(values)),
-            whiten @ (rotation * np.sqrt(values)),
-        )
-    spectrum = basis.T @ targets
-    rows = judges(len(kernel))
-    judged = basis[rows]
-    # What lies outside the basis is kept apart, as subtracting from 1 would lose a small ridge.
-    outside = 0.0 if is_exact else targets[rows] - judged @ spectrum
-    slack = 0.0 if is_exact else np.maximum(1 - (judged**2).sum(axis=1), 0)
+@kernel(fastmath={"contract"})
+def _factorize(distances: Array, candidates: Array, width: float, factor: Array) -> Array:
+    """Fill the first rows of ``factor`` with the kernel's pivoted Cholesky columns.
 
-    def residuals(ridge: float) -> Array:
-        shrunk = judged * (ridge / (values + ridge))
-        return (outside + shrunk @ spectrum) / (slack + (shrunk * judged).sum(axis=1))[:, None]
+    A smooth kernel has a low numerical rank, so most of it is never evaluated. Returns the pivots.
+    """
+    n_rows = distances.shape[1]
+    left, pivots = np.ones(n_rows), np.empty(len(candidates), dtype=np.int64)
+    for rank in range(len(candidates)):
+        best = 0
+        for position in range(len(candidates)):
+            if left[candidates[position]] > left[candidates[best]] * (1 + 1e-3):
+                best = position
+        pivot = pivots[rank] = candidates[best]
+        if left[pivot] < _NEGLIGIBLE:
+            return pivots[:rank]
+        column, scale = factor[rank], 1 / np.sqrt(left[pivot])
+        for row in range(n_rows):
+            column[row] = np.exp(-(min(distances[best, row] / width, _MOST_WIDTHS) ** 2))
+        for earlier in range(rank):
+            other, overlap = factor[earlier], factor[earlier, pivot]
+            for row in range(n_rows):
+                column[row] -= overlap * other[row]
+        for row in range(n_rows):
+            column[row] *= scale
+            left[row] -= column[row] ** 2
+    return pivots
 
-    errors = np.array([np.square(residuals(ridge)).sum() for ridge in _RIDGES])
-    ridge = _RIDGES[np.argmax(errors <= 1.001 * errors.min())]
-    return errors.min(), to_weights @ (spectrum / (values + ridge)[:, None]), residuals(ridge)
+
+def _fit_ridge(features: Array, pivots: Array, targets: Array) -> _Trial:
+    values, rotation = np.linalg.eigh(features.T @ features)
+    values = np.maximum(values, 0)
+    spectrum = rotation.T @ (features.T @ targets)
+    rows = judges(len(features))
+    judged = features[rows] @ rotation
+    shrunk = judged / (values + _RIDGES[:, None, None])
+    freedom = np.maximum(1 - (shrunk * judged).sum(axis=2, keepdims=True), 1e-14)
+    residuals = (targets[rows] - shrunk @ spectrum) / freedom
+    errors = np.einsum("rij,rij->r", residuals, residuals)
+    best = np.argmax(errors <= 1.001 * errors.min())
+    weights = rotation @ (spectrum / (values + _RIDGES[best])[:, None])
+    return _Trial(errors[best], residuals[best].copy(), pivots, features[pivots], weights)

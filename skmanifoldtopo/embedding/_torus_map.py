@@ -11,6 +11,7 @@ from .._utils import (
     Array,
     MatrixLike,
     check_int,
+    check_memory,
     check_option,
     check_points,
     check_real,
@@ -19,7 +20,7 @@ from .._utils import (
     row_blocks,
     validate_points,
 )
-from ..graph import check_table_memory, farthest_points, pairwise_distances, unique_rows
+from ..graph import unique_rows
 from ._angles import TURN, from_cos_sin, to_cos_sin, wrap
 from ._kernel_ridge import GaussianMap, fit_gaussian_map, judges
 
@@ -27,14 +28,14 @@ _N_STEPS = 8
 _LONGEST_STEP = 0.5  # radians
 
 
-def render(forward: GaussianMap, centres: Array, angles: Array) -> tuple[Array, Array]:
+def render(forward: GaussianMap, angles: Array) -> tuple[Array, Array]:
     """Return the observations at some angles, and their derivatives by each angle."""
     pairs = to_cos_sin(angles)
-    activations = forward.activations(pairwise_distances(pairs, centres))
+    activations = forward.activations(pairs)
     slopes = np.empty((len(angles), angles.shape[1], forward.weights.shape[1]))
     for axis in range(angles.shape[1]):
         cos_sin = slice(2 * axis, 2 * axis + 2)
-        sines = (pairs[:, cos_sin][:, ::-1] * [-1, 1]) @ centres[:, cos_sin].T
+        sines = (pairs[:, cos_sin][:, ::-1] * [-1, 1]) @ forward.centres[:, cos_sin].T
         slopes[:, axis] = (activations * sines) @ forward.weights
     return activations @ forward.weights + forward.mean, slopes * (2 / forward.width**2)
 
@@ -46,20 +47,20 @@ def _gauss_newton_steps(slopes: Array, residuals: Array) -> Array:
     return np.linalg.solve(normal, slopes @ residuals[..., None])[..., 0]
 
 
-def refine_angles(forward: GaussianMap, centres: Array, X: Array, angles: Array) -> Array:
+def refine_angles(forward: GaussianMap, X: Array, angles: Array) -> Array:
     """Move each row's angles to where the forward map comes closest to the row."""
     angles, moving = angles.copy(), np.arange(len(X))
-    rendered, slopes = render(forward, centres, angles)
+    rendered, slopes = render(forward, angles)
     residuals, reach = X - rendered, np.full(len(X), _LONGEST_STEP)
     for _ in range(_N_STEPS):
         steps = _gauss_newton_steps(slopes[moving], residuals[moving])
         lengths = np.linalg.norm(steps, axis=1)
-        moving, steps, lengths = (part[lengths > 1e-10] for part in (moving, steps, lengths))
+        moving, steps, lengths = (part[lengths > 1e-9] for part in (moving, steps, lengths))
         if not len(moving):
             break
         allowed = np.minimum(lengths, reach[moving])
         tried = angles[moving] + steps * (allowed / lengths)[:, None]
-        rendered, new_slopes = render(forward, centres, tried)
+        rendered, new_slopes = render(forward, tried)
         misses = X[moving] - rendered
         # Near the optimum the change in error is below rounding, and the step can be trusted.
         gains = (allowed < 1e-4) | ((misses**2 - residuals[moving] ** 2).sum(axis=1) < 0)
@@ -85,7 +86,7 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         is sharper where the angles explain the rows, and worse where other things vary too.
         "auto" takes whichever has the lower leave-one-out error.
     n_centers : int, default=500
-        The most rows to put a kernel on. Up to this many rows the regressions are exact. Time
+        The most rows to put a kernel on; up to this many the regressions are exact. At worst time
         grows as the rows times its square.
 
     Attributes
@@ -143,7 +144,11 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         X, angles = X[rows], angles[rows]
         if not (X[0] != X).any() or not (angles != angles[0]).any():
             raise ValueError("All rows of X, or all angles, are equal. A map needs both to vary.")
-        check_table_memory(len(X), min(len(X), self.n_centers))
+        check_memory(
+            40.0 * len(X) * min(len(X), self.n_centers),
+            f"A kernel of {len(X):,} rows and {self.n_centers:,} centres",
+            "Lower n_centers",
+        )
         self._fit_frame(X)
         self._fit_maps(self._to_frame(X), angles)
         self._n_features_out = angles.shape[1]
@@ -163,12 +168,12 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     def _fit_maps(self, X: Array, angles: Array) -> None:
         pairs = to_cos_sin(angles)
-        self._angle_centres, self._forward, misses = _fit_between(pairs, X, self.n_centers)
-        self._row_centres, self._backward, shortfalls = _fit_between(X, pairs, self.n_centers)
+        self._forward, misses = fit_gaussian_map(pairs, X, self.n_centers)
+        self._backward, shortfalls = fit_gaussian_map(X, pairs, self.n_centers)
         rows = judges(len(X))
         direct = from_cos_sin(pairs[rows] - shortfalls) - angles[rows]
         # To first order, refining a left-out row moves its angles by one step along its residual.
-        slopes = render(self._forward, self._angle_centres, angles[rows])[1]
+        slopes = render(self._forward, angles[rows])[1]
         refined = np.clip(_gauss_newton_steps(slopes, misses), -np.pi, np.pi)
         errors = [np.abs(wrap(one + np.pi) - np.pi) for one in (direct, refined)]
         # Refining cannot rescue a row that starts on the wrong side of the torus.
@@ -199,9 +204,9 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         angles = np.empty((len(X), self._n_features_out))
         for block in row_blocks(len(X), 64 * (X.shape[1] + self.n_centers), max_rows=512):
             rows = self._to_frame(X[block])
-            found = from_cos_sin(self._backward(pairwise_distances(rows, self._row_centres)))
+            found = from_cos_sin(self._backward(rows))
             if self.refine_:
-                found = refine_angles(self._forward, self._angle_centres, rows, found)
+                found = refine_angles(self._forward, rows, found)
             angles[block] = found
         return wrap(angles * (self.period / TURN), self.period)
 
@@ -226,9 +231,7 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
                 f"{angles.shape[1]}. Pass shape (n_queries, {self._n_features_out})."
             )
         pairs, blocks = to_cos_sin(angles), row_blocks(len(angles), 32 * self.n_centers)
-        rows = np.vstack(
-            [self._forward(pairwise_distances(pairs[one], self._angle_centres)) for one in blocks]
-        )
+        rows = np.vstack([self._forward(pairs[one]) for one in blocks])
         return self._origin + self._unit * (rows if self._axes is None else rows @ self._axes.T)
 
     def __sklearn_tags__(self) -> Tags:
@@ -236,10 +239,3 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         tags.input_tags.sparse = True
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
-
-
-def _fit_between(inputs: Array, targets: Array, n_centers: int) -> tuple[Array, GaussianMap, Array]:
-    """Return the centres, the map, and the leave-one-out residuals of the judges."""
-    is_exact = len(inputs) <= n_centers
-    rows = np.arange(len(inputs)) if is_exact else farthest_points(inputs, n_centers)[0]
-    return inputs[rows], *fit_gaussian_map(pairwise_distances(inputs, inputs[rows]), rows, targets)

@@ -136,11 +136,13 @@ def _deal(strata: Array, n_folds: int, rng: np.random.RandomState) -> Iterator[S
 
 
 def _add_unlabeled(train: Array, test: Array, labeled: Array, groups: Any) -> Split:
-    extra = np.flatnonzero(~labeled)
+    if labeled.all():
+        return train, test
+    trains = ~labeled
     if groups is not None:
-        groups = np.asarray(groups)
-        extra = extra[~np.isin(groups[extra], groups[test])]
-    return (np.union1d(train, extra) if len(extra) else train), test
+        trains &= ~np.isin(groups, np.asarray(groups)[test])
+    trains[train] = True
+    return np.flatnonzero(trains), test
 
 
 class OnLabeledRows(BaseCrossValidator):

@@ -4,7 +4,6 @@ from sklearn.kernel_ridge import KernelRidge
 
 from skmanifoldtopo import TorusMap
 from skmanifoldtopo.embedding._kernel_ridge import fit_gaussian_map
-from skmanifoldtopo.graph import pairwise_distances
 
 GRID = np.indices((12, 12)).reshape(2, -1).T * (2 * np.pi / 12)
 
@@ -40,10 +39,9 @@ def test_both_maps_on_a_torus(new):
 def test_residuals_are_those_of_really_leaving_a_row_out(rng, n_centres):
     X = rng.random((40, 2))
     y = np.sin(12 * X) + 0.2 * rng.normal(size=X.shape)
-    distances = pairwise_distances(X, X[:n_centres])
-    fitted, residuals = fit_gaussian_map(distances, np.arange(n_centres), y)
-    columns = fitted.activations(distances)
-    kernel, y = columns @ np.linalg.solve(columns[:n_centres], columns.T), y - fitted.mean
+    fitted, residuals = fit_gaussian_map(X, y, n_centres)
+    columns, inner = fitted.activations(X), fitted.activations(fitted.centres)
+    kernel, y = columns @ np.linalg.solve(inner, columns.T), y - fitted.mean
 
     def left_out(ridge):
         model = KernelRidge(alpha=ridge, kernel="precomputed")
