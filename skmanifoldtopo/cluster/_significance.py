@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.linalg import qr
 from sklearn.cluster import KMeans
 from sklearn.utils import check_random_state
 
@@ -113,7 +112,7 @@ def cluster_significance(
     measure = partial(_cluster_and_measure, clusterer)
     drop, ratio, n_clusters, labels = measure(X, seeds[0])
     null = joblib_map(
-        lambda seed: measure(mean + _random_frame(len(rows), rank, seed) @ loadings, seed)[:2],
+        lambda seed: measure(mean + _gaussian_rows(len(rows), loadings, seed), seed)[:2],
         seeds[1:],
         n_jobs=n_jobs,
         verbose=verbose,
@@ -132,13 +131,14 @@ def cluster_significance(
     )
 
 
-def _random_frame(n_rows: int, rank: int, seed: int) -> Array:
-    """Draw orthonormal columns of mean zero: a Gaussian's scores, given its sample covariance."""
-    noise = np.random.default_rng(seed).standard_normal((rank, n_rows)).T
-    frame, triangle = qr(
-        noise - noise.mean(axis=0), mode="economic", overwrite_a=True, check_finite=False
-    )
-    return frame * np.sign(triangle.diagonal())
+def _gaussian_rows(n_rows: int, loadings: Array, seed: int) -> Array:
+    """Draw Gaussian rows, given a sample mean of 0 and the scatter ``loadings.T @ loadings``."""
+    noise = np.random.default_rng(seed).standard_normal((n_rows, len(loadings)))
+    noise -= noise.mean(axis=0)
+    if n_rows >= 2 * len(loadings) + 10:  # well conditioned, so the quicker factorisation is safe
+        return noise @ np.linalg.solve(np.linalg.cholesky(noise.T @ noise).T, loadings)
+    frame, triangle = np.linalg.qr(noise)
+    return frame * np.sign(triangle.diagonal()) @ loadings
 
 
 def _cluster_and_measure(clusterer: Any, X: Array, seed: int) -> tuple[float, float, int, Array]:
@@ -151,7 +151,7 @@ def _cluster_and_measure(clusterer: Any, X: Array, seed: int) -> tuple[float, fl
 
     def share_left(centers: Array, positions: Array) -> float:
         residuals = rows - np.vstack([centers, np.zeros(X.shape[1])])[positions]
-        return float(np.vdot(residuals, residuals) / np.vdot(rows, rows))
+        return float(np.einsum("ij,ij", residuals, residuals) / np.einsum("ij,ij", rows, rows))
 
     left, ratio = share_left(means, codes), -np.inf
     if 1 < n_clusters < len(X):

@@ -8,7 +8,7 @@ from scipy.linalg import eigh
 from .._utils import Array, kernel, row_blocks
 
 _SKETCH_WIDTH = 32
-_ROWS_IN_CACHE = 1024
+_BLOCK = 256  # rows: they stay in cache, and are too few for BLAS to start threads of its own
 _TIE = 1e-9  # gains this close are equal, so that rounding never chooses between them
 _ROUNDING = 1e-12  # of a projection, relative to the length of the row
 
@@ -82,14 +82,15 @@ class ProjectionRule(Rule):
             np.matmul(self._cell(block), basis, out=self.sketch[block])
 
     def split(self, rows: Array, draw: float) -> Split | None:
-        cell = self.sketch.take(rows, axis=0)
-        mean, size, has_outliers = _centre(cell, self.diameter_ratio)
+        projections = np.empty((len(self.directions), len(rows)))
+        mean, size, has_outliers = _project(
+            self.sketch, rows, self.sketched_directions, self.diameter_ratio, projections
+        )
         if has_outliers and (split := self._split_by_distance(rows)):
             return split
-        projections = self.sketched_directions @ cell.T
         thresholds = _cuts(np.sort(projections), self.min_size, _ROUNDING * size, False)
         sides = projections > thresholds[:, None]
-        best = _first_best(_gains(sides, cell))
+        best = _first_best(_gains(sides, _sum_right_sides(self.sketch, rows, mean, sides)))
         if best < 0:
             return None
         threshold = thresholds[best] + self.sketched_directions[best] @ mean
@@ -117,7 +118,9 @@ class SingleDirectionRule(Rule):
         cell = self._cell(rows)
         direction = np.random.default_rng(int(draw * 2**53)).standard_normal(cell.shape[1])
         direction /= np.linalg.norm(direction)
-        return self._cut(cell @ direction, direction, np.linalg.norm(cell[0]), at_median=False)
+        return self._cut(
+            cell @ direction, direction, np.linalg.norm(cell, axis=1).max(), at_median=False
+        )
 
 
 class PrincipalRule(Rule):
@@ -125,7 +128,8 @@ class PrincipalRule(Rule):
 
     def split(self, rows: Array, draw: float) -> Split | None:
         cell = self._cell(rows)
-        mean, size, _ = _centre(cell, np.inf)
+        mean, size = cell.mean(axis=0), np.linalg.norm(cell, axis=1).max()
+        cell -= mean
         is_wide = len(rows) < cell.shape[1]
         gram = cell @ cell.T if is_wide else cell.T @ cell
         axis = eigh(gram, subset_by_index=[len(gram) - 1] * 2, check_finite=False)[1][:, 0]
@@ -154,7 +158,9 @@ class CoordinateRule(Rule):
     def _choose(self, sides: Array, cell: Array, draw: float) -> int:
         centred = cell - cell.mean(axis=0)
         blocks = row_blocks(len(sides), 8 * sum(cell.shape), max_rows=256)
-        return _first_best(np.concatenate([_gains(sides[block], centred) for block in blocks]))
+        return _first_best(
+            np.concatenate([_gains(sides[block], sides[block] @ centred) for block in blocks])
+        )
 
 
 class RandomCoordinateRule(CoordinateRule):
@@ -165,40 +171,72 @@ class RandomCoordinateRule(CoordinateRule):
         return varying[int(draw * len(varying))]
 
 
+@kernel
+def _gather(points: Array, rows: Array, center: Array) -> Array:
+    block = np.empty((len(rows), len(center)))
+    for i, row in enumerate(rows):
+        for j in range(len(center)):
+            block[i, j] = points[row, j] - center[j]
+    return block
+
+
 @kernel(fastmath={"reassoc", "contract"})
-def _centre(cell: Array, ratio: float) -> tuple[Array, float, bool]:
-    """Centre rows in place; return their mean, their size, and whether they have outliers.
+def _project(
+    points: Array, rows: Array, directions: Array, ratio: float, projections: Array
+) -> tuple[Array, float, bool]:
+    """Project the centred rows; return their mean, their size, and whether they have outliers.
 
     That is so if the squared diameter passes ``ratio`` times the mean squared distance between
     rows. The diameter is taken from the row that is farthest from the mean.
     """
-    n_rows, width = cell.shape
+    width = points.shape[1]
     mean = np.zeros(width)
-    for i in range(n_rows):
+    for row in rows:
         for j in range(width):
-            mean[j] += cell[i, j]
+            mean[j] += points[row, j]
     squared_offset = 0.0
     for j in range(width):
-        mean[j] /= n_rows
+        mean[j] /= len(rows)
         squared_offset += mean[j] ** 2
     total = squared_radius = 0.0
     farthest = 0
-    for i in range(n_rows):
-        square = 0.0
-        for j in range(width):
-            cell[i, j] -= mean[j]
-            square += cell[i, j] ** 2
-        total += square
-        if square > squared_radius:
-            squared_radius, farthest = square, i
-    limit = ratio * 2 * total / n_rows
+    for start in range(0, len(rows), _BLOCK):
+        block = _gather(points, rows[start : start + _BLOCK], mean)
+        products = directions @ block.T
+        for k in range(len(directions)):
+            for i in range(len(block)):
+                projections[k, start + i] = products[k, i]
+        for i in range(len(block)):
+            square = 0.0
+            for j in range(width):
+                square += block[i, j] ** 2
+            total += square
+            if square > squared_radius:
+                squared_radius, farthest = square, rows[start + i]
+    limit = ratio * 2 * total / len(rows)
     has_outliers = False
-    for i in range(n_rows if 4 * squared_radius > limit else 0):
+    for row in rows[: len(rows) if 4 * squared_radius > limit else 0]:
         square = 0.0
         for j in range(width):
-            square += (cell[i, j] - cell[farthest, j]) ** 2
+            square += (points[row, j] - points[farthest, j]) ** 2
         has_outliers |= square > limit
     return mean, np.sqrt(squared_offset + squared_radius), has_outliers
+
+
+@kernel
+def _sum_right_sides(points: Array, rows: Array, mean: Array, sides: Array) -> Array:
+    sums = np.zeros((len(sides), len(mean)))
+    for start in range(0, len(rows), _BLOCK):
+        block = _gather(points, rows[start : start + _BLOCK], mean)
+        weights = np.empty((len(sides), len(block)))
+        for k in range(len(sides)):
+            for i, is_right in enumerate(sides[k, start : start + _BLOCK]):
+                weights[k, i] = is_right
+        products = weights @ block
+        for k in range(len(sides)):
+            for j in range(len(mean)):
+                sums[k, j] += products[k, j]
+    return sums
 
 
 @kernel
@@ -227,17 +265,12 @@ def _cuts(values: Array, min_size: int, tolerance: float, at_median: bool) -> Ar
     return thresholds
 
 
-def _gains(sides: Array, centred: Array) -> Array:
-    """Return the fall in mean squared error for each row of ``sides``; -1 if a side is empty."""
-    sums = np.zeros((len(sides), centred.shape[1]))
-    for start in range(0, len(centred), _ROWS_IN_CACHE):
-        block = slice(start, start + _ROWS_IN_CACHE)
-        sums += sides[:, block].astype(np.float64) @ centred[block]
-    return _gains_from_sums(sides, sums)
-
-
 @kernel
-def _gains_from_sums(sides: Array, sums: Array) -> Array:
+def _gains(sides: Array, sums: Array) -> Array:
+    """Return each cut's fall in mean squared error, from the sum of the centred rows on its right.
+
+    It is -1 if that side is empty.
+    """
     gains = np.full(len(sides), -1.0)
     for k in range(len(sides)):
         n_right = 0
