@@ -7,7 +7,7 @@ from scipy.special import softmax
 from .._utils import Array, MatrixLike
 from ._calibration import calibrate_softmax, softmax_likelihoods
 from ._gaussian import Gaussian, spread_over
-from ._ridges import GraphPrior, GraphRidge, Labels, RawRidge
+from ._ridges import GraphPrior, Labels, RawRidge, fit_on_graph
 
 _AMBIENT_WEIGHTS = np.linspace(0, 1, 11)
 _SHARPNESSES = np.geomspace(1, 32, 11)
@@ -47,7 +47,7 @@ def weigh_for_classes(graph: Array, raw: Array, codes: Array, required: float) -
 
 def weigh_for_values(gaussian: Gaussian, prior: GraphPrior, labels: Labels) -> float:
     """Return the ambient weight with the least held-out squared error."""
-    graph, raw = GraphRidge(prior, labels).held_out, RawRidge(gaussian, labels).held_out
+    graph, raw = fit_on_graph(prior, labels)[1], RawRidge(gaussian, labels).held_out
     gap, wanted = raw - graph, labels.targets[labels.judged()[0]] - graph
     return float(np.clip(np.vdot(gap, wanted) / np.vdot(gap, gap), 0, 1)) if gap.any() else 1.0
 
@@ -74,13 +74,13 @@ class Blend:
         held_out = self.raw.held_out[has_peer] + self.frequencies
         self.ambient_weight, self.graph_scores, self.reached = 1.0, np.empty(0), np.empty(0)
         if prior is not None:
-            graph, ridge = prior.diffusion.graph, GraphRidge(prior, labels)
-            on_graph = ridge.held_out[has_peer] + self.frequencies
+            graph, (self.graph_scores, on_graph) = prior.graph, fit_on_graph(prior, labels)
+            on_graph = on_graph[has_peer] + self.frequencies
             if ambient_weight is None:
                 share = len(np.unique(vertices)) / graph.n_vertices
                 required = _required_evidence(graph.dimension, share)
                 ambient_weight = weigh_for_classes(on_graph, held_out, judged[has_peer], required)
-            self.ambient_weight, self.graph_scores = ambient_weight, ridge.scores
+            self.ambient_weight = ambient_weight
             self.reached = np.isin(graph.components, graph.components[vertices]).astype(float)
             held_out = on_graph + ambient_weight * (held_out - on_graph)
         sample = spread_over(gaussian.order, 128)

@@ -19,8 +19,6 @@ from ..graph import (
     shared_neighbor_graph,
 )
 
-_MOST_STORED = 2**27  # entries of the block of solutions that saves half the solves
-
 
 class NeighborGraph:
     """Weighted neighbours among two or more distinct rows, and the placing of new rows on them."""
@@ -132,9 +130,7 @@ class Diffusion:
         return np.maximum(values, 0), basis @ rotation
 
     def gram(self, rows: sparse.csr_array) -> Array:
-        """Return the kernel within one set."""
-        if rows.shape[0] * rows.shape[1] > _MOST_STORED:
-            return self.between(rows, rows)
+        """Return the kernel within one set, from one solve a member instead of two."""
         features = self._solve_once(rows.T.toarray(order="C"))
         features *= np.sqrt(self.graph.degrees)[:, None]
         return features.T @ features

@@ -194,7 +194,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _place(self, queries: MatrixLike, ambient_weight: float) -> sparse.csr_array | None:
         if self._prior is None or ambient_weight == 1:
             return None
-        return self._prior.diffusion.graph.place(queries)
+        return self._prior.graph.place(queries)
 
     def transform(self, X: MatrixLike) -> Array:
         """Return the kernel between each query and the fitted rows.

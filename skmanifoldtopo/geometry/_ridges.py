@@ -1,13 +1,13 @@
 """Ridge regression on the raw kernel and on the graph kernel, each with held-out scores."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy import linalg, sparse
 
 from .._utils import Array, MatrixLike
-from ..graph import warn_unconverged
+from ..graph import LaplacianSolver, laplacian
 from ._diffusion import Diffusion, NeighborGraph
 from ._gaussian import Gaussian, spread_over
 
@@ -17,9 +17,8 @@ _GRAPH_RIDGE = 0.1  # this and the next are relative to the kernel's typical dia
 # helps with one label a class but ruins a rare class, so the offset is freed as the labels grow.
 _OFFSET_VARIANCE = 0.02
 _FEWEST_CENTRES, _MOST_CENTRES = 2048, 4096
-_MOST_IN_GRAM = 512  # labels up to which each gets a solve of its own
 _N_FOLDS, _N_JUDGED, _N_PROBES = 5, 2000, 33
-_MAX_ITER = 1000
+_PULL = 0.1  # of all labels on the graph, relative to its volume
 
 
 class Labels(NamedTuple):
@@ -82,61 +81,64 @@ class RawRidge:
 
 
 class GraphPrior:
-    """The graph kernel, with a range suited to the labelled vertices, and its typical diagonal."""
+    """The graph kernel, with a range suited to the labelled vertices, if there are any."""
 
     def __init__(self, graph: NeighborGraph, labeled: Array | None, order: Array) -> None:
-        is_dense = labeled is not None and len(labeled) > _MOST_IN_GRAM
+        self.graph = graph
+        # Up to this many labels get a solve each, whose results fill at most 1 GiB a million rows.
+        most_labels = np.clip(2**27 // graph.n_vertices, 128, 512)
+        self.has_gram = labeled is not None and len(labeled) <= most_labels
+        self._probes = order if labeled is None else labeled
+        if not self.has_gram:
+            self._probes = spread_over(self._probes, _N_PROBES)
         # The kernel decays over about shift ** -0.5 hops, and must span the gaps between labels.
-        # Among many labels a short range loses nothing, and makes their system well conditioned.
-        gap = max(graph.reach(labeled), 1)
-        shift = min(0.1, 0.25 / gap**2) if is_dense else min(2e-3, 0.06 / gap**2)
-        self.diffusion = Diffusion(graph, shift)
-        probes = order if labeled is None else labeled
-        if labeled is None or is_dense:
-            probes = spread_over(probes, _N_PROBES)
-        gram = self.diffusion.gram(graph.select(probes))
-        self.unit = float(np.median(gram.diagonal()))
-        self.gram = None if labeled is None or is_dense else gram / self.unit
+        self.shift = min(2e-3, 0.06 / max(graph.reach(labeled), 1) ** 2)
+
+    @cached_property
+    def diffusion(self) -> Diffusion:
+        """The kernel."""
+        return Diffusion(self.graph, self.shift)
+
+    @cached_property
+    def gram(self) -> Array:
+        """Its table among the labelled rows if ``has_gram``, and otherwise among a few rows."""
+        return self.diffusion.gram(self.graph.select(self._probes))
+
+    @property
+    def unit(self) -> float:
+        """Its typical diagonal entry."""
+        return float(np.median(self.gram.diagonal()))
 
 
-class GraphRidge:
-    """Kernel ridge on the graph kernel, with a score for every vertex."""
-
-    def __init__(self, prior: GraphPrior, labels: Labels) -> None:
-        self._prior = prior
-        vertices, targets, weights = labels
-        self._picks = prior.diffusion.graph.select(vertices).T
-        self._offset_variance = _OFFSET_VARIANCE * min(len(targets) / targets.shape[1], 20) ** 2
-        noise = _GRAPH_RIDGE / weights
-        if prior.gram is None:
-            coefficients, self.held_out = self._iterate(labels, noise)
-        else:
-            gram = prior.gram + self._offset_variance
-            coefficients, self.held_out = _solve_dual(gram, noise, targets)
-        self.scores = self._spread(coefficients)
-
-    def _spread(self, coefficients: Array) -> Array:
-        scores = self._prior.diffusion.apply(self._picks @ (coefficients / self._prior.unit))
-        scores += self._offset_variance * coefficients.sum(axis=0)
-        return scores
-
-    def _iterate(self, labels: Labels, noise: Array) -> tuple[Array, Array]:
-        """Fit each fold, and all labels as a last one, in one run of conjugate gradients."""
+def fit_on_graph(prior: GraphPrior, labels: Labels) -> tuple[Array, Array]:
+    """Return a score for every vertex, and the held-out scores of the judged labels."""
+    vertices, targets, weights = labels
+    if not prior.has_gram:
         positions, folds = labels.judged()
-        is_seen = np.ones((len(noise), folds.max() + 2, 1))
-        is_seen[positions, folds] = 0
-        wanted = is_seen * labels.targets[:, None]
+        held_out = np.empty((len(positions), targets.shape[1]))
+        for fold in np.unique(folds):
+            left_out = positions[folds == fold]
+            rest = Labels(*(np.delete(part, left_out, axis=0) for part in labels))
+            held_out[folds == fold] = _interpolate(prior, rest)[vertices[left_out]]
+        return _interpolate(prior, labels), held_out
+    offset_variance = _OFFSET_VARIANCE * min(len(targets) / targets.shape[1], 20) ** 2
+    gram = prior.gram / prior.unit + offset_variance
+    coefficients, held_out = _solve_dual(gram, _GRAPH_RIDGE / weights, targets)
+    scores = prior.diffusion.apply(prior.graph.select(vertices).T @ (coefficients / prior.unit))
+    return scores + offset_variance * coefficients.sum(axis=0), held_out
 
-        def at_labels(flat: Array) -> Array:
-            scores = self._spread(flat.reshape(len(noise), -1))
-            return scores[labels.vertices].reshape(wanted.shape)
 
-        def multiply(flat: Array) -> Array:
-            own = noise[:, None, None] * flat.reshape(wanted.shape)
-            return (is_seen * at_labels(flat) + own).ravel()
+def _interpolate(prior: GraphPrior, labels: Labels) -> Array:
+    """Fit the labels under the first power of the Laplacian, in one solve whatever their number.
 
-        system = LinearOperator((wanted.size, wanted.size), multiply, dtype=float)
-        solution, unfinished = cg(system, wanted.ravel(), rtol=1e-5, maxiter=_MAX_ITER)
-        if unfinished:
-            warn_unconverged("the labels not yet fitted", _MAX_ITER)
-        return solution.reshape(wanted.shape)[:, -1], at_labels(solution)[positions, folds]
+    Each label also pulls on its neighbours, the harder the rarer labels are. Otherwise the
+    solution would be flat but for a spike at each label.
+    """
+    graph = prior.graph
+    picks = graph.select(labels.vertices).T
+    weights = labels.weights[:, None] * (_PULL * graph.n_vertices / labels.weights.sum())
+    pulls = picks @ np.hstack([weights, weights * labels.targets])
+    pulls = graph.weights @ pulls + graph.degrees[:, None] * pulls
+    stiffness = sparse.diags_array(pulls[:, 0] + prior.shift * graph.degrees, format="csr")
+    solver = LaplacianSolver(laplacian(graph.weights) + stiffness)
+    return solver.solve(pulls[:, 1:], n_jobs=graph.n_jobs)

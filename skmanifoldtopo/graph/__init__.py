@@ -14,7 +14,7 @@ from ._laplacian import (
     neighbor_matrix,
     shared_neighbor_graph,
 )
-from ._laplacian_solver import LaplacianSolver, warn_unconverged
+from ._laplacian_solver import LaplacianSolver
 from ._neighbors import NeighborIndex, estimate_dimension, keep_nearest
 from ._paths import extend_paths, farthest_vertices, nearest_source, shortest_paths, truncated_paths
 from ._principal_axes import PrincipalAxes
@@ -55,5 +55,4 @@ __all__ = [
     "take_rows",
     "truncated_paths",
     "unique_rows",
-    "warn_unconverged",
 ]

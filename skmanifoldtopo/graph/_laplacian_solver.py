@@ -28,14 +28,14 @@ class LaplacianSolver:
     ----------
     matrix : csr_array of shape (n, n)
         Symmetric and positive definite, with no positive entry off the diagonal.
-    tol : float, default=1e-7
+    tol : float, default=1e-6
         Relative residual at which iteration stops.
     max_iter : int, default=5000
         Steps after which iteration gives up with a ``ConvergenceWarning``.
     """
 
     def __init__(
-        self, matrix: sparse.csr_array, *, tol: float = 1e-7, max_iter: int = 5000
+        self, matrix: sparse.csr_array, *, tol: float = 1e-6, max_iter: int = 5000
     ) -> None:
         self.matrix = matrix
         self.tol = tol
@@ -76,18 +76,14 @@ class LaplacianSolver:
                 )
             )
             if not worst <= self.tol:
-                warn_unconverged(f"a relative residual of {worst:.1e}", self.max_iter)
+                warnings.warn(
+                    f"The graph solver did not converge: after {self.max_iter} steps the relative "
+                    f"residual is {worst:.1e}, so the result may be inaccurate. A larger "
+                    "n_neighbors makes the system easier.",
+                    ConvergenceWarning,
+                    stacklevel=2,
+                )
         return out
-
-
-def warn_unconverged(state: str, n_steps: int) -> None:
-    """Say that an iteration on the graph stopped early."""
-    warnings.warn(
-        f"The graph solver did not converge: it stopped with {state} after {n_steps} steps, so the "
-        "result may be inaccurate. A larger n_neighbors makes the system easier.",
-        ConvergenceWarning,
-        stacklevel=3,
-    )
 
 
 def _factorize(matrix: sparse.csr_array) -> SuperLU:
@@ -127,6 +123,12 @@ def _parts(matrix: sparse.csr_array) -> tuple[Array, Array, Array]:
     return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data
 
 
+def _aligned_zeros(n_rows: int) -> Array:
+    """Return a block whose rows each fill one cache line, rather than straddle two."""
+    flat = np.zeros((n_rows + 1) * _LANES)
+    return flat[-flat.ctypes.data // 8 % _LANES :][: n_rows * _LANES].reshape(n_rows, _LANES)
+
+
 class _DeflatedSystem:
     """The matrix with a unit diagonal and each group's rows together, and its coarse form."""
 
@@ -152,7 +154,7 @@ class _DeflatedSystem:
     def iterate(self, rhs: Array, out: Array, tol: float, max_iter: int) -> float:
         """Solve for a few columns, and return the worst relative residual."""
         width = rhs.shape[1]
-        solution, residual, direction, image = np.zeros((4, len(rhs), _LANES))
+        solution, residual, direction, image = (_aligned_zeros(len(rhs)) for _ in range(4))
         residual[:, :width] = rhs[self.order] / self.roots[:, None]
         initial = np.maximum(np.einsum("ij,ij->j", residual, residual), np.finfo(float).tiny)
         coarse = np.ascontiguousarray(self.solve_coarse(self.restriction @ residual))
@@ -183,18 +185,20 @@ def _multiply(
     starts: Array, columns: Array, entries: Array, source: Array, out: Array, dots: Array
 ) -> None:
     """Set ``out`` to the sparse matrix times ``source``, and ``dots`` to their inner products."""
-    total, sums = np.empty(_LANES), np.zeros(_LANES)
+    sums = np.zeros(_LANES)
     for row in range(len(out)):
-        for lane in range(_LANES):
-            total[lane] = 0.0
+        # Named totals stay in registers, which an array of them does not.
+        a = b = c = d = e = f = g = h = 0.0
         for edge in range(starts[row], starts[row + 1]):
             entry, column = entries[edge], columns[edge]
-            for lane in range(_LANES):
-                total[lane] += entry * source[column, lane]
+            a, b = a + entry * source[column, 0], b + entry * source[column, 1]
+            c, d = c + entry * source[column, 2], d + entry * source[column, 3]
+            e, f = e + entry * source[column, 4], f + entry * source[column, 5]
+            g, h = g + entry * source[column, 6], h + entry * source[column, 7]
+        totals = (a, b, c, d, e, f, g, h)
         for lane in range(_LANES):
-            sums[lane] += total[lane] * source[row, lane]
-        for lane in range(_LANES):
-            out[row, lane] = total[lane]
+            out[row, lane] = totals[lane]
+            sums[lane] += totals[lane] * source[row, lane]
     for lane in range(_LANES):
         dots[lane] = sums[lane]
 

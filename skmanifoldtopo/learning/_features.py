@@ -38,15 +38,11 @@ class LinearFeatures(_Features):
         count = min(n_components, points.shape[0] - 1, points.shape[1])
         check_feature_memory(points.shape[0], count, 3)
         self._principal = PrincipalAxes(points, count)
-        coordinates = self._principal.project(points)
-        self._mean, variances = coordinates.mean(axis=0), coordinates.var(axis=0)
-        spread = float(np.sqrt(variances.sum()))
-        self.unit = spread * self._principal.unit
-        self._basis = np.eye(count)[:, variances > 1e-14 * variances.max()] / spread
+        self.unit, self._basis = self._principal.unit, np.eye(self._principal.axes.shape[1])
 
     def expand(self, X: MatrixLike) -> Array:
         """Return the features of the rows."""
-        return (self._principal.project(X) - self._mean) @ self._basis
+        return self._principal.project(X) @ self._basis
 
     def slopes(self) -> Array:
         """Return the change in each feature for a unit step along each column."""

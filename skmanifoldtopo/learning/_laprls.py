@@ -367,9 +367,11 @@ class LapRLSRegressor(RegressorMixin, _LapRLS):
             slice(None) if values.ndim > 1 else 0,
         )
         targets = values.reshape(len(values), -1) / self._unit
-        self._fit(
-            X, labeled, targets, lambda scores, judges: np.sum((scores - targets[judges]) ** 2)
-        )
+
+        def loss(scores: Array, judges: Array) -> float:
+            return len(judges) / 2 * np.log(np.mean((scores - targets[judges]) ** 2) + 1e-30)
+
+        self._fit(X, labeled, targets, loss)
         self._set_linear_function(self._columns, self._unit)
         return self
 

@@ -8,7 +8,7 @@ from scipy import linalg
 
 from .._utils import Array
 
-# Graph weight times the graph's volume over the ridge, in the order preferred when losses tie.
+# Graph weight times the graph's volume over the ridge, in order of preference.
 _GRAPH_RATIOS = np.array([1e8, 1e6, 1e5, 1e4, 1e3, 0])
 _RIDGES = np.array([1e-2, 1e-1, 1e-3, 1, 1e-5])  # relative to the variance of the prior
 
@@ -50,6 +50,7 @@ def choose_penalties(
 ) -> Penalties:
     """Return the penalties of least leave-one-out loss, keeping those that are ``given``.
 
+    The loss is a negative log-likelihood, and within 1 of the least the preferred trial wins.
     ``variances`` are those of the features over all rows, and ``volume`` is the sum of degrees.
     """
     alpha, graph_weight = given
@@ -71,4 +72,4 @@ def choose_penalties(
             residuals = shrunk @ spectrum / np.einsum("ij,ij->i", shrunk, vectors)[:, None]
             trials.append(Penalties(float(ridge), float(ratio * ridge), targets - residuals))
     losses = np.array([loss(trial.held_out) for trial in trials])
-    return trials[np.argmax(losses <= losses.min() + 1e-6 * abs(losses.min()))]
+    return trials[np.argmax(losses <= losses.min() + 1)]
