@@ -9,10 +9,11 @@ import numpy as np
 
 from .._utils import Array, check_memory, kernel
 from ._cech_balls import enclose
-from ._cech_edges import Edges, close_pairs, collapse
+from ._cech_edges import Edges, close_pairs, collapse, has_many_pairs
 from ._delaunay import triangulate
 
 _FEW_SIMPLICES = 50_000  # built in about a hundredth of a second
+_QUICKLY_REFUSED = 2_000_000  # so few simplices need no estimate; each level is still checked
 _MAX_SIMPLICES = 2**30  # the reduction packs a simplex and a sign into an int32
 
 
@@ -63,23 +64,54 @@ def nerve_levels(edges: Edges, top: int, limit: float) -> list[Level]:
     return levels[: top + 1]
 
 
+def whole_levels(points: Array, top: int, limit: float) -> list[Level]:
+    """Return the nerve itself, unless an estimate of its size passes the memory limit."""
+    if has_many_pairs(points, limit):
+        check_nerve_size(estimate_nerve_size(points, top, limit), len(points))
+    edges = close_pairs(points, limit)
+    if sum(_upper_bounds(edges, top)) > _QUICKLY_REFUSED:
+        check_nerve_size(_size_on_edges(edges, top, limit), len(points))
+    return nerve_levels(edges, top, limit)
+
+
 def thinned_levels(points: Array, top: int, limit: float, budget: float) -> list[Level]:
     """Return a subcomplex with the nerve's bars, or nothing if it passes ``budget`` simplices."""
-    counts = estimate_nerve_size(points, top, limit)
-    # Thinning takes time in proportion to the triangles, though less than building them would.
-    if sum(counts[:3]) > 4 * budget:
+    edges = None if has_many_pairs(points, limit) else close_pairs(points, limit)
+    counts = (
+        estimate_nerve_size(points, top, limit)
+        if edges is None
+        else _size_on_edges(edges, top, limit)
+    )
+    # Thinning takes time in proportion to the triangles, and gains little without a limit.
+    if sum(counts[:3]) > 4 * budget or (limit == np.inf and sum(counts) > budget):
         return []
     check_nerve_size(counts[:3], len(points))
-    edges = close_pairs(points, limit)
+    edges = edges or close_pairs(points, limit)
     if sum(counts) > _FEW_SIMPLICES and top > 1:
         # At this radius every ball holds the centroid, so all holes have closed.
         filled = np.square(points - points.mean(axis=0)).sum(axis=1).max() * (1 + 1e-9)
         edges = collapse(edges, min(limit, filled))
-        counts = _extrapolate(len(points), partial(_among, edges), top, limit)
+        counts = _size_on_edges(edges, top, limit)
     if sum(counts) > budget:
         return []
     check_nerve_size(counts, len(points))
     return nerve_levels(edges, top, limit)
+
+
+def _upper_bounds(edges: Edges, top: int) -> list[float]:
+    """Count the simplices as if each vertex's later neighbours all met."""
+    degrees = np.bincount(edges.first, minlength=edges.n_points)
+    counts, ways = [float(edges.n_points)], np.ones(edges.n_points)
+    while len(counts) <= top and 0 < counts[-1] < _MAX_SIMPLICES:
+        ways *= (degrees - len(counts) + 1) / len(counts)
+        counts.append(ways.sum())
+    return counts
+
+
+def _size_on_edges(edges: Edges, top: int, limit: float) -> list[float]:
+    counts = _upper_bounds(edges, top)
+    is_small = sum(counts) < _FEW_SIMPLICES
+    return counts if is_small else _extrapolate(edges.n_points, partial(_among, edges), top, limit)
 
 
 def _among(edges: Edges, rows: Array) -> Edges:
@@ -93,9 +125,7 @@ def _among(edges: Edges, rows: Array) -> Edges:
 
 
 def estimate_nerve_size(points: Array, top: int, limit: float) -> list[float]:
-    """Estimate the number of simplices of each dimension, or bound it where it is small."""
-    if sum(math.comb(len(points), dim + 1) for dim in range(min(top, 20) + 1)) < _FEW_SIMPLICES:
-        return [math.comb(len(points), dim + 1) for dim in range(top + 1)]
+    """Estimate the number of simplices of each dimension, without listing all edges."""
     return _extrapolate(len(points), lambda rows: close_pairs(points[rows], limit), top, limit)
 
 

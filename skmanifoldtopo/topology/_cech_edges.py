@@ -4,13 +4,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 from .._utils import Array, kernel
 from ..graph import NeighborIndex
 
 _FEW_POINTS = 500  # up to here all pairs cost less than a neighbour search
+_N_PROBES = 8
+_MANY_NEIGHBORS = 200
 _EDGES_PER_CALL = 100_000  # Python sees Ctrl-C between calls
 _ROUNDING = 1e-14
 
@@ -28,16 +29,35 @@ class Edges(NamedTuple):
         return Edges(self.n_points, self.first[kept], self.second[kept], self.squares[kept])
 
 
+def has_many_pairs(points: Array, limit: float) -> bool:
+    """Tell from a few points whether listing the edges would be a large job of its own."""
+    n_points = len(points)
+    if n_points <= _FEW_POINTS:
+        return False
+    squares = cdist(points[:: n_points // _N_PROBES], points, "sqeuclidean")
+    return np.count_nonzero(squares <= 4 * limit) > _MANY_NEIGHBORS * len(squares)
+
+
 def close_pairs(points: Array, limit: float) -> Edges:
     """Return the pairs whose balls meet at the squared radius ``limit``."""
     if len(points) <= _FEW_POINTS or limit == np.inf:
-        first, second = np.nonzero(~np.tri(len(points), dtype=bool))
-        edges = Edges(len(points), first, second, pdist(points, "sqeuclidean"))
-    else:
-        graph = NeighborIndex(points).radius_neighbors(2 * math.sqrt(limit))
-        pairs = sparse.triu(graph, k=1, format="csr").sorted_indices().tocoo()
-        edges = Edges(len(points), pairs.row, pairs.col, pairs.data**2)
-    return edges.where(edges.squares <= 4 * limit)
+        return Edges(len(points), *_pairs_within(pdist(points, "sqeuclidean"), len(points), limit))
+    graph = NeighborIndex(points).radius_neighbors(2 * math.sqrt(limit))
+    rows, squares = np.repeat(np.arange(len(points)), np.diff(graph.indptr)), graph.data**2
+    edges = Edges(len(points), rows, graph.indices, squares)
+    return edges.where((rows < graph.indices) & (squares <= 4 * limit))
+
+
+@kernel
+def _pairs_within(condensed: Array, n_points: int, limit: float) -> tuple[Array, Array, Array]:
+    first, second = np.empty(len(condensed), np.int32), np.empty(len(condensed), np.int32)
+    pair, count = 0, 0
+    for i in range(n_points):
+        for j in range(i + 1, n_points):
+            first[count], second[count], condensed[count] = i, j, condensed[pair]
+            count += condensed[pair] <= 4 * limit
+            pair += 1
+    return first[:count], second[:count], condensed[:count]
 
 
 def collapse(edges: Edges, limit: float) -> Edges:

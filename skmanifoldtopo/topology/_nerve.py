@@ -1,12 +1,13 @@
 """The nerve of a union of balls."""
 
+import sys
+
 import numpy as np
 
-from .._utils import Array, MatrixLike, check_int, check_points, check_real
+from .._utils import Array, MatrixLike, check_int, check_points, check_real, kernel
 from ..complexes import SimplicialComplex
 from ._cech import cech_bars, normalise, squared_limit
-from ._cech_complex import check_nerve_size, estimate_nerve_size, nerve_levels
-from ._cech_edges import close_pairs
+from ._cech_complex import whole_levels
 
 # Balls that miss each other by this share of their radius touch, so that rounding decides nothing.
 _TOUCHING = 1 + 1e-12
@@ -54,10 +55,10 @@ def nerve(X: MatrixLike, radius: float, *, max_dim: int | None = 2) -> Simplicia
         top = min(top, check_int(max_dim, "max_dim", at_least=0))
     simplices = [np.arange(len(points))[:, None]]
     if top:
-        limit = squared_limit(radius * _TOUCHING, unit)
-        check_nerve_size(estimate_nerve_size(points, top, limit), len(points))
-        for level in nerve_levels(close_pairs(points, limit), top, limit)[1:]:
-            simplices.append(np.column_stack([simplices[-1][level.facets[:, -1]], level.last]))
+        for level in whole_levels(points, top, squared_limit(radius * _TOUCHING, unit))[1:]:
+            simplices.append(
+                np.column_stack([simplices[-1].take(level.facets[:, -1], axis=0), level.last])
+            )
     return SimplicialComplex.from_arrays(simplices, check=False)
 
 
@@ -72,20 +73,26 @@ def check_radii(radius: MatrixLike) -> Array:
 
 def nerve_betti(points: Array, radii: Array, *, max_dim: int, field: int) -> Array:
     """Return the Betti numbers of the closed balls of each radius, a row for each radius."""
-    radii = np.asarray(radii, dtype=np.float64) * _TOUCHING
+    # Immortal bars must outlive even an infinite radius.
+    radii = np.minimum(np.asarray(radii, dtype=np.float64) * _TOUCHING, sys.float_info.max)
     betti = np.zeros((len(radii), max_dim + 1), np.int64)
-    if len(points) == 0:
-        return betti
-    # Balls that all hold the centroid form a star, whose huge nerve need not be built.
-    moved, _, unit = normalise(points)
-    moved -= moved.mean(axis=0)
-    is_star = radii >= unit * np.sqrt(np.einsum("ij,ij->i", moved, moved).max())
-    betti[is_star, 0] = 1
-    if not is_star.all():
-        radii = radii[~is_star]
-        diagrams = cech_bars(points, max_dim=max_dim, max_scale=radii.max(), field=field)
+    if points.shape[1] > 3 and len(points):
+        # Balls that all hold the centroid form a star, whose huge nerve need not be built.
+        moved, _, unit = normalise(points)
+        moved -= moved.mean(axis=0)
+        is_star = radii >= unit * np.sqrt(np.einsum("ij,ij->i", moved, moved).max())
+        betti[is_star, 0], radii[is_star] = 1, -1  # no bar lives at a negative radius
+    if (largest := radii.max()) >= 0:
+        diagrams = cech_bars(points, max_dim=max_dim, max_scale=largest, field=field)
         for degree, bars in enumerate(diagrams):
-            births, deaths = np.sort(bars.T)
-            born = births.searchsorted(radii, "right")
-            betti[~is_star, degree] = born - deaths.searchsorted(radii, "right")
+            _count_alive(bars, radii, betti, degree)
     return betti
+
+
+@kernel
+def _count_alive(bars: Array, radii: Array, betti: Array, degree: int) -> None:
+    for row, radius in enumerate(radii):
+        count = 0
+        for bar in range(len(bars)):
+            count += (bars[bar, 0] <= radius) & (radius < bars[bar, 1])
+        betti[row, degree] += count

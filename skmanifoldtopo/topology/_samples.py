@@ -69,8 +69,7 @@ def check_clouds(X: MatrixLike, metric: Any) -> Sequence[MatrixLike]:
     clouds = []
     for position, cloud in enumerate(X):
         try:
-            if not _is_clean(cloud):
-                cloud = check_points(cloud, keep_sparse=is_precomputed, ensure_min_samples=0)
+            cloud = check_points(cloud, keep_sparse=is_precomputed, ensure_min_samples=0)
             clouds.append(check_distances(cloud) if is_precomputed and cloud.shape[0] else cloud)
         except ValueError as error:
             raise ValueError(f"Cloud {position} is invalid. {error}") from error
@@ -80,12 +79,6 @@ def check_clouds(X: MatrixLike, metric: Any) -> Sequence[MatrixLike]:
                 f"{clouds[0].shape[1]}. Give each cloud a row for each point, and the same columns."
             )
     return clouds
-
-
-def _is_clean(cloud: Any) -> bool:
-    """Spare plain arrays scikit-learn's check, which takes longer than a small cloud's bars."""
-    is_plain = type(cloud) is np.ndarray and cloud.dtype == np.float64 and cloud.ndim == 2
-    return is_plain and cloud.size > 0 and bool(np.isfinite(cloud).all())
 
 
 def holds_distances(metric: Any) -> bool:
