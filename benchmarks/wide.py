@@ -74,7 +74,7 @@ def speed_ups(case, size):
     ours, theirs = (calls(model, X, y, is_pairwise) for model in (case.ours, case.peer))
     ratios, seconds = {}, {}
     for interface in (name for name in ours if name in theirs):
-        if size == 100:  # compiles, or loads the kernels
+        if size <= case.usual_size:  # compiles, or loads the kernels
             ours[interface](), theirs[interface]()
         seconds[interface], mine = best_time(ours[interface], budget=0.15)
         other_seconds, other = best_time(theirs[interface], budget=0.15)

@@ -42,8 +42,9 @@ def encode_classes(y: MatrixLike, unlabeled: Any = "auto") -> tuple[Array, Array
     if labels.dtype.kind == "f" and np.isinf(labels).any():
         raise ValueError("Input y contains infinity. Mark unlabelled rows with NaN instead.")
     classes, codes = np.unique(labels, return_inverse=True)
-    # Repeated, or scikit-learn warns that one label a class looks like a regression target.
-    check_classification_targets(np.repeat(classes, 3))
+    if classes.dtype.kind not in "iubU":
+        # Repeated, or scikit-learn warns that one label a class looks like a regression target.
+        check_classification_targets(np.repeat(classes, 3))
     return labeled, classes, codes
 
 
@@ -53,7 +54,8 @@ def _as_vector(y: MatrixLike) -> Array:
     values = np.asarray(y)
     if values.dtype.kind == "U" and isinstance(y, list | tuple):
         values = np.asarray(y, dtype=object)  # or NaN and -1 would turn into text
-    return column_or_1d(values, warn=True)
+    is_vector = values.ndim == 1 and values.dtype.kind != "c"
+    return values if is_vector else column_or_1d(values, warn=True)
 
 
 def _is_missing(values: Array) -> Array:

@@ -32,7 +32,7 @@ class FlatSpace:
         if metric == "precomputed" and sparse.issparse(points):
             raise ValueError('method="ambient" needs every distance; pass dense ones, not sparse.')
         self.points, self.metric = points, metric
-        self.index = NeighborIndex(points, metric)
+        self._last_index: tuple[Array, NeighborIndex, Array] | None = None
 
     def place(self, X: MatrixLike, n_jobs: int | None) -> Any:
         """Return new rows as sources."""
@@ -56,24 +56,28 @@ class FlatSpace:
         self, sources: Any, targets: Array, n_nearest: int | None, limit: float, n_jobs: int | None
     ) -> sparse.csr_array:
         """Return each source's ``n_nearest`` targets, or else those within ``limit``, in order."""
-        # With every row a target, one index serves all calls.
-        is_all = len(targets) == self.index.n_rows == len(np.unique(targets))
-        index = (
-            self.index
-            if is_all
-            else NeighborIndex(take_rows(self.points, targets, self.metric), self.metric)
-        )
+        index, columns = self._index_of(targets)
         X = self._coordinates(sources)
-        X = X[:, targets] if self.metric == "precomputed" and not is_all else X
-        if n_nearest is None:
-            found = keep_nearest(index.radius_neighbors(limit, X, n_jobs=n_jobs), len(targets))
-        else:
-            neighbors = index.kneighbors(min(n_nearest, len(targets)), X, n_jobs=n_jobs)
-            found = csr_from_neighbors(*neighbors, len(targets))
-        if is_all:
-            columns = np.argsort(targets).astype(np.int32)[found.indices]
-            found = sparse.csr_array((found.data, columns, found.indptr), found.shape)
-        return found
+        X = X[:, targets[columns]] if self.metric == "precomputed" else X
+        if n_nearest is not None:
+            distances, found = index.kneighbors(min(n_nearest, len(targets)), X, n_jobs=n_jobs)
+            return csr_from_neighbors(distances, columns[found], len(targets))
+        near = keep_nearest(index.radius_neighbors(limit, X, n_jobs=n_jobs), len(targets))
+        return sparse.csr_array((near.data, columns[near.indices], near.indptr), near.shape)
+
+    def _index_of(self, targets: Array) -> tuple[NeighborIndex, Array]:
+        """Return an index of the targets, and the position in ``targets`` of each of its rows.
+
+        The last one is kept, as a classifier asks among the same rows at every prediction.
+        """
+        known = self._last_index
+        if known is None or not np.array_equal(known[0], targets):
+            # In order of vertex, so that ties do not follow the order of the user's rows.
+            columns = np.argsort(targets, kind="stable").astype(np.int32)
+            is_all = np.array_equal(targets[columns], np.arange(self.points.shape[0]))
+            rows = self.points if is_all else take_rows(self.points, targets[columns], self.metric)
+            known = self._last_index = targets, NeighborIndex(rows, self.metric), columns
+        return known[1:]
 
     def landmarks(self, n_landmarks: int) -> Array:
         """Return vertices that are spread evenly."""

@@ -55,7 +55,7 @@ class GraphSpace:
         near = self._nearest(None, n_jobs)
         self.scales = _row_means(near)
         self.spacing = float(np.median(self.scales))
-        reaches = near.max(axis=1).toarray().ravel()
+        reaches = np.r_[0, near.data][near.indptr[1:]]  # each row ends at its farthest neighbour
         self.radius, self.bandwidth = rule.radius, rule.bandwidth
         if rule.method == "radius":
             self.radius = rule.radius or float(np.quantile(reaches, 0.9)) / 2
@@ -244,7 +244,8 @@ def _row_of_each_entry(matrix: sparse.csr_array) -> Array:
 
 
 def _row_means(matrix: sparse.csr_array) -> Array:
-    return matrix.sum(axis=1) / np.maximum(np.diff(matrix.indptr), 1)
+    sums = np.bincount(_row_of_each_entry(matrix), matrix.data, matrix.shape[0])
+    return sums / np.maximum(np.diff(matrix.indptr), 1)
 
 
 def _with_single_edges(
