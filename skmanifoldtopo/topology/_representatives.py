@@ -10,7 +10,17 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from .._utils import Array, kernel
-from ._rips_classes import (
+from ._rips_driver import Pairing
+from ._rips_graph import (
+    NEVER,
+    EdgeGraph,
+    ends_of,
+    first_common_neighbor,
+    plain_kernel,
+    position_of,
+    rank_of,
+)
+from ._rips_state import (
     BIRTH_EDGE,
     BIRTH_VERTEX,
     CLASS,
@@ -23,16 +33,6 @@ from ._rips_classes import (
     FACTOR_MASK,
     LENGTH,
     used_pool,
-)
-from ._rips_driver import Pairing
-from ._rips_graph import (
-    NEVER,
-    EdgeGraph,
-    ends_of,
-    first_common_neighbor,
-    plain_kernel,
-    position_of,
-    rank_of,
 )
 
 
@@ -155,7 +155,8 @@ class Representatives:
 
         Yield each column that is needed and not yet among ``columns``.
         """
-        column, heap = _Column({}, [], []), []
+        column = _Column({}, [], [])
+        heap: list[int] = []
 
         def add_edge(rank: int, factor: int) -> None:
             if rank not in column.edges:

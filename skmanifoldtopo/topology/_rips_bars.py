@@ -3,9 +3,9 @@
 import numpy as np
 
 from .._utils import Array, kernel
-from ._rips_classes import BIRTH_EDGE, BIRTH_VERTEX, DEATH_EDGE, UNIT
 from ._rips_graph import NEVER, EdgeGraph, ends_of, plain_kernel, position_of, sort_together
 from ._rips_links import KILLS
+from ._rips_state import BIRTH_EDGE, BIRTH_VERTEX, DEATH_EDGE, UNIT
 
 _PARENT = UNIT
 

@@ -6,7 +6,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
 from .._utils import Array, kernel
@@ -17,6 +17,7 @@ NOTHING, LINK, REST, DONE, NEAR, APART, REACHED, FRESH, SPARE, VERTEX = np.arang
     10, dtype=np.int64
 )
 _LANES = 8
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 @kernel
@@ -46,7 +47,7 @@ def select(bits: Array, out: int, a: int, b: int, c: int, d: int) -> int:
     """Set a row to ``a & b & ~c & ~d``, and return one of its members or -1."""
     found, word = np.int64(-1), np.int64(0)
     while True:
-        used = _select_lanes(bits, (out, a, b, c, d), word)
+        used: int = _select_lanes(bits, (out, a, b, c, d), word)  # type: ignore[call-arg]
         found = word + trailing_zeros(used) if used else found
         word += _LANES
         if word == bits.shape[1]:

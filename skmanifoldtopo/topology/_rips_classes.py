@@ -4,19 +4,14 @@ Every edge (degree 1) or triangle (degree 2), a *cell*, is homologous to a combi
 classes: its *value*. The few critical cells are given theirs. Any other is a face of a simplex
 whose other faces come earlier, so its value follows by recursion, on demand and with a memo. An
 event states that a sum of cells is zero; if the sum's value is not, its youngest class dies.
-
-Values are sparse vectors in one pool. A *handle* packs a vector's offset with a scalar factor, and
-a vector's entries are handles of the classes' unit vectors. A vector that has been rewritten, like
-the unit vector of a dead class, forwards to its replacement, as in a union-find forest.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from .._utils import Array, kernel
+from .._utils import Array
 from ._rips_graph import (
     NEVER,
+    ZERO,
     EdgeGraph,
     ends_of,
     first_common_neighbor,
@@ -27,120 +22,39 @@ from ._rips_graph import (
     rank_of,
 )
 from ._rips_links import CONTINUES, KILLS
+from ._rips_state import (
+    BIRTH_EDGE,
+    BIRTH_VERTEX,
+    CLASS,
+    DEATH_A,
+    DEATH_B,
+    DEATH_EDGE,
+    ENTRIES,
+    EXPRESSION,
+    FACTOR_BITS,
+    FACTOR_MASK,
+    FORWARD,
+    LENGTH,
+    N_CLASSES,
+    N_DEAD,
+    OLDEST,
+    POOL_END,
+    STAMP,
+    UNIT,
+    WANTS_CLASSES,
+    WANTS_STACK,
+    WORK,
+    Reduction,
+    forwarded,
+    key_of,
+    lacks_room,
+    remember,
+    scaled,
+    slot_of,
+    write_unit,
+)
 
-# Columns of the table of classes. A cell is its last edge and, for a triangle, the third vertex.
-BIRTH_EDGE, BIRTH_VERTEX, DEATH_EDGE, DEATH_A, DEATH_B, UNIT, EXPRESSION, N_COLUMNS = range(8)
-# Counters. The last four are the sizes that the buffers must reach.
-N_CLASSES, OLDEST, _N_DEAD, _N_CELLS, _POOL_END, _WORK, _CLASSES, _CELLS, _POOL, _STACK = range(10)
-# A vector's header. A unit vector uses its stamp to accumulate sums, and ends in its class.
-_FORWARD, LENGTH, _STAMP, ENTRIES, CLASS = range(5)
-FACTOR_BITS = 16
-FACTOR_MASK = 2**FACTOR_BITS - 1
 _WORK_PER_CALL = 2**24  # about a tenth of a second, after which Python may see Ctrl-C
-
-
-class Reduction(NamedTuple):
-    """The state of the reduction in one degree."""
-
-    degree: int
-    field: int
-    counts: Array
-    classes: Array  # in order of birth
-    cells: Array  # hash table of rows (key, handle)
-    pool: Array
-    stack: Array  # rows (key of a cell to look up or 0, handle)
-    roots: Array  # by edge, 1 + the link vertex whose triangle has value zero, once chosen
-    queue: Array
-
-
-@kernel
-def new_reduction(degree: int, field: int, n_vertices: int, roots: Array) -> Reduction:
-    """Return a reduction without classes; ``roots`` is zero for each edge, in degree 2."""
-    size = 64
-    while size < 4 * degree**3 * n_vertices:
-        size *= 2
-    counts, pool = np.zeros(_STACK + 1, np.int64), np.empty(4 * size, np.int64)
-    pool[_FORWARD], pool[LENGTH], counts[_POOL_END] = -1, 0, ENTRIES  # the zero vector
-    classes, cells = np.empty((size, N_COLUMNS), np.int64), np.zeros((size, 2), np.int64)
-    stack, queue = np.empty((size, 2), np.int64), np.empty(2 * n_vertices, np.int64)
-    return Reduction(degree, field, counts, classes, cells, pool, stack, roots, queue)
-
-
-@plain_kernel
-def bytes_wanted(state: Reduction) -> int:
-    """Return a bound on the memory in use while :func:`with_room` runs."""
-    held = state.classes.size + state.cells.size + state.pool.size + state.stack.size
-    counts = state.counts
-    wanted = N_COLUMNS * counts[_CLASSES] + 2 * (counts[_CELLS] + counts[_STACK]) + counts[_POOL]
-    return 8 * (held + 2 * wanted)
-
-
-@kernel
-def with_room(state: Reduction) -> Reduction:
-    """Return the reduction with the larger buffers that the last kernel asked for, if any."""
-    degree, field, counts, classes, cells, pool, stack, roots, queue = state
-    if counts[_CLASSES]:
-        classes = np.empty((2 * counts[_CLASSES], N_COLUMNS), np.int64)
-        for row in range(counts[N_CLASSES]):
-            for column in range(N_COLUMNS):
-                classes[row, column] = state.classes[row, column]
-    if counts[_POOL]:
-        pool = np.empty(2 * counts[_POOL], np.int64)
-        for offset in range(counts[_POOL_END]):
-            pool[offset] = state.pool[offset]
-    if counts[_STACK]:
-        stack = np.empty((2 * counts[_STACK], 2), np.int64)
-    if counts[_CELLS]:
-        cells = np.zeros((2 * counts[_CELLS], 2), np.int64)
-        for row in range(len(state.cells)):
-            key = state.cells[row, 0]
-            if key:
-                slot = _slot(cells, key)
-                cells[slot, 0], cells[slot, 1] = key, state.cells[row, 1]
-    counts[_CLASSES] = counts[_CELLS] = counts[_POOL] = counts[_STACK] = 0
-    return Reduction(degree, field, counts, classes, cells, pool, stack, roots, queue)
-
-
-@inline_kernel
-def _lacks_room(state: Reduction, n_entries: int) -> bool:
-    """Tell whether one more cell and vector would not fit, and if so ask for room."""
-    counts = state.counts
-    if 2 * counts[_N_CELLS] >= len(state.cells):
-        counts[_CELLS] = len(state.cells)
-        return True
-    if counts[_POOL_END] + CLASS + n_entries > len(state.pool):
-        counts[_POOL] = len(state.pool) + n_entries
-        return True
-    return False
-
-
-@inline_kernel
-def _key(edge: int, vertex: int) -> int:
-    return (edge + 1) << 32 | (vertex + 1)
-
-
-@inline_kernel
-def _slot(cells: Array, key: int) -> int:
-    mask = len(cells) - 1
-    slot = ((key ^ key >> 29) * 0x2545F4914F6CDD1D >> 32) & mask
-    while cells[slot, 0] != key and cells[slot, 0] != 0:
-        slot = (slot + 1) & mask
-    return slot
-
-
-@inline_kernel
-def _remember(state: Reduction, key: int, handle: int) -> None:
-    slot = _slot(state.cells, key)
-    state.cells[slot, 0], state.cells[slot, 1] = key, handle
-    state.counts[_N_CELLS] += 1
-
-
-@inline_kernel
-def _scaled(handle: int, factor: int, field: int) -> int:
-    if factor == 1:
-        return handle
-    product = np.uint32((handle & FACTOR_MASK) * factor) % np.uint32(field)
-    return handle & ~FACTOR_MASK | np.int64(product)  # type: ignore[return-value]
 
 
 @inline_kernel
@@ -165,22 +79,21 @@ def add_cells(state: Reduction, events: Array, start: int) -> int:
     counts, classes, pool = state.counts, state.classes, state.pool
     for row in range(start, len(events)):
         if counts[N_CLASSES] == len(classes):
-            counts[_CLASSES] = len(classes)
+            counts[WANTS_CLASSES] = len(classes)
             return row
-        if _lacks_room(state, np.int64(1)):
+        if lacks_room(state, np.int64(1)):
             return row
-        edge, vertex, handle = np.int64(events[row, 0]), np.int64(events[row, 1]), np.int64(0)
+        edge, vertex, handle = np.int64(events[row, 0]), np.int64(events[row, 1]), ZERO
         if state.degree == 2:
             state.roots[edge] = events[row, 2] + 1
         if events[row, 3] != KILLS:
-            index, unit = counts[N_CLASSES], counts[_POOL_END]
+            index, unit = counts[N_CLASSES], counts[POOL_END]
             handle = unit << FACTOR_BITS | 1
-            pool[unit + _FORWARD], pool[unit + LENGTH], pool[unit + _STAMP] = -1, 1, 0
-            pool[unit + ENTRIES], pool[unit + CLASS] = handle, index
+            write_unit(pool, unit, index)
             classes[index, BIRTH_EDGE], classes[index, BIRTH_VERTEX] = edge, vertex
             classes[index, DEATH_EDGE], classes[index, UNIT] = NEVER, unit
-            counts[N_CLASSES], counts[_POOL_END] = index + 1, unit + CLASS + 1
-        _remember(state, _key(edge, vertex), handle)
+            counts[N_CLASSES], counts[POOL_END] = index + 1, unit + CLASS + 1
+        remember(state, key_of(edge, vertex), handle)
     return len(events)
 
 
@@ -194,7 +107,7 @@ def _push_face(graph: EdgeGraph, state: Reduction, top: int, a: int, b: int, c: 
             edge, vertex, is_forward = second, a, b > c
         if third > edge:
             edge, vertex, is_forward = third, b, c > a
-    state.stack[top, 0] = _key(edge, vertex)
+    state.stack[top, 0] = key_of(edge, vertex)
     state.stack[top, 1] = 1 if is_forward else state.field - 1
     return top + (edge >= oldest_birth(state))
 
@@ -219,12 +132,12 @@ def _step_to_root(graph: EdgeGraph, state: Reduction, edge: int, vertex: int, ro
     size, n_reached = list_link(graph, edge, members), 0
     for visit in range(-1, size):
         current = vertex if visit < 0 else members[visit]
-        state.counts[_WORK] += size
+        state.counts[WORK] += size
         for position in range(n_reached, size):
             member = members[position]
             if member != vertex and rank_of(graph, current, member) < edge:
                 step = member if visit < 0 else first_steps[visit]
-                is_known = state.cells[_slot(state.cells, _key(edge, member)), 0] != 0
+                is_known = state.cells[slot_of(state.cells, key_of(edge, member)), 0] != 0
                 if is_known or rank_of(graph, root, member) < edge:
                     return step
                 members[position] = members[n_reached]
@@ -248,31 +161,19 @@ def _push_earlier_faces(graph: EdgeGraph, state: Reduction, top: int, key: int) 
         return top
     if rank_of(graph, root, vertex) > edge:
         step = _step_to_root(graph, state, edge, vertex, root)
-        state.stack[top, 0], state.stack[top, 1] = _key(edge, step), 1
+        state.stack[top, 0], state.stack[top, 1] = key_of(edge, step), 1
         top += 1
     return _push_step(graph, state, top, edge, vertex, step)
 
 
 @inline_kernel
-def _forwarded(pool: Array, handle: int, field: int) -> int:
-    while pool[(handle >> FACTOR_BITS) + _FORWARD] >= 0:
-        target = pool[(handle >> FACTOR_BITS) + _FORWARD]
-        further = pool[(target >> FACTOR_BITS) + _FORWARD]
-        if further >= 0:
-            target = _scaled(further, target & FACTOR_MASK, field)
-            pool[(handle >> FACTOR_BITS) + _FORWARD] = target
-        handle = _scaled(target, handle & FACTOR_MASK, field)
-    return handle
-
-
-@inline_kernel
 def _holds_dead_class(pool: Array, vector: int, n_dead: int) -> bool:
-    if pool[vector + LENGTH] < 2 or pool[vector + _STAMP] == n_dead:
+    if pool[vector + LENGTH] < 2 or pool[vector + STAMP] == n_dead:
         return False
     for entry in range(vector + ENTRIES, vector + ENTRIES + pool[vector + LENGTH]):
-        if pool[(pool[entry] >> FACTOR_BITS) + _FORWARD] >= 0:
+        if pool[(pool[entry] >> FACTOR_BITS) + FORWARD] >= 0:
             return True
-    pool[vector + _STAMP] = n_dead
+    pool[vector + STAMP] = n_dead
     return False
 
 
@@ -285,25 +186,25 @@ def _sum(state: Reduction, start: int, stop: int) -> int:
         if stack[row, 1]:
             handle = stack[row, 1]
             n_terms, n_entries = n_terms + 1, n_entries + pool[(handle >> FACTOR_BITS) + LENGTH]
-    if _lacks_room(state, min(n_entries, state.counts[N_CLASSES]) + 1):
+    if lacks_room(state, min(n_entries, state.counts[N_CLASSES]) + 1):
         return -1
-    state.counts[_WORK] += 16 + n_entries
+    state.counts[WORK] += 16 + n_entries
     if n_terms < 2:
         return handle
-    result = state.counts[_POOL_END]
+    result = state.counts[POOL_END]
     first = end = result + ENTRIES
     for row in range(start, stop):
         vector, factor = stack[row, 1] >> FACTOR_BITS, stack[row, 1] & FACTOR_MASK
         for entry in range(vector + ENTRIES, vector + ENTRIES + pool[vector + LENGTH]):
             unit = pool[entry] >> FACTOR_BITS
             pool[end] = unit
-            end += pool[unit + _STAMP] == 0
-            pool[unit + _STAMP] += factor * (pool[entry] & FACTOR_MASK)
-    length = np.int64(0)
+            end += pool[unit + STAMP] == 0
+            pool[unit + STAMP] += factor * (pool[entry] & FACTOR_MASK)
+    length = ZERO
     for entry in range(first, end):
         unit = pool[entry]
-        factor = np.int64(np.uint64(pool[unit + _STAMP]) % np.uint64(field))
-        pool[first + length], pool[unit + _STAMP] = unit << FACTOR_BITS | factor, 0
+        factor = np.int64(np.uint64(pool[unit + STAMP]) % np.uint64(field))
+        pool[first + length], pool[unit + STAMP] = unit << FACTOR_BITS | factor, 0
         length += factor != 0
     return _close_vector(state, length)
 
@@ -311,12 +212,12 @@ def _sum(state: Reduction, start: int, stop: int) -> int:
 @inline_kernel
 def _close_vector(state: Reduction, length: int) -> int:
     """Return a handle of the vector whose entries were just written at the end of the pool."""
-    pool, vector = state.pool, state.counts[_POOL_END]
+    pool, vector = state.pool, state.counts[POOL_END]
     if length < 2:
         return pool[vector + ENTRIES] if length else 0
-    pool[vector + _FORWARD], pool[vector + LENGTH] = -1, length
-    pool[vector + _STAMP] = state.counts[_N_DEAD]
-    state.counts[_POOL_END] = vector + ENTRIES + length
+    pool[vector + FORWARD], pool[vector + LENGTH] = -1, length
+    pool[vector + STAMP] = state.counts[N_DEAD]
+    state.counts[POOL_END] = vector + ENTRIES + length
     return vector << FACTOR_BITS | 1
 
 
@@ -327,7 +228,7 @@ def _evaluate(graph: EdgeGraph, state: Reduction, top: int) -> int:
     A row that needs work opens a frame of terms, under which lies the place to resume.
     """
     pool, stack, cells, counts = state.pool, state.stack, state.cells, state.counts
-    start = row = np.int64(0)
+    start = row = ZERO
     while True:
         if row == top:
             handle = _sum(state, start, top)
@@ -336,30 +237,30 @@ def _evaluate(graph: EdgeGraph, state: Reduction, top: int) -> int:
             top = start - 1
             start, row = stack[top, 0], stack[top, 1]
             if stack[row, 0]:
-                _remember(state, stack[row, 0], handle)
+                remember(state, stack[row, 0], handle)
             else:
-                pool[(stack[row, 1] >> FACTOR_BITS) + _FORWARD] = handle
-            if counts[_WORK] > _WORK_PER_CALL:
+                pool[(stack[row, 1] >> FACTOR_BITS) + FORWARD] = handle
+            if counts[WORK] > _WORK_PER_CALL:
                 return -1
             stack[row, 0] = 0
-            stack[row, 1] = _scaled(handle, stack[row, 1] & FACTOR_MASK, state.field)
+            stack[row, 1] = scaled(handle, stack[row, 1] & FACTOR_MASK, state.field)
             row += 1
             continue
         key, handle, vector = stack[row, 0], stack[row, 1], 0
         if key:
-            slot = _slot(cells, key)
+            slot = slot_of(cells, key)
             if cells[slot, 0]:
-                key, handle = 0, _scaled(cells[slot, 1], handle, state.field)
+                key, handle = 0, scaled(cells[slot, 1], handle, state.field)
         if not key:
             stack[row, 0] = 0
-            stack[row, 1] = handle = _forwarded(pool, handle, state.field)
+            stack[row, 1] = handle = forwarded(pool, handle, state.field)
             vector = handle >> FACTOR_BITS
-            if not _holds_dead_class(pool, vector, counts[_N_DEAD]):
+            if not _holds_dead_class(pool, vector, counts[N_DEAD]):
                 row += 1
                 continue
         length = pool[vector + LENGTH]
         if top + length + 4 > len(stack):
-            counts[_STACK] = top + length + 4
+            counts[WANTS_STACK] = top + length + 4
             return -1
         stack[top, 0], stack[top, 1] = start, row
         start = row = top = top + 1
@@ -383,15 +284,15 @@ def _kill_youngest(state: Reduction, handle: int) -> int:
     while exponent:  # minus the inverse, by Fermat's little theorem
         factor = factor * power % field if exponent & 1 else factor
         power, exponent = power * power % field, exponent >> 1
-    length = np.int64(0)
+    length = ZERO
     for entry in entries:
-        pool[counts[_POOL_END] + ENTRIES + length] = pool[entry]
+        pool[counts[POOL_END] + ENTRIES + length] = pool[entry]
         length += pool[entry] != youngest
-    counts[_N_DEAD] += 1
+    counts[N_DEAD] += 1
     unit = youngest >> FACTOR_BITS
     index = pool[unit + CLASS]
-    expression = _scaled(_close_vector(state, length), factor, field)
-    pool[unit + _FORWARD] = state.classes[index, EXPRESSION] = expression
+    expression = scaled(_close_vector(state, length), factor, field)
+    pool[unit + FORWARD] = state.classes[index, EXPRESSION] = expression
     return index
 
 
@@ -402,15 +303,15 @@ def apply_events(graph: EdgeGraph, state: Reduction, events: Array, start: int) 
     Return the row reached. If it is short of the end, call :func:`with_room` and go on from there.
     """
     counts, classes, none = state.counts, state.classes, np.int64(-1)
-    counts[_WORK] = 0
-    top = np.int64(0)
+    counts[WORK] = 0
+    top = ZERO
     for row in range(start, len(events)):
         edge, a, b = np.int64(events[row, 0]), np.int64(events[row, 1]), np.int64(events[row, 2])
         if edge <= oldest_birth(state):
             start = row + 1
             continue
         if top + 4 > len(state.stack):
-            counts[_STACK] = top + 4
+            counts[WANTS_STACK] = top + 4
             return start
         top = _push_step(graph, state, top, edge, a, b if state.degree == 2 else none)
         if events[row, 3] == CONTINUES:
@@ -420,7 +321,7 @@ def apply_events(graph: EdgeGraph, state: Reduction, events: Array, start: int) 
             for term in range(middle, top):
                 state.stack[term, 1] = state.field - state.stack[term, 1]
         handle = _evaluate(graph, state, top)
-        if handle < 0 or _lacks_room(state, state.pool[(handle >> FACTOR_BITS) + LENGTH]):
+        if handle < 0 or lacks_room(state, state.pool[(handle >> FACTOR_BITS) + LENGTH]):
             return start
         if handle:
             index = _kill_youngest(state, handle)
@@ -430,10 +331,5 @@ def apply_events(graph: EdgeGraph, state: Reduction, events: Array, start: int) 
                 counts[OLDEST] < counts[N_CLASSES] and classes[counts[OLDEST], DEATH_EDGE] < NEVER
             ):
                 counts[OLDEST] += 1
-        start, top = row + 1, np.int64(0)
+        start, top = row + 1, ZERO
     return len(events)
-
-
-def used_pool(state: Reduction) -> Array:
-    """Return a copy of the vectors written so far."""
-    return state.pool[: state.counts[_POOL_END]].copy()

@@ -19,25 +19,26 @@ from .._utils import Array, check_memory, thread_map
 from ._rips_bars import merge_components, new_components
 from ._rips_bitsets import empty_bitsets
 from ._rips_blocks import iter_blocks, sparse_edge_graph
-from ._rips_classes import (
-    DEATH_EDGE,
-    N_CLASSES,
-    Reduction,
-    add_cells,
-    apply_events,
-    bytes_wanted,
-    new_reduction,
-    next_useful_edge,
-    with_room,
-)
+from ._rips_classes import add_cells, apply_events, next_useful_edge
 from ._rips_edges import choose_witnesses, last_empty_link, scan_rows, sorted_edges
 from ._rips_graph import NEVER, EdgeGraph, record_ages
 from ._rips_links import sweep_links
+from ._rips_state import (
+    DEATH_EDGE,
+    N_CLASSES,
+    WANTS_POOL,
+    Reduction,
+    bytes_wanted,
+    new_reduction,
+    with_room,
+    without_garbage,
+)
 
 REMEDY = "Set n_landmarks or a lower max_scale"
 _LEAST_PAIRS_FOR_THREADS = 2**18
 _LEAST_EDGES_FOR_THREADS = (2**16, 2**14, 2**11)  # by degree
 _MOST_EDGES_PER_BAND = 2**23
+_LEAST_POOL_TO_CLEAN = 2**22
 
 
 def _map_rows(function: Callable[[int, int], Any], n_rows: int, n_jobs: int | None) -> list[Any]:
@@ -163,6 +164,8 @@ class Pairing:
     def _run(self, degree: int, n_rows: int, step: Callable[[Reduction, int], int]) -> None:
         state, row = self.reductions[degree], 0
         while (row := step(state, row)) < n_rows:
+            if state.counts[WANTS_POOL] >= _LEAST_POOL_TO_CLEAN:
+                state = self.reductions[degree] = without_garbage(state)
             check_memory(bytes_wanted(state), f"The reduction in degree {degree}", REMEDY)
             state = self.reductions[degree] = with_room(state)
 

@@ -154,8 +154,8 @@ def last_empty_link(
         for position in range(size):
             j = pending[position]
             if row[j] > low:
-                for k in range(n):
-                    if _precedes(row[k], k, row[j], j) & _precedes(distances[j, k], k, row[j], i):
+                for v in range(n):
+                    if _precedes(row[v], v, row[j], j) & _precedes(distances[j, v], v, row[j], i):
                         break
                 else:
                     low = row[j]

@@ -1,12 +1,15 @@
 """The edges of a Rips filtration in order, and look-ups among them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._utils import Array, kernel
 
 NEVER = 2**31 - 1  # the rank of an edge that is absent
+
+# numba compiles a kernel anew for each literal that it is passed, but not for this.
+ZERO: Any = np.int64(0)
 
 # Kernels that allocate nothing need no reference counts, which would cost more than their work.
 plain_kernel = kernel(_nrt=False)

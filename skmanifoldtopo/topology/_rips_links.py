@@ -11,7 +11,6 @@ the last.
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from .._utils import Array
 from ._rips_bitsets import (
@@ -28,8 +27,9 @@ from ._rips_bitsets import (
     flip,
     holds,
     select,
+    trailing_zeros,
 )
-from ._rips_graph import inline_kernel, inner_kernel, plain_kernel
+from ._rips_graph import ZERO, inline_kernel, inner_kernel, plain_kernel
 
 CONTINUES, OPEN, KILLS = np.arange(-1, 2, dtype=np.int64)
 
@@ -168,7 +168,7 @@ def sweep_links(
     """
     for edge in range(min(n_held, start), max(n_held, start)):
         _toggle_edge(bits, ends, edge)
-    count = np.int64(0)
+    count = ZERO
     for edge in range(start, stop):
         i, j, count_before = VERTEX + ends[edge, 0], VERTEX + ends[edge, 1], count
         apex = np.int64(apexes[edge])

@@ -5,17 +5,10 @@ import numpy as np
 from .._utils import Array, kernel
 from ._rips_bars import bars_of, merge_components, new_components
 from ._rips_bitsets import empty_bitsets
-from ._rips_classes import (
-    N_CLASSES,
-    add_cells,
-    apply_events,
-    bytes_wanted,
-    new_reduction,
-    next_useful_edge,
-    with_room,
-)
-from ._rips_graph import EdgeGraph, record_ages
+from ._rips_classes import add_cells, apply_events, next_useful_edge
+from ._rips_graph import ZERO, EdgeGraph, record_ages
 from ._rips_links import sweep_links
+from ._rips_state import N_CLASSES, bytes_wanted, new_reduction, with_room
 
 _MOST_BYTES = 2**25
 
@@ -30,25 +23,25 @@ def small_sweep(
     scales: tuple[float, float, float],
 ) -> tuple[bool, Array, Array, Array]:
     """Return whether the job proved small enough, and the bars of degrees 0 to 2."""
-    n, n_edges, zero = len(distances), len(ends), np.int64(0)
+    n, n_edges = len(distances), len(ends)
     no_rows, roots = np.empty(0, np.int64), np.zeros(n_edges, np.int32)
     ages, apexes = np.zeros(n * n, np.int32), np.empty(n_edges, np.int32)
     graph = EdgeGraph(n, ends, apexes, distances.reshape(n * n), ages, no_rows, no_rows)
     bits, parents = empty_bitsets(n), np.empty(n, np.int64)
     events = np.empty((n_edges + 16 * n, 4), np.int32)
-    n_held, count = sweep_links(zero, ends, apexes, n, bits, zero, zero, n_edges, parents, events)
+    n_held, count = sweep_links(ZERO, ends, apexes, n, bits, ZERO, ZERO, n_edges, parents, events)
     components = new_components(n)
     merge_components(graph, births, components, events[:count])
     points = bars_of(graph, births, components, scales)[0]
     loops = voids = points[:0]
     for degree in range(1, max_dim + 1):
-        state, row = new_reduction(degree, field, n, roots), zero
+        state, row = new_reduction(degree, field, n, roots), ZERO
         while row < count:
             row = add_cells(state, events[:count], row)
             state = with_room(state) if row < count else state
         # The top degree matters only while a class lives; the one below supplies all its births.
         is_top = degree == max_dim
-        bits, n_held, n_recorded, count = empty_bitsets(n), zero, zero, zero
+        bits, n_held, n_recorded, count = empty_bitsets(n), ZERO, ZERO, ZERO
         while True:
             start = next_useful_edge(state, n_held) if is_top else n_held
             if start >= n_edges:
@@ -60,7 +53,7 @@ def small_sweep(
             if n_held == start or (n_held < stop and not is_top):
                 return False, points, loops, voids
             record_ages(graph, n_recorded, n_held)
-            n_recorded, row = n_held, zero
+            n_recorded, row = n_held, ZERO
             while row < count:
                 row = apply_events(graph, state, events[:count], row)
                 if bytes_wanted(state) > _MOST_BYTES:

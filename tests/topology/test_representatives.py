@@ -1,6 +1,7 @@
 import pickle
 from collections import Counter
 from itertools import combinations
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 from skmanifoldtopo import persistence
+from skmanifoldtopo.topology import _rips_driver
 
 
 def diameter(distances, simplex):
@@ -85,6 +87,20 @@ def test_cycles_are_born_on_time_and_bound_nothing_while_they_live(degree):
             assert ((cycle.coefficients > 0) & (cycle.coefficients < field)).all()
             n_checked += 1
     assert n_checked > 20
+
+
+def test_cleaning_the_pool_changes_nothing(monkeypatch, rng):
+    distances = squareform(rng.random(80 * 79 // 2))
+    options = {"metric": "precomputed", "max_dim": 2, "field": 5, "representatives": True}
+    expected = persistence(distances, **options)
+    cleaner = Mock(wraps=_rips_driver.without_garbage)
+    monkeypatch.setattr(_rips_driver, "without_garbage", cleaner)
+    monkeypatch.setattr(_rips_driver, "_LEAST_POOL_TO_CLEAN", 1)
+    found = persistence(distances, **options)
+    assert {call.args[0].degree for call in cleaner.call_args_list} == {1, 2}
+    np.testing.assert_equal(list(found), list(expected))
+    for bar in range(len(found[1])):
+        np.testing.assert_equal(found.cocycle(bar), expected.cocycle(bar))
 
 
 def test_cocycles_vanish_on_triangles_and_detect_their_cycle():
