@@ -4,9 +4,15 @@ import inspect
 
 import pytest
 from sklearn.base import BaseEstimator
+from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils import estimator_checks
 
 import skmanifoldtopo
+from skmanifoldtopo import GeodesicMetric, GraphKernel
+
+# The checks feed noise, which has no loop.
+pytestmark = pytest.mark.filterwarnings("ignore::skmanifoldtopo.NoLoopWarning")
 
 MODES = {
     "GeodesicMetric": [
@@ -18,6 +24,34 @@ MODES = {
         {"metric": "precomputed"},
     ],
     "DistanceKernel": [{"psd": False}],
+    "GraphKernel": [{"ambient_weight": 0.5}, {"metric": "precomputed"}],
+    "IntrinsicDimension": [
+        {"method": method}
+        for method in ["twonn", "packing", "growth", "quantization", "covariance"]
+    ],
+    "NerveBetti": [{"radius": 0.5}, {"radius": [0.2, 0.5], "euler": True}],
+    "PersistenceFeatures": [
+        {"features": ["betti", "landscape", "silhouette", "image", "entropy"], "resolution": 5},
+        {"filtration": "cech"},
+        {"metric": GeodesicMetric()},
+    ],
+    "ManifoldThenClassify": [
+        {"manifold": "passthrough"},
+        {"manifold": GeodesicMetric()},
+        {"manifold": GraphKernel(), "classifier": KNeighborsClassifier(3)},
+    ],
+    "PluginClassifier": [
+        {"regressor": "kernel"},
+        {"regressor": Ridge()},
+        {"metric": GeodesicMetric()},
+    ],
+    "LapRLSClassifier": [{"kernel": "linear"}],
+    "LapRLSRegressor": [{"kernel": "linear"}],
+    "OptimalDesign": [{"criterion": criterion} for criterion in "ADEV"],
+    "GeodesicIsomap": [{"n_landmarks": 5}, {"n_components": "auto"}, {"metric": "precomputed"}],
+    "LocalityPreservingProjection": [{"class_aware": True}],
+    "CircularCoordinates": [{"n_components": 2, "output": "cos_sin"}, {"distance": "geodesic"}],
+    "RandomProjectionTree": [{"rule": "pca"}, {"rule": "kd"}],
 }
 ESTIMATORS = [
     item(**mode)
@@ -42,8 +76,8 @@ OUTPUT_CHECKS = [
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_common_checks(estimator):
     results = estimator_checks.check_estimator(estimator, on_skip=None, on_fail=None)
-    failed = {one["check_name"]: one["exception"] for one in results if one["status"] == "failed"}
-    assert not failed
+    failed = [(one["check_name"], one["exception"]) for one in results if one["status"] == "failed"]
+    assert not failed, "\n".join(map(str, failed))
     assert sum(one["status"] == "passed" for one in results) > 35
     estimator_checks.check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
 
