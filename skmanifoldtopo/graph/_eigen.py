@@ -122,7 +122,8 @@ def smallest_eigenpairs(
         400.0 * matrix.nnz + 0.04 * width**3 + count * (100.0 * matrix.nnz + 10 * width**2)
     )
     product_cost = 0.3 * matrix.nnz * _block_size(count) * (1 + squared)
-    affordable = factor_cost / product_cost
+    # Squared spectra often reach far closer to 0 than the depth suggests, so less is staked.
+    affordable = factor_cost / product_cost / (10 if squared else 1)
     if affordable > 15 * depth ** (1 + squared):
         found = _by_filtering(matrix, null, count, squared, affordable)
         if found is not None:
