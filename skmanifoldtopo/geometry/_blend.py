@@ -12,7 +12,7 @@ from ._ridges import GraphPrior, Labels, RawRidge, fit_on_graph
 _AMBIENT_WEIGHTS = np.linspace(0, 1, 11)
 _SHARPNESSES = np.geomspace(1, 32, 11)
 _UNJUDGED_WEIGHT = 0.2  # for one label a class, where nothing can be held out
-_LEAST_TILT = 0.01  # of rows that no label reaches, from the prior towards the raw model
+_TILT = 0.01  # lets the raw model break ties in the prior, for rows that no label reaches
 
 
 def _required_evidence(dimension: float, labeled_share: float) -> float:
@@ -37,7 +37,7 @@ def weigh_for_classes(graph: Array, raw: Array, codes: Array, required: float) -
     chances[0] *= len(chances) - 1  # half the prior is on the graph alone
     weight = float(np.average(_AMBIENT_WEIGHTS, weights=chances))
     is_right = (graph + weight * (raw - graph)).argmax(axis=1) == codes
-    chance = np.bincount(codes).max() / len(codes)
+    chance = 1 / len(np.unique(codes))
     luck = 2.5 * np.sqrt(chance * (1 - chance) / len(codes))
     if is_right.mean() < min(chance + luck, 1):  # no better than guessing, so no benefit of doubt
         required = max(required, 1)
@@ -100,7 +100,8 @@ class Blend:
         probabilities = softmax(self.sharpness * (scores + self.frequencies), axis=1)
         if self.reached.all():
             return probabilities
-        guesses = np.maximum(self.frequencies + max(self.ambient_weight, _LEAST_TILT) * raw, 0)
+        tilt = 1.0 if self.ambient_weight >= 0.5 else _TILT
+        guesses = np.maximum(self.frequencies + tilt * raw, 0)
         guesses /= guesses.sum(axis=1, keepdims=True)
         reached = np.minimum(placed @ self.reached, 1)[:, None]
         return reached * probabilities + (1 - reached) * guesses

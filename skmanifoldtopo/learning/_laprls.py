@@ -21,7 +21,7 @@ from .._utils import (
     validate_points,
 )
 from ..geometry import Gaussian, NeighborGraph, calibrate_softmax, softmax_likelihoods, spread_over
-from ..graph import densify_if_cheap, unique_rows
+from ..graph import NeighborIndex, densify_if_cheap, unique_rows
 from ._base import PartlyLabeledClassifier, labeled_rows
 from ._features import GaussianFeatures, LinearFeatures, number_or_none
 from ._penalties import choose_penalties, laplacian_least_squares
@@ -37,7 +37,7 @@ _PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
         "auto" chooses it, and ``alpha``, by leave-one-out on the labelled rows.
     gamma : float or "auto", default="auto"
         The RBF kernel is ``exp(-gamma * distance**2)``. "auto" is 2 over the mean squared distance,
-        and with a graph term up to 16 times that on data of fewer than five dimensions.
+        and with a graph term up to 16 times that where the centres lie close enough.
     n_neighbors : int, default=10
         Neighbours of each row in the graph, which is that of :class:`GraphKernel`.
     n_components : int or "auto", default="auto"
@@ -124,6 +124,7 @@ class _LapRLS(BaseEstimator):
             volume,
             (alpha and alpha / unit / unit, graph_weight),
             lambda scores: loss(scores + mean, judges),
+            has_intercept=self.kernel == "linear",
         )
         self.alpha_ = alpha * unit * unit
         weights = laplacian_least_squares(
@@ -137,12 +138,15 @@ class _LapRLS(BaseEstimator):
         self, gaussian: Gaussian, vertices: Array, graph: NeighborGraph | None
     ) -> LinearFeatures | GaussianFeatures:
         gamma, n_labels = number_or_none(self.gamma, "gamma", above=0), len(np.unique(vertices))
-        if graph is not None:  # a wide kernel cannot bend round thin shapes
-            gaussian.width /= 2 ** float(np.interp(graph.dimension, [2.5, 5], [2, 0]))
-        self.gamma_ = gamma or 1 / gaussian.width / gaussian.width
         count = int(np.clip(n_labels, 1000, 2048))
         if not is_auto(self.n_components):
             count = check_int(self.n_components, 'n_components, unless "auto",')
+        if graph is not None and self.kernel == "rbf":
+            # A wide kernel cannot bend round thin shapes, and a narrow one ripples between centres.
+            centres = gaussian.points[spread_over(gaussian.order, max(count, 2))]
+            spacing = float(np.median(NeighborIndex(centres).kneighbors(1)[0]))
+            gaussian.width = float(np.clip(6 * spacing, gaussian.width / 4, gaussian.width))
+        self.gamma_ = gamma or 1 / gaussian.width / gaussian.width
         if self.kernel == "linear":
             return LinearFeatures(gaussian.points, count)
         count = min(count, n_labels) if graph is None else count

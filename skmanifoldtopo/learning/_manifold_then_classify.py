@@ -76,7 +76,7 @@ class ManifoldThenClassify(WrappingClassifier):
     manifold_ : transformer or "passthrough"
         The fitted manifold step. By default its ``ambient_weight_`` tells how much the raw metric
         counts, and its ``unreached_`` marks the rows that no label reaches, whose probabilities
-        stay near the class frequencies.
+        are the class frequencies unless that weight is 0.5 or more.
     classifier_ : object
         The fitted classifier.
     classes_ : ndarray of shape (n_classes,)
@@ -188,7 +188,7 @@ class ManifoldThenClassify(WrappingClassifier):
             return NeighborVote(last, np.flatnonzero(labeled), codes, weights, count)
         assert last is not None
         ridge = BlendedRidge(last, None if sample_weight is None else weights)
-        if last.unreached_.any() and ridge.ambient_weight_ < 1:
+        if last.unreached_.any() and ridge.ambient_weight_ < 0.5:
             warnings.warn(
                 f"{last.unreached_.sum()} of {len(labeled)} rows lie in components of the graph "
                 "that hold no label, so their probabilities stay near the class frequencies. "

@@ -47,6 +47,8 @@ def choose_penalties(
     volume: float,
     given: tuple[float | None, float | None],
     loss: Callable[[Array], float],
+    *,
+    has_intercept: bool,
 ) -> Penalties:
     """Return the penalties of least leave-one-out loss, keeping those that are ``given``.
 
@@ -65,7 +67,10 @@ def choose_penalties(
             for ratio in ratios
         ]
     for ratio, ridges in plans:
-        values, vectors = np.linalg.eigh((features / (1 + ratio * roughness)) @ features.T)
+        gram = (features / (1 + ratio * roughness)) @ features.T
+        if has_intercept:  # or the centring of the other rows would give each label away
+            gram += 1e4 * (gram.diagonal().mean() + max(ridges))
+        values, vectors = np.linalg.eigh(gram)
         spectrum = vectors.T @ targets
         for ridge in ridges:
             shrunk = vectors * (ridge / (np.maximum(values, 0) + ridge))

@@ -5,7 +5,13 @@ from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from skmanifoldtopo.graph import affinity_graph, extension_weights, laplacian, local_scales
+from skmanifoldtopo.graph import (
+    affinity_graph,
+    extension_weights,
+    laplacian,
+    local_scales,
+    shared_neighbor_graph,
+)
 
 
 @pytest.fixture
@@ -49,3 +55,14 @@ def test_extension_keeps_fitted_rows_and_averages_for_others(points, neighbors):
     assert_allclose(weights.toarray()[:50], np.eye(50))
     assert_allclose(weights.sum(axis=1), 1)
     assert list(np.diff(weights.indptr)[50:]) == [5, 5]
+
+
+def test_shared_neighbours_equal_a_count_by_sets(neighbors):
+    distances, indices = neighbors
+    around = [{row, *others} for row, others in enumerate(indices)]
+    expected = np.zeros((50, 50))
+    for i, position in np.ndindex(50, 4):
+        j = indices[i, position]
+        ratio = distances[i, position] ** 2 / (distances[i, 2] * distances[j, 2])
+        expected[i, j] = np.exp(-5 * min(ratio, 4)) * np.sqrt(len(around[i] & around[j]) / 6)
+    assert_allclose(shared_neighbor_graph(*neighbors, 4).toarray(), (expected + expected.T) / 2)
