@@ -149,11 +149,11 @@ def check_nerve_size(counts: list[float], n_points: int) -> None:
     """Refuse a nerve with these numbers of simplices if it would not fit in memory."""
     n_bytes = sum(count * (32 + 12 * dim) for dim, count in enumerate(counts))
     n_bytes += sum(count * (32 + 4 * dim * (dim + 1)) for dim, count in enumerate(counts[:-1]))
-    check_memory(
-        n_bytes if max(counts) < _MAX_SIMPLICES else np.inf,
-        f"The nerve of {n_points} balls, with about {sum(counts):.2g} simplices,",
-        "Lower the radius, max_scale or max_dim, or use fewer points or the Rips filtration",
-    )
+    what = f"The nerve of {n_points:,} balls, with about {sum(counts):.2g} simplices,"
+    remedy = "Lower the radius, max_scale or max_dim, or use fewer points or the Rips filtration"
+    check_memory(n_bytes, what, remedy)
+    if max(counts) >= _MAX_SIMPLICES:
+        raise ValueError(f"{what} is too large to index. {remedy}.")
 
 
 def _graph_levels(vertex_values: Array, first: Array, second: Array, squares: Array) -> list[Level]:

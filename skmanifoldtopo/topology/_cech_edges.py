@@ -35,7 +35,7 @@ def has_many_pairs(points: Array, limit: float) -> bool:
     if n_points <= _FEW_POINTS:
         return False
     squares = cdist(points[:: n_points // _N_PROBES], points, "sqeuclidean")
-    return np.count_nonzero(squares <= 4 * limit) > _MANY_NEIGHBORS * len(squares)
+    return int(np.count_nonzero(squares <= 4 * limit)) > _MANY_NEIGHBORS * len(squares)
 
 
 def close_pairs(points: Array, limit: float) -> Edges:

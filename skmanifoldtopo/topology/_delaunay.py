@@ -74,11 +74,11 @@ def triangulate_plane(points: Array) -> Array:
 
 
 def _check_capacity(capacity: int, n_points: int, dim: int) -> None:
-    check_memory(
-        capacity * _BYTES_PER_CELL[dim] if capacity < _MAX_CELLS else np.inf,
-        f"The Delaunay complex of {n_points} points in {dim} dimensions",
-        "Use fewer points, for example with n_landmarks",
-    )
+    what = f"The Delaunay complex of {n_points:,} points in {dim} dimensions"
+    remedy = "Use fewer points, for example with n_landmarks"
+    check_memory(capacity * _BYTES_PER_CELL[dim], what, remedy)
+    if capacity >= _MAX_CELLS:
+        raise ValueError(f"{what} is too large to index. {remedy}.")
 
 
 def _grown(array: Array, length: int) -> Array:
