@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._utils import MatrixLike, check_distances, check_field, check_int, check_points, is_auto
+from .._utils import MatrixLike, check_field, check_int, check_points, is_auto
 from ..graph import EUCLIDEAN
 from ._inference import MAX_SAMPLES, infer
+from ._inference_sample import check_cloud
 from ._nerve import check_radii, nerve_betti
 from ._report import TopologyReport, UnreliableTopologyWarning
 
@@ -68,7 +69,7 @@ def betti_numbers(
     max_dim, field = check_int(max_dim, "max_dim", at_least=0), check_field(field)
     if is_auto(radius):
         report = infer(
-            _check(X, metric), max_dim=max_dim, field=field, metric=metric, n_jobs=n_jobs
+            check_cloud(X, metric), max_dim=max_dim, field=field, metric=metric, n_jobs=n_jobs
         )
         if not report.is_reliable:
             warnings.warn(
@@ -145,7 +146,7 @@ def infer_topology(
     ['component', 'loop', 'loop']
     """
     return infer(
-        _check(X, metric),
+        check_cloud(X, metric),
         max_dim=check_int(max_dim, "max_dim", at_least=0),
         field=check_field(field),
         metric=metric,
@@ -153,8 +154,3 @@ def infer_topology(
         with_points=True,
         n_jobs=n_jobs,
     )
-
-
-def _check(X: MatrixLike, metric: Any) -> MatrixLike:
-    X = check_points(X, keep_sparse=True)
-    return check_distances(X) if metric == "precomputed" else X

@@ -20,18 +20,19 @@ from ._persistence import persistence
 from ._report import Bar, TopologyReport
 
 MAX_SAMPLES = 6000
-_FEWEST_POINTS = 5  # fewer have no neighbourhoods to compare
+_FEWEST_POINTS = 8  # fewer have no neighbourhoods to compare
 _DEFAULTS = Settings()
 
-# A logistic model of being right, fitted by the "calibrate" section of the benchmark.
-_LOG_ODDS = 6.0
-_DOUBTS = {
-    "a bar is close to its threshold": 3.0,
-    "there are few points": 1.0,
-    "the shape is blurred at the spacing of the points": 1.0,
-    "parts of the shape lie as close as its points": 1.0,
-    "a loop almost closes, or two folds almost touch": 1.0,
-    "many points were set aside": 1.0,
+# A logistic model of being right, fitted by the "calibrate" section of the benchmark. The third
+# weight is raised from 0.6: the fit gives credit for guessing "no holes" on shapes that have none.
+_LOG_ODDS = 3.45
+DOUBTS = {
+    "a bar is close to its threshold": 4.4,
+    "there are few points": 0.22,
+    "no hole or gap was found, but so few points could hide one": 1.6,
+    "parts of the shape lie as close as its points": 1.9,
+    "a loop almost closes, or two folds almost touch": 0.5,
+    "many points were set aside": 1.1,
 }
 
 
@@ -42,7 +43,11 @@ class Findings(NamedTuple):
     points_on: Callable[[int, int], Array]  # from a degree and a bar to positions in the table
     is_kept: Array
     scale: float  # a length in the table's unit
-    doubts: Array  # the size of each of _DOUBTS, none below 0
+    doubts: Array  # the size of each of DOUBTS
+
+    @property
+    def betti(self) -> tuple[int, ...]:
+        return tuple(int((weights.min(axis=1) > 1).sum()) for weights in self.weights)
 
 
 def infer(
@@ -66,13 +71,13 @@ def infer(
             positions = found.points_on(degree, bar) if with_points else np.empty(0, np.intp)
             support, width = np.minimum(weights[bar], FULL_EVIDENCE).tolist()
             bars.append(Bar(degree, support, width, _rows_at(sample, positions, degree)))
-    costs = found.doubts * list(_DOUBTS.values())
+    costs = found.doubts * list(DOUBTS.values())
     confidence = float(expit(_LOG_ODDS - costs.sum()))
     drawn = np.flatnonzero(sample.position >= 0)
     return TopologyReport(
-        betti=tuple(int((weights.min(axis=1) > 1).sum()) for weights in found.weights),
+        betti=found.betti,
         confidence=confidence,
-        doubt=list(_DOUBTS)[costs.argmax()] if confidence < 0.9 else "",
+        doubt=list(DOUBTS)[costs.argmax()] if confidence < 0.9 else "",
         scale=(found.scale * sample.unit) ** sample.power / 2,
         bars=tuple(bars),
         sample=drawn,
@@ -121,8 +126,8 @@ def examine(
     doubts = [
         1 - np.abs(np.log(evidence)).min() / np.log(FULL_EVIDENCE),
         np.log(1000 / len(table)),
-        -np.median(links.excess_dimension),
-        np.quantile(links.excess_dimension, 0.9),
+        np.log(300 / len(table)) * ((evidence > 1).sum() == 1),
+        links.crowding,
         fold > 1,
         10 * np.mean(components.label < 0),
     ]
@@ -134,7 +139,7 @@ def examine(
 def _separate_points(n_points: int, max_dim: int) -> Findings:
     """Count each of a handful of points as a component, which is certain for one point only."""
     weights = [np.full((n_points, 2), np.inf)] + [np.empty((0, 2))] * max_dim
-    doubts = np.zeros(len(_DOUBTS))
+    doubts = np.zeros(len(DOUBTS))
     doubts[1] = np.inf if n_points > 1 else -np.inf
     return Findings(weights, lambda _, bar: np.array([bar]), np.ones(n_points, bool), 0.0, doubts)
 

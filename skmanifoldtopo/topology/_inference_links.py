@@ -52,7 +52,7 @@ class Links(NamedTuple):
     n_local: int  # how many neighbours set a spacing
     hole_scale: float
     spacing: float  # the median, in the table's unit
-    excess_dimension: Array  # of each point's wider neighbourhood over its nearest one
+    crowding: float  # the most by which a region's dimension exceeds the directions that it spans
 
 
 class _Neighborhoods(NamedTuple):
@@ -93,9 +93,9 @@ def measure_links(table: Array, settings: Settings, n_jobs: int | None) -> Links
     lengths /= local.at_both_ends(local.spacing)
     lengths[(loop_gaps > 1) & (slants > settings.most_slant)] = np.inf
 
-    # Long cells leave holes as wide as a random sample's.
-    elongation = np.quantile(distances[:, 2] / distances[:, 0], 0.95)
-    unevenness = max(local.disorder, 2 * elongation - 3)
+    # Very long cells leave holes as wide as a random sample's.
+    elongation = np.quantile(distances[:, :12].max(axis=1) / distances[:, 0], 0.95)
+    unevenness = max(local.disorder, elongation - 4.5)
     scale = np.interp(unevenness, [0, 1], [settings.grid_scale, settings.hole_scale])
     if _holds_paths(table, distances, local.neighbors):
         scale *= settings.path_stretch
@@ -107,13 +107,13 @@ def measure_links(table: Array, settings: Settings, n_jobs: int | None) -> Links
         n_local=local.n_local,
         hole_scale=float(scale),
         spacing=float(np.median(local.spacing)),
-        excess_dimension=local.dimension - n_spanned,
+        crowding=float(np.quantile(local.dimension - n_spanned, 0.9)),
     )
 
 
 def _describe_neighborhoods(table: Array, settings: Settings, n_jobs: int | None) -> _Neighborhoods:
     n_points = len(table)
-    most_links = max(n_points // 3, min(n_points // 2, 6), 3)
+    most_links = max(n_points // 3, min(n_points // 2, 6))
     n_links = min(round(settings.links_per_log * np.log(n_points)), most_links)
     n_local = min(round(settings.spacing_per_log * np.log(n_points)), max(n_points // 4, 3))
     distances, neighbors = NeighborIndex(table, "precomputed").kneighbors(n_links, n_jobs=n_jobs)

@@ -5,7 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, MatrixLike, check_memory, power_of_two_scale
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_distances,
+    check_memory,
+    check_points,
+    power_of_two_scale,
+)
 from ..graph import EUCLIDEAN, largest_eigenpairs, pairwise_distances, take_rows, unique_rows
 
 _N_PROBES = 300  # rows from which the spectrum and the spacing are judged
@@ -22,25 +29,35 @@ class Sample(NamedTuple):
     power: int  # the input's distances are (unit * table) ** power
 
 
+def check_cloud(X: MatrixLike, metric: Any) -> MatrixLike:
+    """Return checked points, or checked distances between all rows."""
+    if not (isinstance(metric, str) or callable(metric)):
+        raise ValueError(f'metric must be a name, "precomputed" or a callable; got {metric!r}.')
+    X = check_points(X, keep_sparse=True)
+    if metric != "precomputed":
+        return X
+    if sparse.issparse(X):
+        raise ValueError(
+            "The distances between all rows are needed, but the precomputed matrix is sparse. "
+            "Pass a dense matrix, or the points and their metric."
+        )
+    return check_distances(X)
+
+
 def draw_sample(
     X: MatrixLike, metric: Any, max_samples: int, *, denoise: bool, n_jobs: int | None
 ) -> Sample:
     """Choose at most ``max_samples`` distinct rows, and tabulate the distances between them."""
-    if metric == "precomputed" and sparse.issparse(X):
-        raise ValueError(
-            "Inferring topology needs the distances between all rows, but the precomputed matrix "
-            "is sparse. Pass a dense matrix, or the points and their metric."
-        )
     first, inverse = unique_rows(X, metric)
     size = min(len(first), max_samples)
     check_memory(32.0 * size**2, f"Inferring topology from {size:,} points", "Lower max_samples")
     drawn = np.arange(len(first))
     if size < len(first):
-        drawn = _shuffle(_remoteness(take_rows(X, first, metric), metric))[:size]
+        drawn = invariant_order(take_rows(X, first, metric), metric)[:size]
     table = pairwise_distances(take_rows(X, first[drawn], metric), metric=metric, n_jobs=n_jobs)
     unit = power_of_two_scale(table)
     table /= unit  # a copy, even if precomputed
-    order = _shuffle(np.einsum("ij,ij->i", table, table))
+    order = invariant_order(table, "precomputed")
     table = table.take(order, axis=0).take(order, axis=1)
 
     power = 2 if metric in ("cosine", "correlation", "sqeuclidean") or _is_squared(table) else 1
@@ -56,17 +73,15 @@ def draw_sample(
     return Sample(table, position[inverse], row, unit, power)
 
 
-def _shuffle(keys: Array) -> Array:
-    """Shuffle rows by the rank of a key, which no rigid motion or reordering changes."""
-    return np.argsort(keys, kind="stable")[np.random.default_rng(0).permutation(len(keys))]
-
-
-def _remoteness(X: MatrixLike, metric: Any) -> Array:
-    """Return a key that rises with each row's summed squared distance to the others."""
-    X = X / power_of_two_scale(X)
+def invariant_order(X: MatrixLike, metric: Any) -> Array:
+    """Shuffle the rows by their rank in remoteness, which no rigid motion or reordering changes."""
+    if (unit := power_of_two_scale(X)) != 1:
+        X = X / unit
     if metric == "precomputed":
-        return np.einsum("ij,ij->i", X, X)
-    return pairwise_distances(np.asarray(X.mean(axis=0)).reshape(1, -1), X)[0]
+        remoteness = np.einsum("ij,ij->i", X, X)
+    else:  # this rises with the summed squared distances too
+        remoteness = pairwise_distances(np.asarray(X.mean(axis=0)).reshape(1, -1), X)[0]
+    return np.argsort(remoteness, kind="stable")[np.random.default_rng(0).permutation(X.shape[0])]
 
 
 def _is_squared(table: Array) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .._utils import Array
 
-RELIABLE = 0.6  # the confidence below which the sample does not support an answer
+RELIABLE = 0.5  # the confidence below which the sample does not support an answer
 _NAMES = ("component", "loop", "void")
 _MOST_LINES = 20
 
@@ -90,7 +90,7 @@ class TopologyReport:
 
     @property
     def is_reliable(self) -> bool:
-        """Whether the sample supports the answer, which takes a confidence of 0.6."""
+        """Whether the sample supports the answer, which takes a confidence of 0.5."""
         return self.confidence >= RELIABLE
 
     def __repr__(self) -> str:
