@@ -136,21 +136,27 @@ def _group_basis(labels: Array) -> Array:
         f"Indicators of {len(names):,} clusters",
         "Pass fewer clusters or a sample of the rows",
     )
-    return _span(_unit_columns(np.eye(len(names))[codes]))[0]
+    return _span(_unit_columns(1.0 * (codes == np.arange(1, len(names))[:, None]).T))[0]
 
 
 def _unit_columns(columns: Array) -> Array:
     """Centre each column and scale it to length 1; a constant one becomes zero."""
-    columns = np.ldexp(columns, -np.frexp(np.abs(columns).max(axis=0))[1])
-    columns = centred(columns)[0]
-    lengths = np.linalg.norm(columns, axis=0)
-    return columns / np.where(lengths > 0, lengths, 1)
+    columns = np.subtract(columns, columns[0], order="F")
+    largest = np.maximum(columns.max(axis=0), -columns.min(axis=0))
+    columns /= np.where(largest > 0, largest, 1)
+    columns -= columns.mean(axis=0)
+    columns /= np.sqrt(np.einsum("ij,ij->j", columns, columns) + (largest == 0))
+    return columns
 
 
 def _span(columns: Array) -> tuple[Array, Array]:
     """Return the principal directions of columns no longer than 1, and their singular values."""
     if columns.shape[1] > len(columns):
         columns = np.transpose(np.linalg.qr(columns.T, mode="r"))
+    else:
+        variances, axes = (part[..., ::-1] for part in np.linalg.eigh(columns.T @ columns))
+        if variances[-1] > 1e-5 * max(variances[0], 1):  # so the quicker way loses few digits
+            return columns @ (axes / np.sqrt(variances)), np.sqrt(variances)
     directions, spreads, _ = np.linalg.svd(columns, full_matrices=False)
     return directions[:, spreads > _NEGLIGIBLE], spreads[spreads > _NEGLIGIBLE]
 

@@ -10,6 +10,9 @@ from sklearn.utils import check_random_state
 
 from .._utils import Array, MatrixLike, check_int, check_points, joblib_map
 from ._clusterer import centred, check_clusterer, cluster_means, fit_copy
+from ._kmeans import kmeans_error
+
+_FEW_CLUSTERS = 16  # with more, scikit-learn's matrix products beat our plain loops
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +104,9 @@ def cluster_significance(
         raise ValueError("All rows of X are equal, so there is no variance for clusters to lower.")
     scores, spreads, axes = np.linalg.svd(rows, full_matrices=False)
     rank = min(len(X) - 1, X.shape[1])
-    if type(clusterer) is KMeans and isinstance(clusterer.init, str):
+    effective_dimension = float(np.sum((spreads / spreads[0]) ** 2))
+    is_kmeans = type(clusterer) is KMeans and isinstance(clusterer.init, str)
+    if is_kmeans:
         # k-means ignores offset, unit and rotation, so principal coordinates serve, and are fewer.
         loadings = np.diag(spreads[:rank] / spreads[0])
         X, mean = scores[:, :rank] @ loadings, np.zeros(rank)
@@ -111,8 +116,20 @@ def cluster_significance(
 
     measure = partial(_cluster_and_measure, clusterer)
     drop, ratio, n_clusters, labels = measure(X, seeds[0])
+    is_compiled = (
+        is_kmeans and clusterer.init == "k-means++" and clusterer.n_clusters <= _FEW_CLUSTERS
+    )
+
+    def simulate(seed: int) -> tuple[float, float]:
+        generator = np.random.default_rng(seed)
+        sample = _gaussian_rows(len(rows), loadings, generator)
+        if not is_compiled:
+            return measure(sample + mean, seed)[:2]
+        left = kmeans_error(sample, clusterer, generator) / effective_dimension
+        return 1 - left, _variance_ratio(left, len(rows), clusterer.n_clusters)
+
     null = joblib_map(
-        lambda seed: measure(mean + _gaussian_rows(len(rows), loadings, seed), seed)[:2],
+        simulate,
         seeds[1:],
         n_jobs=n_jobs,
         verbose=verbose,
@@ -124,16 +141,16 @@ def cluster_significance(
         pvalue=float(1 + n_as_large) / (n_simulations + 1),
         variance_drop=drop,
         expected_drop=float(null_drops.mean()),
-        effective_dimension=float(np.sum((spreads / spreads[0]) ** 2)),
+        effective_dimension=effective_dimension,
         n_clusters=n_clusters,
         labels=labels,
         null_drops=null_drops,
     )
 
 
-def _gaussian_rows(n_rows: int, loadings: Array, seed: int) -> Array:
+def _gaussian_rows(n_rows: int, loadings: Array, generator: np.random.Generator) -> Array:
     """Draw Gaussian rows, given a sample mean of 0 and the scatter ``loadings.T @ loadings``."""
-    noise = np.random.default_rng(seed).standard_normal((n_rows, len(loadings)))
+    noise = generator.standard_normal((n_rows, len(loadings)))
     noise -= noise.mean(axis=0)
     if n_rows >= 2 * len(loadings) + 10:  # well conditioned, so the quicker factorisation is safe
         return noise @ np.linalg.solve(np.linalg.cholesky(noise.T @ noise).T, loadings)
@@ -153,11 +170,16 @@ def _cluster_and_measure(clusterer: Any, X: Array, seed: int) -> tuple[float, fl
         residuals = rows - np.vstack([centers, np.zeros(X.shape[1])])[positions]
         return float(np.einsum("ij,ij", residuals, residuals) / np.einsum("ij,ij", rows, rows))
 
-    left, ratio = share_left(means, codes), -np.inf
-    if 1 < n_clusters < len(X):
-        ratio = (1 - left) / max(left, 1e-20) * (len(X) - n_clusters) / (n_clusters - 1)
+    left = share_left(means, codes)
+    ratio = _variance_ratio(left, len(X), n_clusters)
     # The noise in exemplars would cost the test its power, so they count in the drop alone.
     own = getattr(fitted, "cluster_centers_", ())
     if np.shape(own)[1:] == X.shape[1:] and labels.dtype.kind in "iu" and labels.max() < len(own):
         left = share_left(np.asarray(own) / scale - mean, labels)
     return 1 - left, ratio, n_clusters, labels
+
+
+def _variance_ratio(share_left: float, n_rows: int, n_clusters: int) -> float:
+    if not 1 < n_clusters < n_rows:
+        return -np.inf
+    return (1 - share_left) / max(share_left, 1e-20) * (n_rows - n_clusters) / (n_clusters - 1)

@@ -148,7 +148,7 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
             )
         index = NeighborIndex(take_rows(X, first, self.metric), self.metric)
 
-        partitions = list(trimmed_partitions(index, betti[0], n_neighbors, max_trim, self.n_jobs))
+        partitions = trimmed_partitions(index, betti[0], n_neighbors, max_trim, self.n_jobs)
         sizeable = [found for found in partitions if found.smallest >= min_size]
         if betti[1:] or sizeable:
             partitions = sizeable
@@ -164,14 +164,15 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         if best is None:
             raise ValueError(_failure(betti, max_trim, min_size, min_ratio))
 
-        self._core, self._core_rows = index.subset(best.rows), first[best.rows]
-        self._core_labels = best.labels
         labels = np.full(len(first), -1)
         labels[best.rows] = best.labels
         is_core = labels >= 0
+        self._core, self._core_rows = index.subset(np.flatnonzero(is_core)), first[is_core]
+        self._core_labels = labels[is_core]
         labels[~is_core] = self._nearest_labels(X[first[~is_core]])
-        numbers = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
-        self._core_labels = numbers[best.labels]
+        _, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
+        numbers = np.argsort(np.lexsort((starts, -sizes)))
+        self._core_labels = numbers[self._core_labels]
         self.labels_ = numbers[labels][inverse]
         self.core_sample_indices_ = np.flatnonzero(is_core[inverse])
         self.trim_ = float(np.mean(~is_core))

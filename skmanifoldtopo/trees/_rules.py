@@ -256,11 +256,11 @@ def _cuts(values: Array, min_size: int, tolerance: float, at_median: bool) -> Ar
                 continue
             if at_median:
                 # Of two equally even cuts take the wider, whichever way the axis points.
-                score = n_values - abs(n_values - 2 * i) + gap / (row[-1] - row[0])
+                score, size = n_values - abs(n_values - 2 * i) + gap / (row[-1] - row[0]), 1
             else:
-                score = left_sum**2 / (i * (n_values - i))
-            if score > best * (1 + _TIE * (not at_median)):
-                best = score
+                score, size = left_sum**2, i * (n_values - i)
+            if score > best * size:
+                best = score / size * (1 + _TIE * (not at_median))
                 thresholds[k] = row[i - 1] + gap / 2
     return thresholds
 

@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from skmanifoldtopo import cluster_significance, held_out_feature_test
 from skmanifoldtopo.cluster import project_on_centers
+from skmanifoldtopo.cluster._kmeans import _lloyd
 from skmanifoldtopo.plotting import plot_cluster_span
 
 
@@ -221,3 +222,22 @@ def test_bad_input(ring):
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+@pytest.mark.parametrize(
+    "options", [{"n_clusters": 2}, {"n_clusters": 5, "n_init": 3}, {"n_clusters": 8, "max_iter": 1}]
+)
+def test_compiled_null_has_the_distribution_of_scikit_learns(rng, options):
+    X = rng.normal(size=(60, 6))
+    ours, theirs = (
+        cluster_significance(X, clusterer, n_simulations=400, random_state=seed).null_drops
+        for seed, clusterer in enumerate([KMeans(**options), make_pipeline(KMeans(**options))])
+    )
+    assert kstest(ours, theirs).pvalue > 0.01
+
+
+def test_lloyd_agrees_with_scikit_learn(rng):
+    X = rng.normal(size=(500, 4))
+    X -= X.mean(axis=0)
+    inertia = KMeans(6, init=X[:6], tol=0).fit(X).inertia_
+    assert np.sum(X**2) - _lloyd(X, X[:6].copy(), 300, 0.0) == pytest.approx(inertia)

@@ -43,8 +43,10 @@ def test_scale_range_is_where_ripser_finds_the_betti_numbers(rng):
 
 @pytest.mark.parametrize("n_neighbors", [1, 3, 10])
 @pytest.mark.parametrize("n_parts", [2, 7])
-def test_partitions_are_exact_single_linkage(rng, n_neighbors, n_parts):
-    X = np.repeat(rng.random((12, 2)), 12, axis=0) + rng.standard_t(2, size=(144, 2)) / 100
+@pytest.mark.parametrize("max_rows", [0, 1000])
+def test_partitions_are_exact_single_linkage(rng, monkeypatch, max_rows, n_neighbors, n_parts):
+    monkeypatch.setattr("skmanifoldtopo.cluster._scales._MAX_ROWS_FOR_ALL_PAIRS", max_rows)
+    X = np.repeat(rng.random((30, 2)), 12, axis=0) + rng.standard_t(2, size=(360, 2)) / 100
     partitions = list(trimmed_partitions(NeighborIndex(X), n_parts, n_neighbors, 0.5, None))
     assert len(partitions) == 11
     for found in partitions:
