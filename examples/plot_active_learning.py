@@ -38,6 +38,7 @@ left.plot(counts, np.mean(random, axis=0), "o-", label="random (mean and range o
 left.fill_between(counts, np.min(random, axis=0), np.max(random, axis=0), color="C1", alpha=0.2)
 left.set(xlabel="labels", ylabel="accuracy on the unlabelled rows")
 left.legend(loc="lower right")
-right.imshow(np.block([[X[row].reshape(8, 8) for row in rows] for rows in asked]), cmap="gray_r")
+tiles = np.pad(X.reshape(-1, 8, 8), [(0, 0), (1, 1), (1, 1)])
+right.imshow(np.block([[tiles[row] for row in rows] for rows in asked]), cmap="gray_r")
 right.set(title="The digits asked for, one round a row", xticks=[], yticks=[])
 plt.show()

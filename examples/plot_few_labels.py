@@ -27,10 +27,13 @@ models = {
     "ManifoldThenClassify": ManifoldThenClassify(unlabeled=-1),
     "LapRLSClassifier": LapRLSClassifier(unlabeled=-1),
 }
+levels = np.linspace(0, 1, 11)
 figure, axes = plt.subplots(1, 3, figsize=(11, 3.9), layout="constrained")
 for ax, (name, model) in zip(axes, models.items(), strict=True):
     model.fit(X, few)
-    DecisionBoundaryDisplay.from_estimator(model, X, ax=ax, cmap="RdBu", alpha=0.6, vmin=0, vmax=1)
+    DecisionBoundaryDisplay.from_estimator(
+        model, X, ax=ax, response_method="predict_proba", cmap="RdBu", alpha=0.6, levels=levels
+    )
     ax.scatter(*X.T, s=4, color="0.2")
     ax.scatter(*X[labeled].T, s=140, c=["darkred", "navy"], edgecolors="white", linewidths=2)
     ax.set(title=f"{name}: {model.score(X, y):.0%}", xticks=[], yticks=[], aspect="equal")

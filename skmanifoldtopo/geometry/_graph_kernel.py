@@ -17,6 +17,7 @@ from .._utils import (
     check_real,
     encode_classes,
     is_auto,
+    power_of_two_scale,
     validate_points,
 )
 from ..graph import densify_if_cheap, take_rows, unique_rows
@@ -296,7 +297,9 @@ def _read_targets(y: MatrixLike, unlabeled: Any) -> tuple[Array, Array]:
         labeled = np.isfinite(values).all(axis=1)
         if unlabeled is not None and not is_auto(unlabeled):
             labeled &= (values != unlabeled).any(axis=1)
-        return labeled, values[labeled] / (np.abs(values[labeled]).max(initial=0) or 1.0)
+        if not labeled.any():
+            raise ValueError("y has no labelled row. Give at least one a value, or pass y=None.")
+        return labeled, values[labeled] / power_of_two_scale(values[labeled])
     labeled, _, codes = encode_classes(y, unlabeled)
     return labeled, codes
 

@@ -1,7 +1,7 @@
 """The one solver for linear systems in a graph Laplacian."""
 
 import warnings
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -145,7 +145,7 @@ class _DeflatedSystem:
         image = self.restriction @ scaled
         coarse = image @ basis
         self.solve_coarse = (
-            np.linalg.inv(coarse.toarray()).__matmul__
+            partial(_dense_product, np.linalg.inv(coarse.toarray()))
             if coarse.shape[0] <= most_groups
             else _factorize(coarse).solve  # mostly whole components, which do not fill in
         )
@@ -201,6 +201,22 @@ def _multiply(
             sums[lane] += totals[lane] * source[row, lane]
     for lane in range(_LANES):
         dots[lane] = sums[lane]
+
+
+@kernel(fastmath={"contract", "reassoc"})
+def _dense_product(matrix: Array, block: Array) -> Array:
+    """Multiply without BLAS, whose threads would fight those that call this."""
+    lanes, out = np.empty((_LANES, len(block))), np.empty(block.shape)
+    for row in range(len(block)):
+        for lane in range(_LANES):
+            lanes[lane, row] = block[row, lane]
+    for row in range(len(block)):
+        for lane in range(_LANES):
+            total = 0.0
+            for column in range(len(block)):
+                total += matrix[row, column] * lanes[lane, column]
+            out[row, lane] = total
+    return out
 
 
 @kernel(fastmath={"contract"})

@@ -212,7 +212,7 @@ class OptimalDesign(BaseEstimator):
             linear = LinearFeatures(points, count)
             features, unit = np.insert(linear.expand(points), 0, 1.0, axis=1), linear.unit
         else:
-            check_feature_memory(*points.shape, 3)
+            check_feature_memory(points.shape[0], points.shape[1], 3)
             unit = power_of_two_scale(points)
             features = to_dense(points) / unit
         ridge = _ALPHAS[self.kernel_] if alpha is None else alpha / unit / unit

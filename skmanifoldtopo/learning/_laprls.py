@@ -160,7 +160,7 @@ class _LapRLS(BaseEstimator):
     def _set_linear_function(self, columns: Any, factor: float) -> None:
         """Express the chosen columns of the scores, times ``factor``, in the user's coordinates."""
         for name in ("coef_", "intercept_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if isinstance(self._map, LinearFeatures):
             at_origin = self._map.expand(np.zeros((1, self.n_features_in_)))[0] + self._offset
             self.coef_ = factor * self._map.slopes().T[columns]

@@ -1,8 +1,9 @@
 """Class frequencies among the labelled rows near a query."""
 
 import numpy as np
+from sklearn.utils import _safe_indexing, indexable
 
-from .._utils import Array, MatrixLike, row_blocks
+from .._utils import Array, MatrixLike, row_blocks, validate_points
 from ..geometry import GeodesicMetric
 from ..graph import neighbor_matrix
 
@@ -71,9 +72,13 @@ class KernelVote(_LocalAverage):
         self.bandwidth = bandwidth
 
     def predict_proba(self, X: MatrixLike) -> Array:
-        """Return the frequencies for validated rows."""
-        blocks = row_blocks(X.shape[0], 32 * len(self._rows))
-        return self._normalize(np.concatenate([self._weigh(X[rows]) for rows in blocks]))
+        """Return the frequencies for input that the metric would transform."""
+        n_queries = validate_points(self.metric, X, reset=False, keep_sparse=True).shape[0]
+        blocks = row_blocks(n_queries, 32 * len(self._rows))
+        parts = (
+            [X] if len(blocks) == 1 else (_safe_indexing(*indexable(X), rows) for rows in blocks)
+        )
+        return self._normalize(np.concatenate([self._weigh(part) for part in parts]))
 
     def _weigh(self, X: MatrixLike) -> Array:
         distances = self.metric.pairwise(X, self._rows)
@@ -85,12 +90,11 @@ class KernelVote(_LocalAverage):
             return np.exp((nearest - distances) / self.bandwidth * sums / 2) @ self._votes
 
 
-def choose_bandwidth(metric: GeodesicMetric, X: MatrixLike, rows: Array, n_neighbors: int) -> float:
+def choose_bandwidth(metric: GeodesicMetric, rows: Array, n_neighbors: int) -> float:
     """Return the bandwidth at which a typical row's last neighbour weighs 1/e**2 of its first."""
     distinct = rows[np.unique(metric.vertices_[rows], return_index=True)[1]]
-    distances = metric.kneighbors(X[distinct], min(n_neighbors + 2, len(distinct)), among=distinct)[
-        0
-    ]
+    count = min(n_neighbors + 2, len(distinct))
+    distances = metric.kneighbors(None, count, among=distinct)[0][distinct]
     last, first = distances[:, -1], distances[:, int(distances.shape[1] > 2)]
     is_spread = np.isfinite(last) & (last > first)
     if not is_spread.any():

@@ -15,7 +15,6 @@ from .._utils import (
     check_real,
     encode_classes,
     is_auto,
-    validate_points,
 )
 from ..geometry import GeodesicMetric
 from ._base import WrappingClassifier, check_weights, labeled_rows
@@ -138,14 +137,14 @@ class PluginClassifier(WrappingClassifier):
             self._fit_built_in(X, codes, check_weights(params.get("sample_weight"), len(codes)))
         else:
             self._fit_regressors(X, codes, params)
+        validate_data(self, X, skip_check_array=True)
         return self
 
     def _fit_built_in(self, X: MatrixLike, codes: Array, weights: Array) -> None:
         check_option(self.regressor, "regressor, unless an estimator,", (None, "knn", "kernel"))
-        X = validate_points(self, X, reset=True, keep_sparse=True)
-        check_consistent_length(X, self._labeled)
         self.metric_ = metric = self._unfitted_metric()
         fit_step(metric, X, self._labeled, codes)
+        check_consistent_length(metric.vertices_, self._labeled)
         rows = np.flatnonzero(self._labeled)
         if is_auto(self.n_neighbors):
             count = consistent_neighbor_count(codes)
@@ -157,7 +156,7 @@ class PluginClassifier(WrappingClassifier):
             self._vote = NeighborVote(metric, rows, codes, weights, count)
             return
         if is_auto(self.bandwidth):
-            self.bandwidth_ = choose_bandwidth(metric, X, rows, count)
+            self.bandwidth_ = choose_bandwidth(metric, rows, count)
         else:
             self.bandwidth_ = check_real(self.bandwidth, 'bandwidth, unless "auto",', above=0)
         self._vote = KernelVote(metric, rows, codes, weights, self.bandwidth_)
@@ -168,7 +167,6 @@ class PluginClassifier(WrappingClassifier):
                 f"metric={self.metric!r} applies to the built-in estimates only. Give the "
                 "regressor its own metric, or wrap this classifier in ManifoldThenClassify."
             )
-        validate_data(self, X, skip_check_array=True)
         tags = get_tags(self.regressor)
         X = (labeled_block if tags.input_tags.pairwise else labeled_rows)(X, self._labeled)
         indicators = (codes[:, None] == np.arange(len(self.classes_))).astype(float)
@@ -193,7 +191,7 @@ class PluginClassifier(WrappingClassifier):
         """
         check_is_fitted(self, "regressors_")
         if not self.regressors_:
-            return self._vote.predict_proba(validate_points(self, X, reset=False, keep_sparse=True))
+            return self._vote.predict_proba(X)
         if get_tags(self.regressor).input_tags.pairwise:
             X = labeled_columns(X, self._labeled)
         scores = np.column_stack([regressor.predict(X) for regressor in self.regressors_])

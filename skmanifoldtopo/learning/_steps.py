@@ -88,7 +88,7 @@ def input_kind(classifier: Any) -> str:
 def _output_kind(table: MatrixLike) -> str:
     """Tell a square symmetric table of distances or similarities from coordinates."""
     shape = getattr(table, "shape", ())
-    if sparse.issparse(table) or len(shape) != 2 or not 2 < shape[0] == shape[1]:
+    if sparse.issparse(table) or len(shape) != 2 or len(set(shape)) > 1 or min(shape) < 3:
         return "features"
     table = check_array(table)
     rounding = 1e-6 * np.abs(table).max()

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
+from sklearn import config_context
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVR
@@ -29,7 +30,8 @@ def test_kernel_estimate_is_nadaraya_watson(data):
     X, y, queries = data
     expected = softmax(-cdist(queries, X, "sqeuclidean") / (2 * 0.4**2), axis=1) @ np.eye(3)[y]
     model = PluginClassifier("kernel", bandwidth=0.4).fit(X, y)
-    assert_allclose(model.predict_proba(queries), expected, atol=1e-12)
+    with config_context(working_memory=0.05):
+        assert_allclose(model.predict_proba(queries.tolist()), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("regressor", ["knn", "kernel"])
