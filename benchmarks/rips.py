@@ -1,7 +1,7 @@
 """Rips persistence against RedZeD, gudhi, giotto-ph and ripser.
 
 Sections: degree1, degree2, sparse, fields, memory. Each peer runs in a process of its own, and is
-given up once it has taken PATIENCE times as long as the fastest peer before it.
+given up once it is plainly slower than both the fastest peer before it and six runs of ours.
 """
 
 import multiprocessing
@@ -22,8 +22,6 @@ from skmanifoldtopo.datasets import make_circle, make_sphere, make_torus
 
 from .data import mnist, point_clouds
 from .harness import best_time, in_fresh_process, print_table
-
-PATIENCE = 1.2
 
 
 def table(points: np.ndarray, metric: str = "euclidean") -> np.ndarray:
@@ -124,13 +122,14 @@ def agree(first: list[np.ndarray], second: list[np.ndarray], tolerance: float) -
 def race(name: str, distances: np.ndarray, max_dim: int, ratios: list[float]) -> list:
     seconds, diagrams = best_time(partial(ours, distances, max_dim), budget=0.3)
     rivals, fastest = peers(max_dim, sparse.issparse(distances)), None
-    cells = dict.fromkeys(rivals, "slower")
+    cells = dict.fromkeys(rivals)
     # The likely winner goes first, so that the others are given up soon.
     favorite = "gudhi" if max_dim == 2 and distances.shape[0] > 350 else "RedZeD"
     for peer_name in sorted(rivals, key=favorite.__ne__):
-        limit = None if fastest is None else PATIENCE * fastest + 0.1
+        limit = None if fastest is None else max(1.2 * fastest, 6 * seconds) + 0.1
         result = time_within(partial(rivals[peer_name], distances), limit)
         if result is None:
+            cells[peer_name] = f"> {1000 * limit:,.0f}"
             continue
         # Some peers work in float32.
         assert agree(diagrams, result[1], 1e-6 * distances.max()), name

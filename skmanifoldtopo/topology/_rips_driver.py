@@ -35,15 +35,17 @@ from ._rips_state import (
 )
 
 REMEDY = "Set n_landmarks or a lower max_scale"
-_LEAST_PAIRS_FOR_THREADS = 2**18
-_LEAST_EDGES_FOR_THREADS = (2**16, 2**14, 2**11)  # by degree
+# A new thread takes milliseconds to reach a core of its own, so shorter work stays on one.
+_LEAST_ROWS_FOR_THREADS = 1500
+_LEAST_EDGES_PER_THREAD = (2**18, 2**15, 2**13)  # by degree
+_LEAST_STEP = (0, 2**13, 2**11)
 _MOST_EDGES_PER_BAND = 2**23
 _LEAST_POOL_TO_CLEAN = 2**22
 
 
 def _map_rows(function: Callable[[int, int], Any], n_rows: int, n_jobs: int | None) -> list[Any]:
     """Apply a kernel to strips of the rows of a square table."""
-    if n_rows * n_rows < 4 * _LEAST_PAIRS_FOR_THREADS:
+    if n_rows < _LEAST_ROWS_FOR_THREADS:
         return [function(0, n_rows)]
     strips = range(0, n_rows, 256)
     return thread_map(
@@ -56,7 +58,7 @@ def scan_table(distances: Array, n_jobs: int | None) -> tuple[float, float]:
 
     The asymmetry is infinite for NaN, negative entries or a diagonal that is not zero.
     """
-    if len(distances) <= 256:
+    if len(distances) < _LEAST_ROWS_FOR_THREADS:
         return scan_rows(distances, 0, len(distances))
     parts = _map_rows(lambda start, stop: scan_rows(distances, start, stop), len(distances), n_jobs)
     return min(radius for radius, _ in parts), max(gap for _, gap in parts)
@@ -78,7 +80,7 @@ class _LinkSweep:
         return 2**36 // n**2 + 256 if degree == 2 else 2**30 // n
 
     def events(self, degree: int, start: int, stop: int) -> Array:
-        n_parts = min(self.n_threads, (stop - start) // _LEAST_EDGES_FOR_THREADS[degree])
+        n_parts = min(self.n_threads, (stop - start) // _LEAST_EDGES_PER_THREAD[degree])
         if n_parts <= 1:
             return self._sweep(degree, 0, start, stop)
         cuts = [start + (stop - start) * part // n_parts for part in range(n_parts + 1)]
@@ -123,7 +125,7 @@ class Pairing:
         self.components = new_components(graph.n_vertices)
         roots = np.zeros(len(graph.ends) if max_dim == 2 else 0, np.int32)
         self.reductions = {
-            degree: new_reduction(degree, field, graph.n_vertices, roots)
+            degree: Reduction(*new_reduction(degree, field, graph.n_vertices, roots))
             for degree in range(1, max_dim + 1)
         }
 
@@ -165,9 +167,9 @@ class Pairing:
         state, row = self.reductions[degree], 0
         while (row := step(state, row)) < n_rows:
             if state.counts[WANTS_POOL] >= _LEAST_POOL_TO_CLEAN:
-                state = self.reductions[degree] = without_garbage(state)
+                state = self.reductions[degree] = Reduction(*without_garbage(state))
             check_memory(bytes_wanted(state), f"The reduction in degree {degree}", REMEDY)
-            state = self.reductions[degree] = with_room(state)
+            state = self.reductions[degree] = Reduction(*with_room(state))
 
 
 def sweep_table(
@@ -183,7 +185,7 @@ def sweep_table(
     """Sweep a square table's edges up to the length ``longest``, or until no bar can change."""
     n, no_rows = len(distances), np.empty(0, np.int64)
     n_pairs = n * (n - 1) // 2
-    n_threads = effective_n_jobs(n_jobs) if n > 256 else 1
+    n_threads = effective_n_jobs(n_jobs)
     # Pages of these arrays that the sweep never reaches take no memory.
     ends, apexes = np.empty((n_pairs, 2), np.int32), np.empty(n_pairs, np.int32)
     graph = EdgeGraph(
@@ -194,7 +196,7 @@ def sweep_table(
         _LinkSweep(ends, apexes, n, n, n_threads),
     )
     last_birth = {0: -math.inf, 1: None, 2: math.inf}[max_dim]
-    n_sorters = n_threads if n_pairs >= _LEAST_PAIRS_FOR_THREADS else 1
+    n_sorters = n_threads if n >= 2 * _LEAST_ROWS_FOR_THREADS else 1
     bands, n_expected = _plan_bands(distances, longest, max_dim, n_sorters)
     with _Progress(n_expected * (max_dim + 1), verbose) as progress:
         for high, band in _sorted_bands(distances, bands, n_sorters):
@@ -252,7 +254,7 @@ def _sweep_band(
         while (edge := pairing.next_useful_edge(degree, reached)) < stop:
             size = links.most_edges(degree)
             if 0 < degree == pairing.max_dim:  # short steps, to stop soon after the last death
-                size = min(size, max(edge // 3, _LEAST_EDGES_FOR_THREADS[degree]))
+                size = min(size, max(edge // 3, _LEAST_STEP[degree]))
             end = min(edge + size, stop)
             pairing.take(degree, links.events(degree, edge, end))
             progress.update(end - reached)

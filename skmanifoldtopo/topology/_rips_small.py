@@ -8,7 +8,7 @@ from ._rips_bitsets import empty_bitsets
 from ._rips_classes import add_cells, apply_events, next_useful_edge
 from ._rips_graph import ZERO, EdgeGraph, record_ages
 from ._rips_links import sweep_links
-from ._rips_state import N_CLASSES, bytes_wanted, new_reduction, with_room
+from ._rips_state import N_CLASSES, Reduction, bytes_wanted, new_reduction, with_room
 
 _MOST_BYTES = 2**25
 
@@ -35,10 +35,10 @@ def small_sweep(
     points = bars_of(graph, births, components, scales)[0]
     loops = voids = points[:0]
     for degree in range(1, max_dim + 1):
-        state, row = new_reduction(degree, field, n, roots), ZERO
+        state, row = Reduction(*new_reduction(degree, field, n, roots)), ZERO
         while row < count:
             row = add_cells(state, events[:count], row)
-            state = with_room(state) if row < count else state
+            state = Reduction(*with_room(state)) if row < count else state
         # The top degree matters only while a class lives; the one below supplies all its births.
         is_top = degree == max_dim
         bits, n_held, n_recorded, count = empty_bitsets(n), ZERO, ZERO, ZERO
@@ -58,7 +58,7 @@ def small_sweep(
                 row = apply_events(graph, state, events[:count], row)
                 if bytes_wanted(state) > _MOST_BYTES:
                     return False, points, loops, voids
-                state = with_room(state) if row < count else state
+                state = Reduction(*with_room(state)) if row < count else state
         classes = state.classes[: state.counts[N_CLASSES]]
         bars = bars_of(graph, births, classes, scales)[0]
         loops, voids = (bars, voids) if degree == 1 else (loops, bars)

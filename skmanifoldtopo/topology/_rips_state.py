@@ -24,7 +24,10 @@ FACTOR_MASK = 2**FACTOR_BITS - 1
 
 
 class Reduction(NamedTuple):
-    """The state of the reduction in one degree."""
+    """The state of the reduction in one degree.
+
+    Kernels return its fields as a plain tuple, for the reason given in ``_interrupt``.
+    """
 
     degree: int
     field: int
@@ -38,7 +41,7 @@ class Reduction(NamedTuple):
 
 
 @kernel
-def new_reduction(degree: int, field: int, n_vertices: int, roots: Array) -> Reduction:
+def new_reduction(degree: int, field: int, n_vertices: int, roots: Array) -> tuple:
     """Return a reduction without classes; ``roots`` is zero for each edge, in degree 2."""
     size = 64
     while size < 4 * degree**3 * n_vertices:
@@ -47,7 +50,7 @@ def new_reduction(degree: int, field: int, n_vertices: int, roots: Array) -> Red
     pool[FORWARD], pool[LENGTH], counts[POOL_END] = -1, 0, ENTRIES  # the zero vector
     classes, cells = np.empty((size, N_COLUMNS), np.int64), np.zeros((size, 2), np.int64)
     stack, queue = np.empty((size, 2), np.int64), np.empty(2 * n_vertices, np.int64)
-    return Reduction(degree, field, counts, classes, cells, pool, stack, roots, queue)
+    return degree, field, counts, classes, cells, pool, stack, roots, queue
 
 
 @plain_kernel
@@ -64,7 +67,7 @@ def bytes_wanted(state: Reduction) -> int:
 
 
 @kernel
-def with_room(state: Reduction) -> Reduction:
+def with_room(state: Reduction) -> tuple:
     """Return the reduction with the larger buffers that the last kernel asked for, if any."""
     degree, field, counts, classes, cells, pool, stack, roots, queue = state
     if counts[WANTS_CLASSES]:
@@ -86,7 +89,7 @@ def with_room(state: Reduction) -> Reduction:
                 slot = slot_of(cells, key)
                 cells[slot, 0], cells[slot, 1] = key, state.cells[row, 1]
     counts[WANTS_CLASSES] = counts[WANTS_CELLS] = counts[WANTS_POOL] = counts[WANTS_STACK] = 0
-    return Reduction(degree, field, counts, classes, cells, pool, stack, roots, queue)
+    return degree, field, counts, classes, cells, pool, stack, roots, queue
 
 
 @inline_kernel
@@ -154,7 +157,7 @@ def used_pool(state: Reduction) -> Array:
 
 
 @kernel
-def without_garbage(state: Reduction) -> Reduction:
+def without_garbage(state: Reduction) -> tuple:
     """Copy the vectors still in use to a new pool, and withdraw a request for room if half is free.
 
     Every death leaves outdated vectors behind, and without geometry these are long.
@@ -178,7 +181,7 @@ def without_garbage(state: Reduction) -> Reduction:
         cell[1] = _move(old, pool, counts, forwarded(old, cell[1], field))
     if 2 * counts[POOL_END] < len(pool):
         counts[WANTS_POOL] = 0
-    return Reduction(degree, field, counts, classes, cells, pool, stack, roots, queue)
+    return degree, field, counts, classes, cells, pool, stack, roots, queue
 
 
 @inner_kernel

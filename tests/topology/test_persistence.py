@@ -257,13 +257,17 @@ def test_a_reduction_that_outgrows_the_limit_stops(rng):
         persistence(distances, metric="precomputed", max_dim=2)
 
 
-def test_ctrl_c_ends_a_run_that_would_take_minutes(rng):
-    persistence(rng.random((300, 2)), max_dim=2)
-    distances = squareform(rng.random(600 * 599 // 2))
+@pytest.mark.parametrize("n", [80, 600])
+def test_ctrl_c_is_a_keyboard_interrupt_wherever_it_lands(n, rng):
+    for size in (30, 300):  # compile first
+        persistence(rng.random((size, 2)), max_dim=2)
+    distances = squareform(rng.random(n * (n - 1) // 2))
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
-    threading.Timer(0.3, _thread.interrupt_main).start()
-    with pytest.raises(KeyboardInterrupt):
-        persistence(distances, metric="precomputed", max_dim=2, n_jobs=2)
+    for delay in np.linspace(0.001, 0.05, 15):
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(delay, _thread.interrupt_main).start()
+            while True:
+                persistence(distances, metric="precomputed", max_dim=2, n_jobs=2)
     signal.signal(signal.SIGINT, previous)
 
 

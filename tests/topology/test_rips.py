@@ -9,6 +9,13 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import pdist, squareform
 
 from skmanifoldtopo import persistence
+from skmanifoldtopo.topology import _rips_driver
+
+
+@pytest.fixture(autouse=True)
+def threads_on_small_input(monkeypatch):
+    monkeypatch.setattr(_rips_driver, "_LEAST_ROWS_FOR_THREADS", 100)
+    monkeypatch.setattr(_rips_driver, "_LEAST_EDGES_PER_THREAD", (500, 500, 500))
 
 
 def assert_same_bars(found, expected):
@@ -109,7 +116,7 @@ def test_voids_of_tables_that_outgrow_the_first_buffers(kind, n, field, rng):
     assert np.array_equal(serial.cycle(2).simplices, threaded.cycle(2).simplices)
 
 
-def test_a_small_table_too_hard_for_one_kernel_takes_the_long_route():
+def test_far_more_classes_than_edges():
     """The join of k sets of 20 vertices has 19**k classes of degree k - 1."""
     for n_groups in (2, 3):
         group = np.repeat(np.arange(n_groups), 20)
