@@ -38,6 +38,7 @@ ABLATIONS = {
     "no floor under the widest gap": {"solid_gap": 0.0},
     "dimension from growth alone": {"flatness_weight": 0.0},
     "loops cross any gap that joins": {"loop_gap": 1.0},
+    "loops trusted among folds": {"harmless_crowding": np.inf},
     "no allowance at junctions": {"straight": 2.0},
     "paths take slanted links": {"most_slant": np.inf},
     "no allowance at rims": {"rim_allowance": 0.0},
@@ -90,7 +91,7 @@ def exact_counts(shapes, seeds):
 
 
 def accuracy():
-    print_table(["Held-out shape", "Betti", *CONDITIONS], exact_counts(HELD_OUT, range(3)))
+    print_table(["Held-out shape", "Betti", *CONDITIONS], exact_counts(HELD_OUT, range(3, 6)))
 
 
 def tuning():
@@ -104,7 +105,7 @@ def false_holes():
         for shape in filter(has_no_hole, HELD_OUT):
             sizes = [None] * 5 + [shape.size // 2] * 3 + [shape.size // 3] * 2
             counts = np.zeros(2, dtype=int)
-            for condition, (seed, n) in product(CONDITIONS, enumerate(sizes, start=10)):
+            for condition, (seed, n) in product(CONDITIONS, enumerate(sizes, start=30)):
                 counts[int(n is not None)] += any(
                     report_on(sample(shape, condition, seed, n)).betti[1:]
                 )
@@ -114,7 +115,7 @@ def false_holes():
 
 
 def confidence():
-    reports = [(shape, report_on(X)) for shape, X in thinned(HELD_OUT, 20)]
+    reports = [(shape, report_on(X)) for shape, X in thinned(HELD_OUT, 21)]
     given = np.array([report.confidence for _, report in reports])
     is_right = np.array([report.betti == shape.betti for shape, report in reports])
     bins = {"0.9 or more": given >= 0.9, "0.5 to 0.9": (given >= 0.5) & (given < 0.9)}
@@ -145,7 +146,7 @@ def calibrate():
 def ablation():
     """Count errors where each step matters most: on the smallest adequate samples, and below."""
     by_name = {shape.name: shape for shape in TUNING}
-    small = [shape for shape in TUNING if shape.size <= 600 or shape.name == "torus"]
+    small = [shape for shape in TUNING if shape.size == 300]
     adequate = [
         (sample(shape, condition, 2, shape.size), shape.betti)
         for shape, condition in product(small, CONDITIONS)
@@ -153,7 +154,7 @@ def ablation():
     rolled = [
         sample(by_name[name], condition, seed, by_name[name].size // factor)
         for name, condition, factor, seed in product(
-            ("Swiss roll", "helix"), CONDITIONS, (2, 3), range(4)
+            ("Swiss roll", "helix", "spiral"), CONDITIONS, (2, 3), range(2)
         )
     ]
     tori = [datasets.make_torus(300, random_state=seed)[0] for seed in range(17)]
@@ -195,15 +196,15 @@ def real():
         ["Cloud", "Betti", "Confidence"],
         [(name, report.betti, f"{report.confidence:.2f}") for name, report in reports.items()],
     )
-    tori = [datasets.make_torus(300, random_state=seed)[0] for seed in range(1000, 1100)]
+    tori = [datasets.make_torus(300, random_state=seed)[0] for seed in range(2000, 2100)]
     is_right = np.array([report_on(X).betti == (1, 2, 1) for X in tori])
-    lifetimes = np.array([np.diff(persistence(X)[1][-3:])[:, 0] for X in tori])
-    is_clear = lifetimes[:, 1] > 1.3 * lifetimes[:, 0]
+    lifetimes = [[np.diff(bars[-3:])[:, 0] for bars in persistence(X, max_dim=2)] for X in tori]
+    is_clear = np.array([h1[1] > 1.5 * h1[0] and h2[2] > 1.5 * h2[1] for _, h1, h2 in lifetimes])
     print_table(
         ["Random tori of 300 points", "Samples", "Right"],
         [
             ("all", len(tori), int(is_right.sum())),
-            ("second loop 1.3 times the third", int(is_clear.sum()), int(is_right[is_clear].sum())),
+            ("true bars 1.5 times the others", int(is_clear.sum()), int(is_right[is_clear].sum())),
         ],
     )
 
@@ -245,7 +246,7 @@ def band():
 
     def rows():
         makers = [("circle", datasets.make_circle, 1), ("sphere", datasets.make_sphere, 2)]
-        for (name, make, degree), n in product(makers, (100, 1000)):
+        for (name, make, degree), n in product(makers, (100, 600)):
             truth = [np.array([[0, np.inf]]), np.empty((0, 2)), np.empty((0, 2))]
             truth[degree] = np.array([[0.0, 1.0]])
             covers, found, widths = 0, 0, []

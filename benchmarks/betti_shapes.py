@@ -235,11 +235,13 @@ PAIRS = [
      Shape("triangular lattice", (1, 0, 0), 1, 300,
            grid(lambda x, y: (x + y / 2, 0.866 * y), 2, 2))),
 ]
-# Clouds like these two informed the method after the split, so fresh shapes took their places.
+# These shapes, or clouds like them, informed the method after the split, so fresh ones stand in.
 REPLACEMENTS = {
     "gridded torus": Shape("gridded Klein bottle", (1, 2, 1), 1, 1000, grid(
         lambda u, v: ((2 + cos(v)) * cos(u), (2 + cos(v)) * sin(u), sin(v) * cos(u / 2),
                       sin(v) * sin(u / 2)), 2 * pi, 2 * pi)),
+    "spiral": Shape("oval spiral", (1, 0, 0), 3, 600,
+                    mapped(spiral(1, 5.5), lambda X: X * (1.4, 1))),
     "one blob": Shape("banana", (1, 0, 0), 0.5, 300, mapped(
         gaussian(1.5, 0.5, 0.5), lambda X: X + np.outer(X[:, 0] ** 2 / 3, (0, 1, 0)))),
 }

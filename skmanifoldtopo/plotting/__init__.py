@@ -5,6 +5,7 @@ from ._comparison import plot_comparison, plot_label_curve
 from ._cycle import plot_cycle
 from ._diagrams import plot_barcode, plot_betti_curves, plot_diagram
 from ._nerve import plot_nerve
+from ._topology import plot_evidence, plot_topology
 
 __all__ = [
     "plot_barcode",
@@ -13,6 +14,8 @@ __all__ = [
     "plot_comparison",
     "plot_cycle",
     "plot_diagram",
+    "plot_evidence",
     "plot_label_curve",
     "plot_nerve",
+    "plot_topology",
 ]

@@ -112,7 +112,7 @@ def examine(
             n_jobs=n_jobs,
         )
         scale = filtration.scale
-        holes, fold = weigh_holes(diagrams, scale, settings)
+        holes, fold = weigh_holes(diagrams, scale, links.crowding, settings)
         weights += holes
 
     def points_on(degree: int, bar: int) -> Array:

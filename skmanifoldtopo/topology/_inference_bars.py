@@ -118,17 +118,19 @@ def weigh_components(components: Components) -> Array:
 
 
 def weigh_holes(
-    diagrams: Sequence[Array], scale: float, settings: Settings
+    diagrams: Sequence[Array], scale: float, crowding: float, settings: Settings
 ) -> tuple[list[Array], float]:
     """Return, from degree 1 up, how firmly the sample encloses each hole and how wide it is.
 
     Both are relative to their thresholds, so a hole counts if both exceed 1. Also return the width
     of the widest loop that the sample does not close.
     """
-    gaps, deaths = diagrams[1][:, 0], np.maximum(diagrams[1][:, 1] - _PATHS_START, 0)
-    weights = [np.column_stack([1 / gaps, deaths / scale])]
+    gaps, widths = diagrams[1][:, 0], np.maximum(diagrams[1][:, 1] - _PATHS_START, 0) / scale
     # A wide loop of that kind may jump between folds, and such jumps also wall in false voids.
-    fold = deaths[gaps > 1].max(initial=1e-9) / scale
+    fold = widths[gaps > 1].max(initial=1e-9)
+    if fold > 1:  # among crowded folds, the narrowest of many jumps can pass for a sampling gap
+        gaps = gaps * (1 + max(0, crowding - settings.harmless_crowding))
+    weights = [np.column_stack([1 / gaps, widths])]
     for bars in diagrams[2:]:
         births, deaths = np.maximum(bars - _PATHS_START, 1e-9).T / scale
         unfolded = np.minimum(settings.void_birth / births, 1.1 / fold)

@@ -25,6 +25,7 @@ class Settings:
     gap_decay: float = 1.35  # the power of the dimension by which it falls,
     solid_gap: float = 1.1  # and the least to which it falls
     loop_gap: float = 0.86  # the share of that gap which a loop may cross
+    harmless_crowding: float = 0.5  # with more, that share shrinks among folds
     flatness_weight: float = 0.7  # of the directions spanned, in the dimension
     slant_power: float = 1.0  # with which a gap grows as its link leaves the shape
     most_slant: float = 1.7  # of a link that paths may take

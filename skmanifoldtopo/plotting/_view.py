@@ -1,0 +1,15 @@
+"""Coordinates for two or three axes."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .._utils import Array
+
+
+def in_view(points: Array, rows: Array, ax: Axes) -> Array:
+    """Pad the points to fit ``ax``, or project them on the principal axes of some of their rows."""
+    n_axes = 3 if ax.name == "3d" else 2
+    if points.shape[1] > n_axes:
+        points = points - points[rows].mean(axis=0)
+        points = points @ np.linalg.svd(points[rows], full_matrices=False)[2][:n_axes].T
+    return np.pad(points, ((0, 0), (0, n_axes - points.shape[1])))
