@@ -1,5 +1,6 @@
 """Input checks, labels, compilation, threads and the memory limit."""
 
+from ._fields import modular_inverse
 from ._jit import kernel
 from ._labels import encode_classes, split_labels
 from ._memory import (
@@ -31,6 +32,7 @@ __all__ = [
     "joblib_map",
     "kernel",
     "memory_limit",
+    "modular_inverse",
     "power_of_two_scale",
     "row_blocks",
     "set_memory_limit",

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._utils import Array, kernel
+from .._utils import Array, kernel, modular_inverse
 from ._cech_complex import Level
 
 _COLUMNS_PER_CALL = 20_000  # Python sees Ctrl-C between calls
@@ -198,7 +198,7 @@ def _reduce(
             records[column, 1] = n_stored
         if n_heap:
             owners[heap[0]], deaths[column] = 2 * column, keys[0]
-            records[column, 2] = _inverse(coefficients[heap[0]], field)
+            records[column, 2] = modular_inverse(coefficients[heap[0]], field)
         for position in range(n_heap):
             coefficients[heap[position]] = _ABSENT
     return stored, n_stored
@@ -210,18 +210,6 @@ def _enlarged(pairs: Array, length: int) -> Array:
     for row in range(len(pairs)):
         larger[row, 0], larger[row, 1] = pairs[row, 0], pairs[row, 1]
     return larger
-
-
-@kernel
-def _inverse(value: int, field: int) -> int:
-    """Raise to the power ``field - 2``, by Fermat's little theorem."""
-    result, base, exponent = 1, value % field, field - 2
-    while exponent:
-        if exponent & 1:
-            result = result * base % field
-        base = base * base % field
-        exponent >>= 1
-    return result
 
 
 @kernel

@@ -23,7 +23,7 @@ from .._utils import (
     validate_points,
 )
 from ..geometry import GeodesicMetric
-from ..graph import NeighborIndex, take_rows, unique_rows
+from ..graph import EUCLIDEAN, NeighborIndex, take_rows, unique_rows
 from ._diagrams import Diagrams
 
 _LARGEST_CHUNK = 1000
@@ -111,7 +111,10 @@ class Clouds:
             elif isinstance(self.reference, np.ndarray):
                 yield self.reference.take(item, axis=0)
             else:
-                yield to_dense(self.reference[item])
+                rows = self.reference[item]
+                # Columns that are zero throughout a neighbourhood change no Euclidean distance.
+                is_trimmed = self.metric in EUCLIDEAN and rows.nnz
+                yield to_dense(rows[:, np.unique(rows.indices)] if is_trimmed else rows)
 
 
 class Neighborhoods:
