@@ -153,11 +153,11 @@ def torus_edges(n_points: int) -> tuple[np.ndarray, float]:
 
 
 def listed_edges() -> None:
-    points, scale = torus_edges(50_000)
+    points, scale = torus_edges(20_000)  # ripser's indices overflow on many more
     i, j = KDTree(points).query_pairs(scale, output_type="ndarray").T
     lengths = np.linalg.norm(points[i] - points[j], axis=1)
     edges = sparse.coo_matrix((lengths, (i, j)), (len(points),) * 2)
-    rows = (race(f"torus, 50,000, degree {k}", edges, k, []) for k in (1, 2))
+    rows = (race(f"torus, 20,000, degree {k}", edges, k, []) for k in (1, 2))
     print_table(["Sparse input", "Ours (ms)", *peers(1, True), "Speed-up"], rows)
 
 

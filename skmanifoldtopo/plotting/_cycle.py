@@ -3,13 +3,13 @@
 from typing import Any
 
 import matplotlib.pyplot as plt
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
 from .._utils import MatrixLike, check_points
 from ..topology import Chain
+from ._view import in_view
 
 
 def plot_cycle(X: MatrixLike, cycle: Chain, *, color: Any = "C1", ax: Axes | None = None) -> Axes:
@@ -44,15 +44,13 @@ def plot_cycle(X: MatrixLike, cycle: Chain, *, color: Any = "C1", ax: Axes | Non
     if ax is None:
         is_solid = points.shape[1] == 3 or (is_surface and points.shape[1] > 3)
         ax = plt.figure().add_subplot(projection="3d" if is_solid else None)
-    n_axes = 3 if ax.name == "3d" else 2
-    if points.shape[1] > n_axes:
-        points = points - points[cycle.vertices].mean(axis=0)
-        points = points @ np.linalg.svd(points[cycle.vertices], full_matrices=False)[2][:n_axes].T
-    points = np.pad(points, ((0, 0), (0, n_axes - points.shape[1])))
+    points = in_view(points, cycle.vertices, ax)
     ax.plot(*points.T, ".", color="0.6", markersize=3, zorder=1)
     corners = points[cycle.simplices]
     kinds: Any = (
-        (Line3DCollection, Poly3DCollection) if n_axes == 3 else (LineCollection, PolyCollection)
+        (Line3DCollection, Poly3DCollection)
+        if ax.name == "3d"
+        else (LineCollection, PolyCollection)
     )
     if is_surface:
         shapes = kinds[1](corners, facecolor=(color, 0.3), edgecolor=color, linewidth=0.5)

@@ -1,5 +1,6 @@
 """Bottleneck and Wasserstein distances between persistence diagrams."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ from scipy.spatial.distance import cdist
 from .._utils import Array, check_int, check_memory, check_real, power_of_two_scale
 from ._diagrams import Diagrams, as_degrees
 from ._gudhi import hera_bottleneck
+
+_MOST_PAIRS_FOR_A_TABLE = 2**20  # beyond it Hera's k-d trees win, in memory at least
 
 
 def bottleneck_distance(first: Any, second: Any, *, degree: int | None = None) -> float:
@@ -40,7 +43,7 @@ def bottleneck_distance(first: Any, second: Any, *, degree: int | None = None) -
     for finite, other, immortal_moves in _split_degrees(first, second, degree):
         distance = max(distance, immortal_moves.max(initial=0))
         if distance < np.inf:
-            distance = max(distance, hera_bottleneck(finite, other))
+            distance = max(distance, _finite_bottleneck(finite, other))
     return float(distance)
 
 
@@ -124,6 +127,41 @@ def _one_degree(degrees: Sequence[Array], degree: int) -> Array:
     if not isinstance(degrees, Diagrams):  # bare bars are those of the degree that is asked for
         return degrees[0]
     return degrees[check_int(degree, "degree", at_least=0, at_most=len(degrees) - 1)]
+
+
+def _finite_bottleneck(first: Array, second: Array) -> float:
+    births = np.concatenate([first[:, 0], second[:, 0]])
+    if (births == births[:1]).all():
+        # As in degree 0. Some of the longest bars are matched in order, and the rest vanish.
+        lifetimes = np.zeros((2, max(len(first), len(second)) + 1))
+        for row, bars in zip(lifetimes, (first, second), strict=True):
+            row[: len(bars)] = np.sort(bars[:, 1] - bars[:, 0])[::-1]
+        moves = np.maximum.accumulate(np.append(0, np.abs(lifetimes[0] - lifetimes[1])[:-1]))
+        return np.maximum(moves, lifetimes.max(axis=0) / 2).min()
+    if len(first) * len(second) > _MOST_PAIRS_FOR_A_TABLE:
+        return hera_bottleneck(first, second)
+    # If each side's long bars can be matched, both can at once (Mendelsohn and Dulmage).
+    return _least_reach(second, first, _least_reach(first, second, 0.0))
+
+
+def _least_reach(bars: Array, partners: Array, low: float) -> float:
+    """Return the least move from ``low`` up that lets each bar vanish or have its own partner."""
+    vanishing = (bars[:, 1] - bars[:, 0]) / 2
+    moves, vanishing = (
+        cdist(bars[vanishing > low], partners, "chebyshev"),
+        vanishing[vanishing > low],
+    )
+
+    def suffices(reach: float) -> bool:
+        is_far = moves[vanishing > reach] > reach
+        is_far = is_far[:, ~is_far.all(axis=0)]
+        return len(is_far) <= is_far.shape[1] and not is_far[linear_sum_assignment(is_far)].any()
+
+    low = np.minimum(vanishing, moves.min(axis=1, initial=np.inf)).max(initial=low)
+    if suffices(low):
+        return low
+    candidates = np.unique(np.concatenate([vanishing, moves[moves < vanishing[:, None]]]))
+    return candidates[bisect_left(candidates, True, np.searchsorted(candidates, low), key=suffices)]
 
 
 def _best_moves(first: Array, second: Array, order: float, ground_norm: float) -> Array:

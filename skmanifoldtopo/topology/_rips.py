@@ -58,6 +58,8 @@ def rips_bars(
 
 
 def _edges_up_to(graph: sparse.csr_array, longest: float) -> sparse.csr_array:
+    if graph.data.max(initial=0) <= longest:
+        return graph
     kept = np.flatnonzero(graph.data <= longest)
     indptr = np.searchsorted(kept, graph.indptr)
     return sparse.csr_array((graph.data[kept], graph.indices[kept], indptr), graph.shape)

@@ -31,7 +31,7 @@ def sparse_edge_graph(distances: sparse.csr_array) -> EdgeGraph:
     indptr, columns = distances.indptr.astype(np.int64), distances.indices.astype(np.int64)
     rows = np.repeat(np.arange(n_vertices), np.diff(indptr))
     lower = np.flatnonzero(rows > columns)
-    lower = lower[np.argsort(distances.data[lower], kind="stable")]
+    lower = lower[_stable_order(distances.data[lower])]
     ages = np.zeros(len(columns), np.int32)
     ages[lower] = NEVER - np.arange(len(lower))
     ages += sparse.csr_array((ages, columns, indptr), shape=distances.shape).tocsc().data
@@ -40,12 +40,22 @@ def sparse_edge_graph(distances: sparse.csr_array) -> EdgeGraph:
     return EdgeGraph(n_vertices, ends, apexes, distances.data, ages, indptr, columns)
 
 
+def _stable_order(lengths: Array) -> Array:
+    """Argsort with ties in order of position; two SIMD sorts beat one stable sort."""
+    order = np.argsort(lengths)
+    ordered = lengths[order]
+    is_longer = ordered[1:] > ordered[:-1]
+    if is_longer.all():
+        return order
+    order[1:] |= np.cumsum(is_longer) << 32
+    return np.sort(order) & 0xFFFFFFFF
+
+
 def iter_blocks(graph: EdgeGraph) -> Iterator[Block]:
     """Yield blocks that between them own each edge once."""
     degrees = np.diff(graph.indptr)
-    rows = np.repeat(np.arange(graph.n_vertices), degrees)
     priority = degrees * graph.n_vertices + np.arange(graph.n_vertices)
-    owned = np.flatnonzero(priority[rows] < priority[graph.columns])
+    owned = np.flatnonzero(np.repeat(priority, degrees) < priority[graph.columns])
     owned_indptr = np.searchsorted(owned, graph.indptr)
     is_waiting = np.diff(owned_indptr) > 0
     size = max(_LEAST_BLOCK, int(16 * degrees.mean()))

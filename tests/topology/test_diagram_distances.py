@@ -1,5 +1,6 @@
 from itertools import permutations
 
+import gudhi
 import numpy as np
 import pytest
 
@@ -31,6 +32,18 @@ def test_against_every_matching(order, ground_norm, rng):
         first, second = (np.sort(rng.random((rng.integers(k, 4), 2))) for k in (0, 1))
         found = wasserstein_distance(first, second, order=order, ground_norm=ground_norm)
         assert found == pytest.approx(by_brute_force(first, second, order, ground_norm))
+
+
+@pytest.mark.parametrize("births", [0, 0.2, 1])
+def test_bottleneck_equals_gudhis_on_every_route(births, rng):
+    for size in [*rng.integers(1, 40, 60), 1100]:
+        first, second = (
+            np.cumsum(rng.random((size + extra, 2)) * [births, 1], axis=1) for extra in (0, 2)
+        )
+        if size % 2:
+            first, second = first.round(1), second.round(1)
+        expected = gudhi.bottleneck_distance(first, second, 0)
+        assert bottleneck_distance(first, second) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("distance", [bottleneck_distance, wasserstein_distance])
