@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from .._utils import Array, kernel
+from ._build import csr_from_neighbors
 
 _SHARPNESS = 4.0
 _LARGEST_SQUARED_RATIO = 4.0  # so that an outlier's weights never underflow to zero
@@ -72,7 +73,7 @@ def affinity_graph(distances: Array, indices: Array) -> sparse.csr_array:
     """
     scales = local_scales(distances)
     halves = _affinities(distances, indices, scales, scales) / 2
-    directed = neighbor_matrix(halves, indices, len(indices))
+    directed = csr_from_neighbors(halves, indices, len(indices))
     return directed + directed.T
 
 
@@ -99,7 +100,7 @@ def shared_neighbor_graph(distances: Array, indices: Array, n_neighbors: int) ->
     shares = np.empty(lengths.shape)
     _share_in_common(np.ascontiguousarray(indices), np.full(len(indices), -1), shares)
     halves = _affinities(lengths, ends, scales, scales) ** 1.25 * np.sqrt(shares) / 2
-    directed = neighbor_matrix(halves, ends, len(ends))
+    directed = csr_from_neighbors(halves, ends, len(ends))
     return directed + directed.T
 
 
@@ -136,7 +137,7 @@ def extension_weights(distances: Array, indices: Array, scales: Array) -> sparse
     coincident = distances[:, 0] <= _COINCIDENT * scales[indices[:, 0]]
     weights[coincident, 1:] = 0
     totals = weights.sum(axis=1, keepdims=True)
-    matrix = neighbor_matrix(weights / np.where(totals > 0, totals, 1), indices, len(scales))
+    matrix = csr_from_neighbors(weights / np.where(totals > 0, totals, 1), indices, len(scales))
     matrix.eliminate_zeros()
     return matrix
 

@@ -5,7 +5,7 @@ from sklearn.utils import _safe_indexing, indexable
 
 from .._utils import Array, MatrixLike, row_blocks, validate_points
 from ..geometry import GeodesicMetric
-from ..graph import neighbor_matrix
+from ..graph import csr_from_neighbors
 
 
 def consistent_neighbor_count(codes: Array) -> int:
@@ -54,7 +54,7 @@ class NeighborVote(_LocalAverage):
         # The pool that straddles the last place votes in part.
         shares = np.clip((self.n_neighbors - sizes.cumsum(axis=1)) / sizes + 1, 0, 1)
         shares[np.isinf(distances)] = 0
-        return self._normalize(neighbor_matrix(shares, pools, len(self._rows)) @ self._votes)
+        return self._normalize(csr_from_neighbors(shares, pools, len(self._rows)) @ self._votes)
 
 
 class KernelVote(_LocalAverage):

@@ -1,0 +1,178 @@
+"""The fit that the LapRLS classifier and regressor share."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
+
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_int,
+    check_option,
+    is_auto,
+    validate_points,
+)
+from ..geometry import Gaussian, NeighborGraph, spread_over
+from ..graph import NeighborIndex, densify_if_cheap, unique_rows
+from ._features import GaussianFeatures, LinearFeatures, number_or_none
+from ._penalties import choose_penalties, laplacian_least_squares
+
+_MOST_JUDGES = 500  # labelled rows whose leave-one-out loss chooses the penalties
+
+_PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
+        The kind of function.
+    alpha : float or "auto", default="auto"
+        Weight of the squared norm, as in :class:`~sklearn.kernel_ridge.KernelRidge`.
+    graph_weight : float or "auto", default="auto"
+        Weight of the roughness along the graph. 0 is kernel ridge regression on centred targets.
+        "auto" chooses it, and ``alpha``, by leave-one-out on the labelled rows.
+    gamma : float or "auto", default="auto"
+        The RBF kernel is ``exp(-gamma * distance**2)``. "auto" is 2 over the mean squared distance,
+        and with a graph term up to 16 times that where the centres lie close enough.
+    n_neighbors : int, default=10
+        Neighbours of each row in the graph, which is that of :class:`GraphKernel`.
+    n_components : int or "auto", default="auto"
+        Most RBF centres, labelled rows first, or most principal axes. The fit is exact if no more
+        are needed. "auto" is the number of labels, but at least 1,000 and at most 2,048.
+    n_jobs : int, default=None
+        Number of threads for the neighbour search."""
+
+_ATTRIBUTES = """alpha_, graph_weight_, gamma_ : float
+        The values in use.
+    graph_ : scipy.sparse.csr_array of shape (n_vertices, n_vertices) or None
+        Edge weights between the distinct rows; None under ``graph_weight=0``.
+    vertices_ : ndarray of shape (n_samples,)
+        The vertex of each fitted row.
+    coef_, intercept_ : ndarray
+        The linear function, under ``kernel="linear"`` only.
+    n_features_in_ : int
+        Number of columns seen in ``fit``."""
+
+
+def with_shared_docs(estimator: Any) -> Any:
+    """Fill a class docstring's gaps with the parameters and attributes of both."""
+    estimator.__doc__ = (estimator.__doc__ or "").format(
+        parameters=_PARAMETERS, attributes=_ATTRIBUTES
+    )
+    return estimator
+
+
+class BaseLapRLS(BaseEstimator):
+    def __init__(
+        self,
+        *,
+        kernel: str = "rbf",
+        alpha: float | str = "auto",
+        graph_weight: float | str = "auto",
+        gamma: float | str = "auto",
+        n_neighbors: int = 10,
+        n_components: int | str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.alpha = alpha
+        self.graph_weight = graph_weight
+        self.gamma = gamma
+        self.n_neighbors = n_neighbors
+        self.n_components = n_components
+        self.n_jobs = n_jobs
+
+    def _fit(
+        self, X: MatrixLike, labeled: Array, targets: Array, loss: Callable[[Array, Array], float]
+    ) -> tuple[Array, Array, Array]:
+        """Return the judges among the labels, their held-out scores, and typical rows' scores."""
+        check_option(self.kernel, "kernel", ("rbf", "linear"))
+        alpha = number_or_none(self.alpha, "alpha", above=0)
+        graph_weight = number_or_none(self.graph_weight, "graph_weight", at_least=0)
+        n_neighbors = check_int(self.n_neighbors, "n_neighbors")
+        X = validate_points(self, X, reset=True, keep_sparse=True)
+        check_consistent_length(X, labeled)
+        first, self.vertices_ = unique_rows(X)
+        if len(first) < 2:
+            raise ValueError("X holds 1 sample, or copies of it. Pass at least two distinct rows.")
+        points, vertices = densify_if_cheap(X[first]), self.vertices_[labeled]
+        gaussian = Gaussian(points, "euclidean", self.n_jobs)
+        graph = (
+            None if graph_weight == 0 else NeighborGraph(points, n_neighbors, n_jobs=self.n_jobs)
+        )
+        self._map = self._feature_map(gaussian, vertices, graph)
+        features = self._map.expand(points)
+        # A linear function gets a free intercept; the Gaussian kernel has none, as in KernelRidge.
+        origin = features[vertices].mean(axis=0) * (self.kernel == "linear")
+        features -= origin
+        rotation, roughness, volume = np.eye(len(origin)), np.zeros(len(origin)), 1.0
+        self.graph_ = None
+        if graph is not None:
+            roughness, rotation = np.linalg.eigh(graph.roughness(features))
+            roughness, features = np.maximum(roughness, 0), features @ rotation
+            self.graph_, volume = graph.weights, graph.degrees.sum()
+        ranks, mean, unit = np.argsort(gaussian.order), targets.mean(axis=0), self._map.unit
+        judges = spread_over(np.lexsort((*targets.T, ranks[vertices])), _MOST_JUDGES)
+        alpha, self.graph_weight_, held_out = choose_penalties(
+            features[vertices[judges]],
+            targets[judges] - mean,
+            features.var(axis=0),
+            roughness,
+            volume,
+            (alpha and alpha / unit / unit, graph_weight),
+            lambda scores: loss(scores + mean, judges),
+            has_intercept=self.kernel == "linear",
+        )
+        self.alpha_ = alpha * unit * unit
+        weights = laplacian_least_squares(
+            features[vertices], targets - mean, roughness, alpha, self.graph_weight_
+        )
+        self._map.combine(rotation @ weights)
+        self._offset = mean - origin @ rotation @ weights
+        return judges, held_out + mean, features[spread_over(gaussian.order, 128)] @ weights + mean
+
+    def _feature_map(
+        self, gaussian: Gaussian, vertices: Array, graph: NeighborGraph | None
+    ) -> LinearFeatures | GaussianFeatures:
+        gamma, n_labels = number_or_none(self.gamma, "gamma", above=0), len(np.unique(vertices))
+        count = int(np.clip(n_labels, 1000, 2048))
+        if not is_auto(self.n_components):
+            count = check_int(self.n_components, 'n_components, unless "auto",')
+        if graph is not None and self.kernel == "rbf":
+            # A wide kernel cannot bend round thin shapes, and a narrow one ripples between centres.
+            centres = gaussian.points[spread_over(gaussian.order, max(count, 2))]
+            spacing = float(np.median(NeighborIndex(centres).kneighbors(1)[0]))
+            gaussian.width = float(np.clip(6 * spacing, gaussian.width / 4, gaussian.width))
+        self.gamma_ = gamma or 1 / gaussian.width / gaussian.width
+        if self.kernel == "linear":
+            return LinearFeatures(gaussian.points, count)
+        count = min(count, n_labels) if graph is None else count
+        return GaussianFeatures(gaussian, gamma, count, vertices)
+
+    def _scores(self, X: MatrixLike) -> Array:
+        check_is_fitted(self, "alpha_")
+        X = validate_points(self, X, reset=False, keep_sparse=True)
+        return self._map.expand(X) + self._offset
+
+    def _set_linear_function(self, columns: Any, factor: float) -> None:
+        """Express the chosen columns of the scores, times ``factor``, in the user's coordinates."""
+        for name in ("coef_", "intercept_"):
+            self.__dict__.pop(name, None)
+        if isinstance(self._map, LinearFeatures):
+            at_origin = self._map.expand(np.zeros((1, self.n_features_in_)))[0] + self._offset
+            self.coef_ = factor * self._map.slopes().T[columns]
+            self.intercept_ = factor * at_origin[columns]
+
+    def raw_baseline(self) -> Self:
+        """Return an unfitted twin that uses the raw metric alone.
+
+        Returns
+        -------
+        twin : estimator
+            The same settings with ``graph_weight=0``.
+        """
+        return clone(self).set_params(graph_weight=0.0)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
