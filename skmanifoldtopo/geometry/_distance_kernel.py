@@ -38,7 +38,7 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     ----------
     scale_ : float
         Root mean square of the fitted distances.
-    negative_directions_ : ndarray of shape (n_features_in_, n_negative)
+    negative_directions_ : ndarray of shape (n_features, n_negative)
         The eigenvectors that are projected out.
     n_features_in_ : int
         Number of columns seen in ``fit``.
@@ -132,7 +132,7 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
         Parameters
         ----------
-        X : array-like of shape (n_queries, n_features_in_)
+        X : array-like of shape (n_queries, n_features)
             Finite distances.
 
         Returns
