@@ -74,7 +74,7 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         their ratio is near 1, the clusters are barely apart.
     n_features_in_ : int
         The number of features seen in fitting.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they were strings.
 
     Examples

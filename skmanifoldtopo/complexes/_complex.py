@@ -65,7 +65,7 @@ class SimplicialComplex:
         if check:
             arrays = [_check_simplices(rows, size) for size, rows in enumerate(arrays, 1)]
         built = cls._from_sorted(
-            [sorted_unique(np.require(rows, np.int64, "CW")) for rows in arrays]
+            [sorted_unique(np.require(rows, np.int64, ["C", "W"])) for rows in arrays]
         )
         if check:
             built._facet_tables = find_facets(built._arrays)

@@ -5,7 +5,7 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from .._utils import Array, check_memory, get_memory_limit, kernel
+from .._utils import Array, check_memory, get_memory_limit, kernel, modular_inverse
 from ._forests import join
 
 _BYTES_PER_ENTRY = 48  # a row and a value, in a list that grows by doubling
@@ -126,7 +126,7 @@ def _eliminate(
             if inverse:
                 entries.append((row, value * inverse % field))
             elif column < 0:
-                inverse = _inverse(value, field)
+                inverse = modular_inverse(value, field)
                 column_of_pivot[row] = len(bounds) - 1
                 is_basis[row] = True
             else:
@@ -140,13 +140,3 @@ def _eliminate(
         if len(entries) > max_entries:
             break
     return len(entries)
-
-
-@kernel
-def _inverse(value: int, field: int) -> int:
-    """Invert modulo a prime, by ``field = (field // value) * value + field % value``."""
-    inverse = 1
-    while value > 1:
-        inverse = inverse * (field - field // value) % field
-        value = field % value
-    return inverse

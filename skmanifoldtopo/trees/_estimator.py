@@ -87,11 +87,11 @@ class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         The number of cells. They are numbered from left to right in the tree.
     depth_ : int
         The depth of the deepest cell.
-    cell_centers_ : ndarray of shape (n_cells_, n_features_in_)
+    cell_centers_ : ndarray of shape (n_cells, n_features)
         The mean of each cell.
-    cell_sizes_ : ndarray of shape (n_cells_,)
+    cell_sizes_ : ndarray of shape (n_cells,)
         The number of rows in each cell; an estimate once a stream has moved.
-    quantization_errors_ : ndarray of shape (depth_ + 1,)
+    quantization_errors_ : ndarray of shape (depth + 1,)
         :meth:`quantization_error` of the training rows.
     n_samples_seen_ : int
         The number of training rows.
@@ -99,7 +99,7 @@ class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         How often the splits were chosen. Cells keep their meaning while it stays the same.
     n_features_in_ : int
         The number of features seen in fitting.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they were strings.
 
     References
@@ -234,7 +234,7 @@ class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
 
         Returns
         -------
-        scipy.sparse.csr_array of shape (n_samples, n_cells_)
+        scipy.sparse.csr_array of shape (n_samples, n_cells)
             A single 1 in each row.
         """
         cells = self.apply(X)
@@ -277,7 +277,7 @@ class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
 
         Returns
         -------
-        ndarray of shape (depth_ + 1,)
+        ndarray of shape (depth + 1,)
             Item 0 is for the root.
         """
         X, cells = self._rows_and_cells(X)
@@ -298,7 +298,7 @@ class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
 
         Returns
         -------
-        ndarray of shape (depth_ + 1,)
+        ndarray of shape (depth + 1,)
             The mean over cells, weighted by their rows. Item 0 is for the root.
         """
         epsilon = check_real(epsilon, "epsilon", at_least=0, below=1)
