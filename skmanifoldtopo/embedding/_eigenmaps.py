@@ -8,10 +8,10 @@ from scipy import sparse
 from .._utils import Array, MatrixLike, check_option
 from ..graph import (
     affinity_graph,
+    csr_from_neighbors,
     extension_weights,
     laplacian,
     local_scales,
-    neighbor_matrix,
     smallest_eigenpairs,
 )
 from ._base import SpectralTransformer
@@ -23,7 +23,7 @@ def edge_weights(distances: Array, indices: Array, weights: str) -> sparse.csr_a
     """Return the symmetric weights of the neighbour graph, by one of ``WEIGHTS``."""
     if weights == "heat":
         return affinity_graph(distances, indices)
-    halves = neighbor_matrix(0.5 * np.isfinite(distances), indices, len(indices))
+    halves = csr_from_neighbors(0.5 * np.isfinite(distances), indices, len(indices))
     graph = halves + halves.T
     return graph.ceil() if weights == "binary" else graph
 

@@ -15,7 +15,7 @@ from .._utils import (
     thread_map,
     to_dense,
 )
-from ..graph import extension_weights, local_scales, neighbor_matrix, smallest_eigenpairs
+from ..graph import csr_from_neighbors, extension_weights, local_scales, smallest_eigenpairs
 from ._base import SpectralTransformer, refuse_precomputed
 
 
@@ -217,7 +217,9 @@ class LocallyLinearMap(SpectralTransformer):
 
     def _embed(self, distances: Array, indices: Array) -> None:
         self._scales = local_scales(distances)
-        graph = open_closed_groups(neighbor_matrix(np.ones(indices.shape), indices, len(indices)))
+        graph = open_closed_groups(
+            csr_from_neighbors(np.ones(indices.shape), indices, len(indices))
+        )
         weights = self._weigh(self._index.X, graph)
         errors = self._embed_components(weights, distances, linear_modes)
         self.reconstruction_error_ = float(errors.sum())

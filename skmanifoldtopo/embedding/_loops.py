@@ -7,7 +7,13 @@ import numpy as np
 
 from .._utils import Array, is_auto
 from ..geometry import GeodesicMetric
-from ..graph import NeighborIndex, farthest_points, neighbor_matrix, pairwise_distances, take_rows
+from ..graph import (
+    NeighborIndex,
+    csr_from_neighbors,
+    farthest_points,
+    pairwise_distances,
+    take_rows,
+)
 from ..topology import persistence
 from ._angles import TURN, from_cos_sin, to_cos_sin
 from ._cocycles import harmonic_potentials, lift_cocycle, primitive_cocycles, reduce_lattice
@@ -196,4 +202,4 @@ def average_angles(angles: Array, distances: Array, indices: Array, width: float
     weights = weights - (1 - 1e-9) * weights[:, -1:]
     if not width:
         weights[nearest[:, 0] <= _COINCIDENT * distances[:, 1], 1:] = 0
-    return from_cos_sin(neighbor_matrix(weights, indices, len(angles)) @ to_cos_sin(angles))
+    return from_cos_sin(csr_from_neighbors(weights, indices, len(angles)) @ to_cos_sin(angles))

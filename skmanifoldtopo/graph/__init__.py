@@ -11,7 +11,6 @@ from ._laplacian import (
     extension_weights,
     laplacian,
     local_scales,
-    neighbor_matrix,
     shared_neighbor_graph,
 )
 from ._laplacian_solver import LaplacianSolver
@@ -43,7 +42,6 @@ __all__ = [
     "local_scales",
     "nearest_source",
     "neighbor_graph",
-    "neighbor_matrix",
     "orient",
     "outermost_row",
     "pairwise_distances",

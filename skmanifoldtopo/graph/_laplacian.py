@@ -37,25 +37,6 @@ def _affinities(distances: Array, indices: Array, row_scales: Array, scales: Arr
     return np.where(np.isfinite(distances), weights, 0.0)
 
 
-def neighbor_matrix(values: Array, indices: Array, n_columns: int) -> sparse.csr_array:
-    """Return the sparse matrix that holds ``values[i, j]`` at ``(i, indices[i, j])``.
-
-    Parameters
-    ----------
-    values, indices : ndarray of shape (n_rows, n_neighbors)
-        One value for each neighbour of each row.
-    n_columns : int
-        The number of rows that ``indices`` refers to.
-
-    Returns
-    -------
-    csr_array of shape (n_rows, n_columns)
-    """
-    n_rows, n_neighbors = indices.shape
-    starts = n_neighbors * np.arange(n_rows + 1)
-    return sparse.csr_array((values.flatten(), indices.flatten(), starts), (n_rows, n_columns))
-
-
 def affinity_graph(distances: Array, indices: Array) -> sparse.csr_array:
     """Return symmetric edge weights that do not depend on the unit of length.
 
