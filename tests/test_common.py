@@ -51,7 +51,7 @@ MODES = {
     "GeodesicIsomap": [{"n_landmarks": 5}, {"n_components": "auto"}, {"metric": "precomputed"}],
     "LocalityPreservingProjection": [{"class_aware": True}],
     "CircularCoordinates": [{"n_components": 2, "output": "cos_sin"}, {"distance": "geodesic"}],
-    "RandomProjectionTree": [{"rule": "pca"}, {"rule": "kd"}],
+    "RandomProjectionTree": [{"rule": rule} for rule in ["pca", "kd", "rp_single", "kd_random"]],
 }
 ESTIMATORS = [
     item(**mode)
