@@ -2,6 +2,7 @@ import warnings
 
 import numpy as np
 import pytest
+import skdim
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.stats import ortho_group
@@ -34,7 +35,7 @@ def test_worked_example():
 def test_agrees_with_scikit_dimension(rng):
     X = sphere(rng, 4, 300)
     with warnings.catch_warnings(action="ignore"):
-        peer = pytest.importorskip("skdim", minversion="0.5").id  # older TwoNN counts from 0
+        peer = skdim.id
         likelihood = peer.MLE().fit(X, n_neighbors=20)
         mean = peer.MLE().fit(X, n_neighbors=20, comb="mean")
         twonn = peer.TwoNN().fit(X)
