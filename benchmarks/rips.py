@@ -76,7 +76,7 @@ def ours(distances: np.ndarray, max_dim: int, **options: int) -> list[np.ndarray
 def peers(max_dim: int, is_sparse: bool) -> dict[str, Callable[[np.ndarray], list[np.ndarray]]]:
     import redzed_tda
     from gph import ripser_parallel
-    from gudhi.sklearn import RipsPersistence
+    from gudhi.sklearn.rips_persistence import RipsPersistence
     from ripser import ripser
 
     kind = "distance coo_matrix" if is_sparse else "full distance matrix"

@@ -3,7 +3,7 @@
 import gudhi
 import numpy as np
 import pytest
-from gudhi.sklearn import RipsPersistence
+from gudhi.sklearn.rips_persistence import RipsPersistence
 from scipy import sparse
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import pdist, squareform
