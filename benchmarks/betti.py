@@ -1,7 +1,7 @@
 """Accuracy, confidence and speed of the inference of Betti numbers.
 
-Run ``python -m benchmarks.betti [section...]``. The sections "tuning", "calibrate" and "ablation"
-use the tuning shapes; "accuracy", "false_holes" and "confidence" use the held-out ones.
+Run ``python -m benchmarks.betti [section...]``. Only "accuracy", "false_holes", "confidence" and
+"speed" use the held-out shapes.
 """
 
 import sys
@@ -24,7 +24,7 @@ from skmanifoldtopo.topology._inference import DOUBTS, MAX_SAMPLES, examine, inf
 from skmanifoldtopo.topology._inference_links import Settings
 from skmanifoldtopo.topology._inference_sample import draw_sample
 
-from .betti_shapes import CONDITIONS, HELD_OUT, TUNING, sample
+from .betti_shapes import CONDITIONS, HELD_OUT, TUNING, extruded, ring, sample
 from .data import point_clouds
 from .harness import best_time, print_table
 
@@ -42,11 +42,9 @@ ABLATIONS = {
     "no allowance at junctions": {"straight": 2.0},
     "paths take slanted links": {"most_slant": np.inf},
     "no allowance at rims": {"rim_allowance": 0.0},
-    "no least share for a component": {"least_share": 0.0},
     "grids treated as random": {"detect_grids": False},
     "no stretch for path lengths": {"path_stretch": 1.0},
     "voids trusted among folds": {"folded_void_birth": 1.2},
-    "voids born at any scale": {"void_birth": 9.0},
     "voids need no lifetime": {"void_lifetime": 1.0},
     "hole scale 2.0": {"hole_scale": 2.0},
     "hole scale 2.8": {"hole_scale": 2.8},
@@ -186,6 +184,32 @@ def ablation():
     )
 
 
+def guards():
+    """Two constants matter on one kind of cloud each."""
+    rng = np.random.default_rng(0)
+    tubes = [extruded(ring(1), 6)(rng, 300) for _ in range(10)]
+    cluttered = [
+        np.vstack([ring(1)(rng, 2000), rng.uniform(-1.5, 1.5, (500, 2))]) for _ in range(10)
+    ]
+
+    def rows():
+        for name, clouds, change in [
+            ("voids born at any scale; long tubes", tubes, {"void_birth": 9.0}),
+            (
+                "no least share for a component; circles in 20% clutter",
+                cluttered,
+                {"least_share": 0.0},
+            ),
+        ]:
+            both = Settings(), Settings(**change)
+            yield (
+                name,
+                *(sum(report_on(X, settings=s).betti != (1, 1, 0) for X in clouds) for s in both),
+            )
+
+    print_table(["Change; clouds", "Errors in 10, as it is", "With the change"], rows())
+
+
 def real():
     files = point_clouds()
     clouds = {name: files[name] for name in ("turntable_cat", "torus_1307") if name in files}
@@ -262,7 +286,18 @@ def band():
     print_table(["Shape", "Points", "Median band", "Covers, of 100", "Hole above the band"], rows())
 
 
-SECTIONS = [accuracy, false_holes, confidence, real, speed, band, tuning, ablation, calibrate]
+SECTIONS = [
+    accuracy,
+    false_holes,
+    confidence,
+    real,
+    speed,
+    band,
+    tuning,
+    ablation,
+    guards,
+    calibrate,
+]
 
 if __name__ == "__main__":
     sections = {section.__name__: section for section in SECTIONS}

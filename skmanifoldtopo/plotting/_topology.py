@@ -1,6 +1,7 @@
 """Pictures of a report on a cloud's topology."""
 
 from collections import Counter
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -44,7 +45,8 @@ def plot_topology(X: MatrixLike, report: TopologyReport, *, ax: Axes | None = No
         ax = plt.figure().add_subplot(projection="3d" if points.shape[1] > 2 else None)
     points = in_view(points, report.sample, ax)
     for position, (name, bar) in enumerate(zip(names, report.bars, strict=True)):
-        style = {"color": f"C{position}", "label": name if position < _MOST_IN_LEGEND else None}
+        label = name if position < _MOST_IN_LEGEND else None
+        style: dict[str, Any] = {"color": f"C{position}", "label": label}
         if bar.degree == 0 and bar.counted:
             ax.plot(*points[bar.points].T, ".", markersize=3, alpha=0.4, **style)
         elif bar.degree == 1:
@@ -53,7 +55,8 @@ def plot_topology(X: MatrixLike, report: TopologyReport, *, ax: Axes | None = No
     if len(report.outliers):
         ax.plot(*points[report.outliers].T, "x", color="0.3", markersize=4, label="set aside")
     ax.set(aspect="equal", title=_title(report))
-    ax.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+    ax.locator_params(nbins=4)
+    ax.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1.08, 1))
     return ax
 
 
