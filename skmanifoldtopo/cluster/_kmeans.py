@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from .._utils import Array, kernel
+from ..graph import squared_distance
 
 
 def kmeans_error(X: Array, settings: KMeans, generator: np.random.Generator) -> float:
@@ -18,14 +19,6 @@ def kmeans_error(X: Array, settings: KMeans, generator: np.random.Generator) -> 
     total = float(np.einsum("ij,ij", X, X))
     options = int(settings.max_iter), settings.tol * total / X.size
     return max(total - max(_lloyd(X, _seed(X, start), *options) for start in draws), 0.0)
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def _square(X: Array, row: int, others: Array, other: int) -> float:
-    square = 0.0
-    for j in range(X.shape[1]):
-        square += (X[row, j] - others[other, j]) ** 2
-    return square
 
 
 @kernel
@@ -43,7 +36,7 @@ def _seed(X: Array, draws: Array) -> Array:
                 mass += nearest[candidate]
             trial, total = np.empty(len(X)), 0.0
             for row in range(len(X)):
-                trial[row] = min(nearest[row], _square(X, row, X, candidate))
+                trial[row] = min(nearest[row], squared_distance(X, row, X, candidate))
                 total += trial[row]
             if total < best_potential:
                 best_nearest, best_potential = trial, total
@@ -70,7 +63,7 @@ def _lloyd(X: Array, centers: Array, max_iter: int, tolerance: float) -> float:
                 continue
             label, least, second = 0, np.inf, np.inf
             for k in range(n_clusters):
-                square = _square(X, row, centers, k)
+                square = squared_distance(X, row, centers, k)
                 second = min(second, max(square, least))
                 if square < least:
                     label, least = k, square

@@ -2,9 +2,15 @@
 
 from ._bridges import bridge_components
 from ._build import csr_from_neighbors, csr_from_sorted_rows, neighbor_graph, symmetric_graph
-from ._distances import EUCLIDEAN, check_table_memory, densify_if_cheap, pairwise_distances
+from ._distances import (
+    EUCLIDEAN,
+    check_table_memory,
+    densify_if_cheap,
+    pairwise_distances,
+    squared_distance,
+)
 from ._distinct import NeighborTransformer
-from ._eigen import largest_eigenpairs, orient, principal_axes, smallest_eigenpairs
+from ._eigen import largest_eigenpairs, orient, smallest_eigenpairs
 from ._landmarks import farthest_points, outermost_row
 from ._laplacian import (
     affinity_graph,
@@ -16,7 +22,7 @@ from ._laplacian import (
 from ._laplacian_solver import LaplacianSolver
 from ._neighbors import NeighborIndex, estimate_dimension, keep_nearest
 from ._paths import extend_paths, farthest_vertices, nearest_source, shortest_paths, truncated_paths
-from ._principal_axes import PrincipalAxes
+from ._principal_axes import PrincipalAxes, principal_axes
 from ._rows import take_rows, unique_rows
 
 __all__ = [
@@ -49,6 +55,7 @@ __all__ = [
     "shared_neighbor_graph",
     "shortest_paths",
     "smallest_eigenpairs",
+    "squared_distance",
     "symmetric_graph",
     "take_rows",
     "truncated_paths",

@@ -7,13 +7,10 @@ from scipy import linalg, sparse
 from scipy.sparse.csgraph import breadth_first_order
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
-from .._utils import Array, MatrixLike, check_memory, kernel, power_of_two_scale
-from ._distances import densify_if_cheap
+from .._utils import Array, check_memory, kernel
 from ._lanczos import basis_size, block_lanczos
 
 _LARGEST_DENSE = 160  # rows up to which LAPACK beats iteration
-_LARGEST_GRAM = 2000  # side up to which forming the product beats iteration
-_NEGLIGIBLE_VARIANCE = 1e-12  # relative to the first axis
 _ANGLE_TOLERANCE = 1e-8
 _LANES = 8  # vectors that the sparse product handles at once
 
@@ -43,45 +40,6 @@ def largest_eigenpairs(matrix: Array | LinearOperator, count: int) -> tuple[Arra
         return block_lanczos(matrix, count)
     values, vectors = np.linalg.eigh(matrix if is_array else matrix @ np.eye(size))
     return values[::-1][:count], vectors[:, ::-1][:, :count]
-
-
-def principal_axes(X: MatrixLike, count: int, weights: Array) -> tuple[Array, Array, Array]:
-    """Return the weighted mean, singular values and axes (as columns) of dense or sparse rows.
-
-    Of the first ``count`` axes, those along which the rows do not vary are left out.
-    """
-    n_rows, n_columns = X.shape
-    check_memory(
-        32.0 * count * (n_rows + n_columns),
-        f"Finding {count} principal axes of a table of shape {X.shape}",
-        "Lower n_principal_axes",
-    )
-    X = densify_if_cheap(X)
-    is_sparse = sparse.issparse(X)
-    origin = np.zeros(n_columns) if is_sparse else X[0]
-    X = X.copy() if is_sparse else X - origin
-    unit = power_of_two_scale(X)
-    X /= unit
-    mean, roots = weights @ X / weights.sum(), np.sqrt(weights)[:, None]
-    if is_sparse or min(X.shape) > max(_LARGEST_GRAM, 3 * count):
-
-        def forward(block: Array) -> Array:
-            block = block.reshape(n_columns, -1)
-            return roots * (X @ block - mean @ block)
-
-        def backward(block: Array) -> Array:
-            block = roots * block.reshape(n_rows, -1)
-            return X.T @ block - np.outer(mean, block.sum(axis=0))
-
-        centred = LinearOperator(X.shape, forward, backward, forward, float, backward)
-    else:
-        centred = np.multiply(np.subtract(X, mean, out=X), roots, out=X)
-    is_wide = n_columns > n_rows
-    gram = centred @ centred.T if is_wide else centred.T @ centred
-    squares, vectors = largest_eigenpairs(gram, min(count, *X.shape))
-    kept = squares > _NEGLIGIBLE_VARIANCE * squares[0]
-    values, vectors = np.sqrt(squares[kept]), vectors[:, kept]
-    return origin + unit * mean, unit * values, centred.T @ vectors / values if is_wide else vectors
 
 
 def smallest_eigenpairs(
