@@ -58,22 +58,37 @@ class RawRidge:
             self.coefficients, held_out = _solve_dual(gram, ridge / weights, targets)
             self.held_out = held_out[judged]
             return
-        n_centres = int(np.clip(len(vertices) // 3, _FEWEST_CENTRES, _MOST_CENTRES))
-        self.centres, basis = gaussian.nystrom(np.unique(spread_over(vertices, n_centres)))
-        scatter, moments = ridge * np.eye(basis.shape[1]), 0.0
-        for block, some in gaussian.blocks(vertices[:, None], len(basis)):
-            roots = np.sqrt(weights[block, None])
-            features = roots * gaussian.expand(gaussian.points[some[:, 0]], self.centres, basis)
-            scatter += features.T @ features
-            moments += features.T @ (roots * targets[block])
-        factor = linalg.cholesky(scatter.T, overwrite_a=True, check_finite=False)
-        self.coefficients = basis @ linalg.cho_solve((factor, False), moments)
+        n_centres = int(np.clip(len(vertices) // 2, _FEWEST_CENTRES, _MOST_CENTRES))
+        is_draft = len(vertices) > n_centres
+        centres = np.unique(spread_over(vertices, n_centres // 4 if is_draft else n_centres))
+        basis, factor = self._fit_on_centres(centres, labels, ridge)
+        if is_draft:
+            # An exact fit weighs each row by its residual, so the worst rows make the best centres.
+            misfits = np.linalg.norm(targets - self.scores(gaussian.points[vertices]), axis=1)
+            worst = np.argsort(-weights * misfits, kind="stable")[: n_centres - len(centres)]
+            basis, factor = self._fit_on_centres(
+                np.union1d(centres, vertices[worst]), labels, ridge
+            )
         queries = gaussian.points[vertices[judged]]
         features = gaussian.expand(queries, self.centres, basis).T
         features = linalg.solve_triangular(factor, features, trans="T", overwrite_b=True)
         leverages = weights[judged] * np.einsum("ij,ij->j", features, features)
         residuals = targets[judged] - self.scores(queries)
         self.held_out = targets[judged] - residuals / (1 - leverages[:, None])
+
+    def _fit_on_centres(self, centres: Array, labels: Labels, ridge: float) -> tuple[Array, Array]:
+        """Return the features' coefficients, and the Cholesky factor of the normal equations."""
+        gaussian = self.gaussian
+        self.centres, basis = gaussian.nystrom(centres)
+        scatter, moments = ridge * np.eye(basis.shape[1]), 0.0
+        for block, some in gaussian.blocks(labels.vertices[:, None], len(basis)):
+            roots = np.sqrt(labels.weights[block, None])
+            features = roots * gaussian.expand(gaussian.points[some[:, 0]], self.centres, basis)
+            scatter += features.T @ features
+            moments += features.T @ (roots * labels.targets[block])
+        factor = linalg.cholesky(scatter.T, overwrite_a=True, check_finite=False)
+        self.coefficients = basis @ linalg.cho_solve((factor, False), moments)
+        return basis, factor
 
     def scores(self, queries: MatrixLike) -> Array:
         """Return the fitted function at the queries."""
