@@ -105,6 +105,7 @@ def main(folder):
         local_directory=folder,
     )
     with cluster, distributed.Client(cluster) as client:
+        client.amm.stop()  # it would delete the spare copies that `scatter` makes
         flag = Path(folder) / "crash"
         check(client, search_grid, flag, lose_a_worker=False)
         check(client, describe_clouds, flag, lose_a_worker=False)
