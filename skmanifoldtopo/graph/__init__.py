@@ -1,7 +1,7 @@
 """Neighbour search, landmarks, graphs, shortest paths and Laplacians."""
 
 from ._bridges import bridge_components
-from ._build import csr_from_neighbors, csr_from_sorted_rows, neighbor_graph, symmetric_graph
+from ._build import csr_from_neighbors, csr_from_sorted_rows, symmetric_graph
 from ._distances import (
     EUCLIDEAN,
     check_table_memory,
@@ -47,7 +47,6 @@ __all__ = [
     "largest_eigenpairs",
     "local_scales",
     "nearest_source",
-    "neighbor_graph",
     "orient",
     "outermost_row",
     "pairwise_distances",

@@ -22,12 +22,6 @@ def symmetric_graph(
     return graph
 
 
-def neighbor_graph(distances: Array, indices: Array) -> sparse.csr_array:
-    """Join two rows if either is among the other's neighbours, as ``kneighbors`` lists them."""
-    rows = np.repeat(np.arange(len(indices)), indices.shape[1])
-    return symmetric_graph(rows, indices.ravel(), distances.ravel(), len(indices))
-
-
 def csr_from_sorted_rows(
     rows: Array, columns: Array, values: Array, shape: tuple[int, int]
 ) -> sparse.csr_array:

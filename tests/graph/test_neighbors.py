@@ -12,8 +12,8 @@ from skmanifoldtopo.graph import (
     NeighborIndex,
     bridge_components,
     farthest_points,
-    neighbor_graph,
     pairwise_distances,
+    symmetric_graph,
     unique_rows,
 )
 
@@ -132,7 +132,8 @@ def test_bridges_are_the_minimum_spanning_tree_of_the_components(rng, n_features
     X = np.repeat(rng.random((150, n_features)), 6, axis=0)
     X += 1e-5 * rng.normal(size=X.shape)
     index = NeighborIndex(X)
-    graph = neighbor_graph(*index.kneighbors(5))
+    distances, indices = index.kneighbors(5)
+    graph = symmetric_graph(np.repeat(np.arange(900), 5), indices.ravel(), distances.ravel(), 900)
     rows, columns, lengths, n_components = bridge_components(graph, index)
     assert n_components == connected_components(graph)[0] == len(lengths) + 1 == 150
     gaps = cdist(X, X).reshape(150, 6, 150, 6).min(axis=(1, 3))

@@ -10,7 +10,6 @@ from skmanifoldtopo.graph import (
     extend_paths,
     farthest_vertices,
     nearest_source,
-    neighbor_graph,
     shortest_paths,
     symmetric_graph,
     truncated_paths,
@@ -28,7 +27,9 @@ def graph(request, rng):
     elif request.param == "random":
         indices = rng.integers(300, size=(300, 2))
         distances = rng.random((300, 2))
-    return neighbor_graph(distances, indices)
+    return symmetric_graph(
+        np.indices(indices.shape)[0].ravel(), indices.ravel(), distances.ravel(), 300
+    )
 
 
 def test_all_pairs_equal_scipy(graph):
