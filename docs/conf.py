@@ -15,7 +15,6 @@ extensions = [
 ]
 exclude_patterns = ["_build"]
 templates_path = ["_templates"]
-myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 2
 
 autodoc_typehints = "none"
@@ -26,6 +25,7 @@ sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "gallery",
     "download_all_examples": False,
+    "capture_repr": (),
     "within_subsection_order": "FileNameSortKey",
     "write_computation_times": False,
 }

@@ -15,7 +15,7 @@ from skmanifoldtopo.model_selection import label_curve
 from skmanifoldtopo.plotting import plot_comparison, plot_label_curve
 
 X, y = load_digits(return_X_y=True)
-curve = label_curve(ManifoldThenClassify(), X, y, n_labels=[1, 3, 10, 30, 100], cv=5)
+curve = label_curve(ManifoldThenClassify(), X, y, n_labels=[1, 3, 10, 50])
 print(curve)
 
 # %%

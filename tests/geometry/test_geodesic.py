@@ -320,3 +320,9 @@ def test_kernel_is_the_positive_part_of_the_gaussian():
 def test_kernel_refuses_similarities():
     with pytest.raises(ValueError, match="zero diagonal"):
         DistanceKernel().fit(np.eye(4))
+
+
+def test_automatic_bandwidth_follows_the_intrinsic_dimension(rng):
+    X = rng.random((2000, 2)) @ np.linalg.qr(rng.normal(size=(9, 2)))[0].T
+    reach = np.median(kneighbors_graph(X, 10, mode="distance").max(axis=1).toarray())
+    assert GeodesicMetric("density").fit(X).bandwidth_ == pytest.approx(reach / 2**0.5, rel=0.03)
