@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._utils import MatrixLike, check_int, check_option, check_real, thread_map
+from .._utils import Array, MatrixLike, check_int, check_option, check_real, kernel, thread_map
 from ..graph import NeighborIndex, take_rows, unique_rows
 from ._inference_sample import check_cloud, invariant_order
 
@@ -128,12 +128,40 @@ def confidence_band(
         raise ValueError(f"Subsampling needs at least 3 distinct points; got {n_points}.")
     order, size = invariant_order(X, metric), int(n_points / math.log(n_points))
 
+    # One search serves every subsample, which holds one of these neighbours for 98% of the points.
+    n_neighbors = min(math.ceil(4 * math.log(n_points)), n_points - 1)
+    distances, neighbors = NeighborIndex(X, metric).kneighbors(n_neighbors, n_jobs=n_jobs)
+
     def hausdorff(seed: int) -> float:
         rows = order[np.random.default_rng(seed).choice(n_points, size, replace=False)]
+        is_drawn, is_far = np.zeros((2, n_points), dtype=bool)
+        is_drawn[rows] = True
+        gap = _widest_listed_gap(distances, neighbors, is_drawn, is_far)
+        if not is_far.any():
+            return gap
+        far = X[np.flatnonzero(is_far)]
         index = NeighborIndex(take_rows(X, rows, metric), metric)
-        return index.kneighbors(1, X[:, rows] if metric == "precomputed" else X)[0].max()
+        return max(
+            gap, index.kneighbors(1, far[:, rows] if metric == "precomputed" else far)[0].max()
+        )
 
     seeds = check_random_state(random_state).randint(2**31 - 1, size=n_subsamples).tolist()
     gaps = thread_map(hausdorff, seeds, n_jobs=n_jobs, verbose=verbose, description="Subsamples")
     # Twice the quantile bounds the move of each end of a bar, in radii.
     return float(np.quantile(gaps, 1 - alpha, method="higher")) * (8 if filtration == "rips" else 4)
+
+
+@kernel
+def _widest_listed_gap(distances: Array, neighbors: Array, is_drawn: Array, is_far: Array) -> float:
+    """Return the longest way to a drawn neighbour, and mark the points that have none."""
+    widest = 0.0
+    for point in range(len(neighbors)):
+        if is_drawn[point]:
+            continue
+        for rank in range(neighbors.shape[1]):
+            if is_drawn[neighbors[point, rank]]:
+                widest = max(widest, distances[point, rank])
+                break
+        else:
+            is_far[point] = True
+    return widest
