@@ -14,15 +14,21 @@ import redzed_tda
 from gudhi import hera
 from gudhi.sklearn import CechPersistence, RipsPersistence
 from scipy.linalg import subspace_angles
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.stats import f_oneway
 from sklearn import cluster, manifold, model_selection
+from sklearn.decomposition import PCA
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import get_scorer
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.semi_supervised import LabelSpreading
 
 import skmanifoldtopo as smt
-from skmanifoldtopo.complexes import SimplicialComplex
+from skmanifoldtopo.cluster import project_on_centers
+from skmanifoldtopo.complexes import SimplicialComplex, lightest_complex
 from skmanifoldtopo.model_selection import label_curve
 
 from . import wide_peers as peers
@@ -153,6 +159,17 @@ def residual_anova(X, y):
     return f_oneway(*(residuals[y == label] for label in np.unique(y)))
 
 
+def subsampled_band(X, y):
+    rng, size = np.random.default_rng(0), int(len(X) / np.log(len(X)))
+    gaps = [KDTree(rng.choice(X, size, replace=False)).query(X)[0].max() for _ in range(200)]
+    return 8 * np.quantile(gaps, 0.95)
+
+
+def span_of_centers(X, y):
+    return PCA(2).fit(cluster.KMeans(3).fit(X[::2]).cluster_centers_).transform(X[1::2])
+
+
+GUESSER = DummyClassifier().fit([[0]], [0])
 VOTERS = KNeighborsClassifier(1), KNeighborsClassifier(9)
 
 
@@ -233,6 +250,12 @@ CASES = {
     "infer_topology": Case(
         of_points(smt.infer_topology), "gudhi's barcode of 300 landmarks", landmark_barcode,
         ellipsoid, 2000),
+    "betti_numbers": Case(
+        of_points(smt.betti_numbers), "gudhi's barcode of 300 landmarks", landmark_barcode,
+        ellipsoid, 2000),
+    "confidence_band": Case(
+        of_points(smt.confidence_band, n_subsamples=200), "200 of scipy's k-d trees",
+        subsampled_band, ellipsoid, 500, lambda ours, theirs, y: 0.8 < ours / theirs < 1.25),
     "nerve": Case(
         lambda X, y: smt.nerve(X, radius_for(X)).f_vector, "gudhi's Rips + numpy",
         lambda X, y: peers.gudhi_nerve(X, radius_for(X)), ellipsoid, 1000, same_values),
@@ -245,6 +268,12 @@ CASES = {
     "SimplicialComplex": Case(
         lambda arrays, y: SimplicialComplex.from_arrays(arrays).betti_numbers(), "gudhi",
         gudhi_homology, simplices, 2000, same_values),
+    "lightest_complex": Case(
+        lambda X, y: lightest_complex(X, (1,)).weight, "scipy's spanning tree",
+        lambda X, y: minimum_spanning_tree(cdist(X, X)).sum(), ellipsoid, 300, same_values),
+    "project_on_centers": Case(
+        lambda X, y: project_on_centers(X, cluster.KMeans(3)), "KMeans + PCA", span_of_centers,
+        sheet, 5000),
     "cluster_significance": Case(
         lambda X, y: smt.cluster_significance(X, cluster.KMeans(2)), "200 fits of KMeans",
         simulated_null, sheet, 500),
@@ -257,6 +286,10 @@ CASES = {
     "label_curve": Case(
         lambda X, y: label_curve(VOTERS[0], X, y, baseline=VOTERS[1], n_labels=[10, 20], cv=5),
         "two learning_curves", two_learning_curves, sheet, 1000),
+    "labeled_scorer": Case(
+        partial(smt.labeled_scorer("accuracy"), GUESSER), "a mask + get_scorer",
+        lambda X, y: get_scorer("accuracy")(GUESSER, X[y >= 0], y[y >= 0]),
+        few_labels, 5000, same_values),
     "LabeledKFold": Case(
         lambda X, y: list(smt.LabeledKFold().split(X, y)), "StratifiedKFold",
         lambda X, y: list(model_selection.StratifiedKFold(shuffle=True).split(X, y)),
