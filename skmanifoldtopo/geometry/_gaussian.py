@@ -40,8 +40,8 @@ class Gaussian:
         everything = np.arange(self.points.shape[0])
         if self.metric in EUCLIDEAN:
             origin = 0 if sparse.issparse(self.points) else self.points[0]
-            mean = sum((rows - origin).sum(axis=0) for _, rows in self.blocks(self.points, 0))
-            mean = (origin + mean / len(everything))[None]
+            sums = [(rows - origin).sum(axis=0) for _, rows in self.blocks(self.points, 0)]
+            mean = (origin + np.sum(sums, axis=0) / len(everything))[None]
             radii = np.concatenate(
                 [pairwise_distances(rows, mean)[:, 0] for _, rows in self.blocks(self.points, 0)]
             )

@@ -153,7 +153,8 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             if vertices is not None:
                 is_reached = np.isin(graph.components, graph.components[vertices])
                 self.unreached_ = ~is_reached[self.vertices_]
-        self._labels, self._blend = (vertices, targets), None
+        self._labels = vertices, targets
+        self._blend: Blend | None = None
         self.ambient_weight_ = self._learn_weight(vertices, targets) if weight is None else weight
         return self
 
@@ -255,7 +256,9 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _table(self, queries: MatrixLike, columns: Array) -> Array:
         _check_table_memory(queries.shape[0], len(columns))
-        table = self.ambient_weight_ * self._gaussian.kernel(queries, columns)
+        table = np.zeros((queries.shape[0], len(columns)))
+        if self.ambient_weight_:
+            table += self.ambient_weight_ * self._gaussian.kernel(queries, columns)
         placed = self._place(queries, self.ambient_weight_)
         if placed is not None and self._prior is not None:
             diffusion = self._prior.diffusion

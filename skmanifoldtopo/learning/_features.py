@@ -63,7 +63,8 @@ class GaussianFeatures(_Features):
         is_preferred = np.isin(gaussian.order, preferred)
         centres = spread_over(gaussian.order[is_preferred], n_components)
         others = spread_over(gaussian.order[~is_preferred], n_components - len(centres))
-        check_feature_memory(0, len(centres) + len(others), 0)
+        # Only the centres that matter become features, and their number is not known yet.
+        check_feature_memory(len(is_preferred), len(centres) + len(others), 0)
         self._centres, self._basis = gaussian.nystrom(np.concatenate([centres, others]))
         check_feature_memory(len(is_preferred), len(self._centres), 3)
 

@@ -24,8 +24,9 @@ def greedy_design(
     variances = np.einsum("ij,ij->i", influences, features)
     measure = np.eye(len(precision))
     if criterion == "V":
-        values, vectors = np.linalg.eigh(features.T @ features)
-        measure = vectors * np.sqrt(np.maximum(values, 0))
+        # Any root of the scatter will do, and the pivoted one allows it to be singular.
+        root, pivots, rank, _ = linalg.lapack.dpstrf(features.T @ features)
+        measure = np.triu(root)[: max(rank, 1), np.argsort(pivots)].T
         influences = influences @ measure
     is_free = np.ones(len(features), dtype=bool)
     is_free[taken] = False

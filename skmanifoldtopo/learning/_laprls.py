@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array
@@ -96,7 +96,7 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
 
         def loss(scores: Array, judges: Array) -> float:
             usable = has_peer[judges]
-            return -logsumexp(
+            return -np.logaddexp.reduce(
                 softmax_likelihoods(scores[usable], codes[judges[usable]], sharpnesses)
             )
 

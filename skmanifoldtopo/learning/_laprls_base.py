@@ -18,7 +18,7 @@ from .._utils import (
 )
 from ..geometry import Gaussian, NeighborGraph, spread_over
 from ..graph import NeighborIndex, densify_if_cheap, unique_rows
-from ._features import GaussianFeatures, LinearFeatures, number_or_none
+from ._features import GaussianFeatures, LinearFeatures, check_feature_memory, number_or_none
 from ._penalties import choose_penalties, laplacian_least_squares
 
 _MOST_JUDGES = 500  # labelled rows whose leave-one-out loss chooses the penalties
@@ -95,18 +95,17 @@ class BaseLapRLS(BaseEstimator):
         if len(first) < 2:
             raise ValueError("X holds 1 sample, or copies of it. Pass at least two distinct rows.")
         points, vertices = densify_if_cheap(X[first]), self.vertices_[labeled]
+        count = self._count_features(points, len(np.unique(vertices)), graph_weight != 0)
         gaussian = Gaussian(points, "euclidean", self.n_jobs)
-        graph = (
-            None if graph_weight == 0 else NeighborGraph(points, n_neighbors, n_jobs=self.n_jobs)
-        )
-        self._map = self._feature_map(gaussian, vertices, graph)
+        self._map = self._feature_map(gaussian, vertices, count, graph_weight != 0)
         features = self._map.expand(points)
         # A linear function gets a free intercept; the Gaussian kernel has none, as in KernelRidge.
         origin = features[vertices].mean(axis=0) * (self.kernel == "linear")
         features -= origin
         rotation, roughness, volume = np.eye(len(origin)), np.zeros(len(origin)), 1.0
         self.graph_ = None
-        if graph is not None:
+        if graph_weight != 0:
+            graph = NeighborGraph(points, n_neighbors, n_jobs=self.n_jobs)
             roughness, rotation = np.linalg.eigh(graph.roughness(features))
             roughness, features = np.maximum(roughness, 0), features @ rotation
             self.graph_, volume = graph.weights, graph.degrees.sum()
@@ -130,14 +129,24 @@ class BaseLapRLS(BaseEstimator):
         self._offset = mean - origin @ rotation @ weights
         return judges, held_out + mean, features[spread_over(gaussian.order, 128)] @ weights + mean
 
-    def _feature_map(
-        self, gaussian: Gaussian, vertices: Array, graph: NeighborGraph | None
-    ) -> LinearFeatures | GaussianFeatures:
-        gamma, n_labels = number_or_none(self.gamma, "gamma", above=0), len(np.unique(vertices))
+    def _count_features(self, points: MatrixLike, n_labels: int, has_graph: bool) -> int:
+        """Return the most features to use, or refuse them before any work is done."""
         count = int(np.clip(n_labels, 1000, 2048))
         if not is_auto(self.n_components):
             count = check_int(self.n_components, 'n_components, unless "auto",')
-        if graph is not None and self.kernel == "rbf":
+        n_rows = points.shape[0]
+        if self.kernel == "linear":
+            count = min(count, n_rows - 1, points.shape[1])
+        else:
+            count = min(count, n_rows if has_graph else n_labels)
+        check_feature_memory(n_rows, count, 3 if self.kernel == "linear" else 0)
+        return count
+
+    def _feature_map(
+        self, gaussian: Gaussian, vertices: Array, count: int, has_graph: bool
+    ) -> LinearFeatures | GaussianFeatures:
+        gamma = number_or_none(self.gamma, "gamma", above=0)
+        if has_graph and self.kernel == "rbf":
             # A wide kernel cannot bend round thin shapes, and a narrow one ripples between centres.
             centres = gaussian.points[spread_over(gaussian.order, max(count, 2))]
             spacing = float(np.median(NeighborIndex(centres).kneighbors(1)[0]))
@@ -145,7 +154,6 @@ class BaseLapRLS(BaseEstimator):
         self.gamma_ = gamma or 1 / gaussian.width / gaussian.width
         if self.kernel == "linear":
             return LinearFeatures(gaussian.points, count)
-        count = min(count, n_labels) if graph is None else count
         return GaussianFeatures(gaussian, gamma, count, vertices)
 
     def _scores(self, X: MatrixLike) -> Array:

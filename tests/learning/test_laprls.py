@@ -107,3 +107,11 @@ def test_bad_input_is_named(data):
             LapRLSRegressor(**{name: -1}).fit(X, y)
     with memory_limit(1e-4), pytest.raises(MemoryLimitError, match="n_components"):
         LapRLSRegressor().fit(X, y)
+
+
+@pytest.mark.parametrize(("kernel", "n_components"), [("rbf", 10**5), ("rbf", 100), ("linear", 30)])
+def test_too_many_features_are_refused_before_the_graph(rng, monkeypatch, kernel, n_components):
+    monkeypatch.setattr("skmanifoldtopo.learning._laprls_base.NeighborGraph", pytest.fail)
+    X = rng.normal(size=(5000, 30))
+    with memory_limit(3e-3), pytest.raises(MemoryLimitError, match="features for 5,000 rows"):
+        LapRLSRegressor(kernel=kernel, n_components=n_components).fit(X, X[:, 0])
