@@ -45,7 +45,9 @@ ABLATIONS = {
     "grids treated as random": {"detect_grids": False},
     "no stretch for path lengths": {"path_stretch": 1.0},
     "voids trusted among folds": {"folded_void_birth": 1.2},
-    "voids need no lifetime": {"void_lifetime": 1.0},
+    "voids need no lifetime": {"void_death": 1.0, "void_lifetime": 1.0},
+    "chambers count as voids": {"merge_chambers": False},
+    "loops as if there were no void": {"closed_loop_death": 1.12},
     "hole scale 2.0": {"hole_scale": 2.0},
     "hole scale 2.8": {"hole_scale": 2.8},
     "3 ln n links": {"links_per_log": 3.0},
@@ -210,6 +212,35 @@ def guards():
     print_table(["Change; clouds", "Errors in 10, as it is", "With the change"], rows())
 
 
+def sparse():
+    """The width asked of a loop trades false holes in sheets against the loops of thin tubes."""
+    by_name = {shape.name: shape for shape in TUNING}
+
+    def draw(names, conditions, factors):
+        cases = product(map(by_name.get, names), conditions, factors, range(600, 620))
+        return [sample(shape, how, seed, shape.size // by) for shape, how, by, seed in cases]
+
+    rng = np.random.default_rng(0)
+    sheets = draw(("disc", "saddle", "bowl", "S sheet"), CONDITIONS, (1, 2, 3))
+    groups = {
+        "sheets of 100 to 300 points": (sheets, (0, 0)),
+        "long tubes of 200 points": ([extruded(ring(1), 6)(rng, 200) for _ in range(100)], (1, 0)),
+        "sparse spirals and helices, clean": (draw(("spiral", "helix"), ["clean"], (2, 3)), (0, 0)),
+        "the same with outliers": (draw(("spiral", "helix"), ["outliers"], (2, 3)), (0, 0)),
+    }
+    widths = (0.95, 1.0, Settings().open_loop_death)
+
+    def rows():
+        for name, (clouds, holes) in groups.items():
+            errors = [
+                sum(report_on(X, settings=settings).betti[1:] != holes for X in clouds)
+                for settings in (Settings(open_loop_death=width) for width in widths)
+            ]
+            yield name, len(clouds), *errors
+
+    print_table(["Clouds", "Samples", *(f"Errors at {width}" for width in widths)], rows())
+
+
 def real():
     files = point_clouds()
     clouds = {name: files[name] for name in ("turntable_cat", "torus_1307") if name in files}
@@ -220,7 +251,7 @@ def real():
         ["Cloud", "Betti", "Confidence"],
         [(name, report.betti, f"{report.confidence:.2f}") for name, report in reports.items()],
     )
-    tori = [datasets.make_torus(300, random_state=seed)[0] for seed in range(2000, 2100)]
+    tori = [datasets.make_torus(300, random_state=seed)[0] for seed in range(7000, 7300)]
     is_right = np.array([report_on(X).betti == (1, 2, 1) for X in tori])
     lifetimes = [[np.diff(bars[-3:])[:, 0] for bars in persistence(X, max_dim=2)] for X in tori]
     is_clear = np.array([h1[1] > 1.5 * h1[0] and h2[2] > 1.5 * h2[1] for _, h1, h2 in lifetimes])
@@ -296,6 +327,7 @@ SECTIONS = [
     tuning,
     ablation,
     guards,
+    sparse,
     calibrate,
 ]
 

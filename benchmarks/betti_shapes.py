@@ -244,6 +244,8 @@ REPLACEMENTS = {
                     mapped(spiral(1, 5.5), lambda X: X * (1.4, 1))),
     "one blob": Shape("banana", (1, 0, 0), 0.5, 300, mapped(
         gaussian(1.5, 0.5, 0.5), lambda X: X + np.outer(X[:, 0] ** 2 / 3, (0, 1, 0)))),
+    "saddle": Shape("rippled sheet", (1, 0, 0), 0.7, 300, mapped(
+        box(1.2, 0.9), lambda X: np.column_stack([X, 0.3 * sin(2.5 * X[:, 0] + X[:, 1])]))),
 }
 # fmt: on
 

@@ -104,7 +104,7 @@ def examine(
         filtration = build_filtration(links, components.label, settings, max_dim, n_jobs)
         diagrams = persistence(
             filtration.values,
-            max_dim=max_dim,
+            max_dim=max(max_dim, 2),  # voids bear on which loops count
             max_scale=filtration.limit,
             field=field,
             metric="precomputed",
@@ -113,7 +113,7 @@ def examine(
         )
         scale = filtration.scale
         holes, fold = weigh_holes(diagrams, scale, links.crowding, settings)
-        weights += holes
+        weights += holes[:max_dim]
 
     def points_on(degree: int, bar: int) -> Array:
         if degree == 0:

@@ -96,7 +96,7 @@ def build_filtration(
     count, budget = len(landmarks), _MOST_WEDGES if max_dim <= 2 else _MOST_WEDGES_ABOVE_VOIDS
     while True:
         scale = links.hole_scale + max(0, radii[count - 1] - settings.cover_radius)
-        reach = FULL_EVIDENCE * settings.void_lifetime * scale
+        reach = FULL_EVIDENCE * settings.void_death * scale
         if ((values[:count, :count] <= reach).sum(axis=1) ** 2).sum() <= budget:
             break
         count = int(0.8 * count)
@@ -123,7 +123,7 @@ def weigh_holes(
     """Return, from degree 1 up, how firmly the sample encloses each hole and how wide it is.
 
     Both are relative to their thresholds, so a hole counts if both exceed 1. Also return the width
-    of the widest loop that the sample does not close.
+    of the widest loop that the sample does not close. The diagrams must reach degree 2.
     """
     gaps, widths = diagrams[1][:, 0], np.maximum(diagrams[1][:, 1] - _PATHS_START, 0) / scale
     # A wide loop of that kind may jump between folds, and such jumps also wall in false voids.
@@ -135,6 +135,17 @@ def weigh_holes(
         births, deaths = np.maximum(bars - _PATHS_START, 1e-9).T / scale
         unfolded = np.minimum(settings.void_birth / births, 1.1 / fold)
         support = np.maximum(settings.folded_void_birth / births, unfolded)
-        width = deaths / (settings.void_lifetime * np.maximum(births, 1))
+        width = deaths / np.maximum(settings.void_death, settings.void_lifetime * births)
         weights.append(np.column_stack([support, width]))
+
+    loops, voids = weights[:2]
+    is_void = voids.min(axis=1) > 1
+    # A sampling hole in a closed surface adds no loop, but only delays the void.
+    loops[:, 1] /= settings.closed_loop_death if is_void.any() else settings.open_loop_death
+    if is_void.any() and settings.merge_chambers:
+        # Paths that span a tube cut its void into chambers, of which only the first counts.
+        births = np.maximum(diagrams[2][:, 0] - _PATHS_START, 1e-9) / scale
+        first_spanned = widths[loops.min(axis=1) > 1].min(initial=np.inf)
+        is_later = np.arange(len(voids)) != np.where(is_void, births, np.inf).argmin()
+        voids[is_later & (births >= first_spanned), 0] = 0
     return weights, float(fold)

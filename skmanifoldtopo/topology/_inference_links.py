@@ -40,7 +40,11 @@ class Settings:
     grid_scale: float = 1.8
     void_birth: float = 1.2  # a void must be closed by this multiple of the hole scale,
     folded_void_birth: float = 0.8  # or by this one if paths jump between folds,
-    void_lifetime: float = 1.3  # and must outlast both its birth and that scale by this factor
+    void_death: float = 1.3  # must last to this one,
+    void_lifetime: float = 1.2  # and must outlast its birth by this factor
+    merge_chambers: bool = True
+    open_loop_death: float = 1.12  # a loop must last to this multiple of the hole scale,
+    closed_loop_death: float = 0.95  # or to this one if a void counts
 
 
 class Links(NamedTuple):

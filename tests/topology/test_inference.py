@@ -65,6 +65,26 @@ def test_gridded_torus(sides):
     assert betti_numbers(X @ ortho_group.rvs(3, random_state=0)) == (1, 2, 1)
 
 
+@pytest.mark.parametrize(
+    "seed", [2073, 2034, 2046], ids=["narrow tube", "late void", "void in chambers"]
+)
+def test_small_random_torus(seed):
+    X, _ = datasets.make_torus(300, random_state=seed)
+    assert infer_topology(X).betti == (1, 2, 1)
+    assert infer_topology(X, max_dim=1).betti == (1, 2)
+
+
+def test_wide_sampling_hole_in_a_sheet_is_left_out():
+    report = infer_topology(np.random.default_rng(555).random((150, 2)))
+    assert report.betti == (1, 0, 0)
+    assert any(bar.degree == 1 and bar.evidence > 0.9 for bar in report.bars)
+
+
+def test_separate_tori_keep_a_void_each():
+    first, second = (datasets.make_torus(500, random_state=seed)[0] for seed in (0, 1))
+    assert infer_topology(np.vstack([first, second + 10])).betti == (2, 4, 2)
+
+
 def test_many_equal_axes_are_not_taken_for_noise():
     phases = datasets.make_circle(400)[1][:, None] * np.arange(1, 8)
     assert betti_numbers(np.hstack([np.cos(phases), np.sin(phases)])) == (1, 1, 0)
