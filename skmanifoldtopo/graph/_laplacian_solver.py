@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 from scipy.sparse.linalg import splu
 from sklearn.exceptions import ConvergenceWarning
 
-from .._utils import Array, kernel, thread_map
+from .._utils import Array, kernel, row_blocks, thread_map
 
 _ALWAYS_FACTORIZED = 2500  # rows
 _LARGEST_ENVELOPE = 5e7  # entries, which bounds the memory of the factors
@@ -78,9 +78,11 @@ class LaplacianSolver:
             _store(solution, method.ranks, out, first)
             return error
 
-        worst = np.max(
-            thread_map(solve_lanes, range(0, n_columns, _LANES), n_jobs=n_jobs), initial=0.0
-        )
+        firsts, errors = range(0, n_columns, _LANES), [0.0]
+        # Each thread holds about eight blocks, so the working memory limits how many run at once.
+        for batch in row_blocks(len(firsts), 8 * 8 * _LANES * size):
+            errors += thread_map(solve_lanes, firsts[batch], n_jobs=n_jobs)
+        worst = np.max(errors)
         if not worst <= self.tol:
             warnings.warn(
                 f"The graph solver did not converge: after {self.max_iter} steps the relative "
