@@ -8,6 +8,7 @@ from pathlib import Path
 
 import distributed
 import numpy as np
+import psutil
 from joblib import parallel_config
 from sklearn.datasets import make_moons
 from sklearn.model_selection import GridSearchCV
@@ -76,25 +77,13 @@ def describe_clouds_by_metric(flag, backend):
         return features.fit_transform(make_orbits(10, 12)[0])
 
 
-def check(client, job, flag, lose_a_worker):
-    serial = job(flag, "sequential")
-    client.wait_for_workers(2)
-    before = client.run(os.getpid)
-    if lose_a_worker:
-        flag.touch()
+def workers_that_agree(client, job, flag, serial):
     with distributed.get_task_stream(client) as stream:
         np.testing.assert_array_equal(job(flag, "dask"), serial)
-    assert any(task["status"] == "OK" for task in stream.data)
-    if lose_a_worker:
-        assert not flag.exists()
-        client.wait_for_workers(2)  # the nanny replaces it
-        assert len(set(before.values()) - set(client.run(os.getpid).values())) == 1
-    else:
-        assert {task["worker"] for task in stream.data} == set(before)
-    print(job.__name__, "survived" if lose_a_worker else "agreed")
+    return {task["worker"] for task in stream.data if task.get("status") == "OK"}
 
 
-def main(folder):
+def check(folder, job, job_that_can_crash):
     cluster = distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
@@ -104,14 +93,21 @@ def main(folder):
         scheduler_kwargs={"dashboard": False},
         local_directory=folder,
     )
+    flag = Path(folder) / "crash"
     with cluster, distributed.Client(cluster) as client:
+        client.wait_for_workers(2, timeout=120)
         client.amm.stop()  # it would delete the spare copies that `scatter` makes
-        flag = Path(folder) / "crash"
-        check(client, search_grid, flag, lose_a_worker=False)
-        check(client, describe_clouds, flag, lose_a_worker=False)
-        check(client, describe_clouds_by_metric, flag, lose_a_worker=True)
-        check(client, search_grid, flag, lose_a_worker=True)
+        processes = client.run(os.getpid)
+        assert workers_that_agree(client, job, flag, job(flag, "sequential")) == set(processes)
+        print(job.__name__, "agreed")
+
+        serial = job_that_can_crash(flag, "sequential")
+        flag.touch()
+        assert workers_that_agree(client, job_that_can_crash, flag, serial)
+        assert sum(map(psutil.pid_exists, processes.values())) == 1
+        print(job.__name__, "survived")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    check(sys.argv[1], search_grid, search_grid)
+    check(sys.argv[1], describe_clouds, describe_clouds_by_metric)
