@@ -16,18 +16,20 @@ def time_geodesics(name, X):
     def peer():
         return dijkstra(kneighbors_graph(X, 10, mode="distance", n_jobs=-1), directed=False)
 
-    GeodesicMetric().fit_transform(X[:200])
+    GeodesicMetric().fit_transform(X[:500])
     peer_seconds, expected = best_time(peer)
     row = [name, peer_seconds]
     for n_jobs in (None, -1):
-        seconds, table = best_time(lambda n=n_jobs: GeodesicMetric(n_jobs=n).fit_transform(X))
+        seconds, table = best_time(
+            lambda n=n_jobs: GeodesicMetric(n_jobs=n).fit_transform(X), budget=2
+        )
         np.testing.assert_allclose(table[::10], expected[::10], rtol=1e-9)
         row += [seconds, peer_seconds / seconds]
     return row
 
 
 def time_neighbors(name, X):
-    NeighborIndex(X[:200]).kneighbors(10)
+    NeighborIndex(X[:500]).kneighbors(10)
     peer_seconds, expected = best_time(
         NearestNeighbors(n_neighbors=10, n_jobs=-1).fit(X).kneighbors
     )
