@@ -14,7 +14,10 @@ from .._utils import Array, kernel, row_blocks, thread_map
 
 _ALWAYS_FACTORIZED = 2500  # rows
 _LARGEST_ENVELOPE = 5e7  # entries, which bounds the memory of the factors
-_BREAK_EVEN = 5e4  # elimination steps for each entry that cost about what 50 iterative solves do
+# Steps of banded elimination, for each entry, that cost about what 50 iterative solves do. A sheet
+# needs far fewer steps than its band suggests, whereas a thick tube needs them all.
+_BREAK_EVEN, _BREAK_EVEN_OF_SHEET = 5e3, 5e4
+_GROWTH_OF_SHEET = 3.2  # most vertices within two hops for each within one
 _COARSEST = 400  # groups with a neighbour
 _LANES = 8  # right-hand sides that share one pass over the matrix
 
@@ -54,7 +57,10 @@ class LaplacianSolver:
         # used does better, but shows its fill only once the work is done.
         ranks = _inverse(order)
         widths = 1.0 + ranks - np.minimum.reduceat(ranks[matrix.indices], matrix.indptr[:-1])
-        if widths.sum() <= _LARGEST_ENVELOPE and widths @ widths <= _BREAK_EVEN * matrix.nnz:
+        sample = matrix[:: len(order) // 256]
+        is_sheet = (sample @ matrix).nnz <= _GROWTH_OF_SHEET * sample.nnz
+        affordable = (_BREAK_EVEN_OF_SHEET if is_sheet else _BREAK_EVEN) * matrix.nnz
+        if widths.sum() <= _LARGEST_ENVELOPE and widths @ widths <= affordable:
             return _Factors(matrix)
         return _Multigrid(matrix, order, self.tol, self.max_iter)
 

@@ -39,6 +39,12 @@ def test_thin_graphs_need_no_iteration(rng):
     assert_allclose(matrix @ LaplacianSolver(matrix, max_iter=1).solve(rhs), rhs, atol=1e-8)
 
 
+def test_a_thick_tube_is_not_factorised(rng):
+    matrix = system(rng.random((8000, 8)) * [5, 1, 1, 1, 1, 1, 1, 1], 10)
+    with pytest.warns(ConvergenceWarning):
+        LaplacianSolver(matrix, max_iter=1).solve(rng.random((8000, 1)))
+
+
 def test_a_wide_component_among_thin_ones_converges_in_few_steps(rng):
     pairs = [system(rng.random((2, 2)), 1)] * 500
     parts = [system(rng.random((3000, 2))), *pairs, system(rng.random((20_000, 4)))]
