@@ -9,9 +9,11 @@ from pathlib import Path
 import distributed
 import numpy as np
 import psutil
+from dask.sizeof import sizeof
 from joblib import parallel_config
 from sklearn.datasets import make_moons
 from sklearn.model_selection import GridSearchCV
+from sklearn.utils import Bunch
 
 from skmanifoldtopo import LabeledKFold, ManifoldThenClassify, PersistenceFeatures, PluginClassifier
 from skmanifoldtopo.datasets import make_orbits
@@ -109,5 +111,6 @@ def check(folder, job, job_that_can_crash):
 
 
 if __name__ == "__main__":
+    sizeof.register(Bunch, lambda settings: 0)  # so that they travel inside their task
     check(sys.argv[1], search_grid, search_grid)
     check(sys.argv[1], describe_clouds, describe_clouds_by_metric)
