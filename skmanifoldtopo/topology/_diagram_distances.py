@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from .._utils import Array, check_int, check_memory, check_real, power_of_two_scale
@@ -138,10 +139,21 @@ def _finite_bottleneck(first: Array, second: Array) -> float:
             row[: len(bars)] = np.sort(bars[:, 1] - bars[:, 0])[::-1]
         moves = np.maximum.accumulate(np.append(0, np.abs(lifetimes[0] - lifetimes[1])[:-1]))
         return np.maximum(moves, lifetimes.max(axis=0) / 2).min()
+    low = 0.0
     if len(first) * len(second) > _MOST_PAIRS_FOR_A_TABLE:
-        return hera_bottleneck(first, second)
+        # Bars that vanish within a lower bound need no row in the table, and most do.
+        low = max(_loneliest_move(first, second), _loneliest_move(second, first))
+        n_long = max(np.count_nonzero(np.diff(bars) / 2 > low) for bars in (first, second))
+        if n_long * max(len(first), len(second)) > _MOST_PAIRS_FOR_A_TABLE:
+            return hera_bottleneck(first, second)
     # If each side's long bars can be matched, both can at once (Mendelsohn and Dulmage).
-    return _least_reach(second, first, _least_reach(first, second, 0.0))
+    return _least_reach(second, first, _least_reach(first, second, low))
+
+
+def _loneliest_move(bars: Array, partners: Array) -> float:
+    """Return the longest of the bars' moves to their nearest partner or to the diagonal."""
+    nearest = KDTree(partners).query(bars, p=np.inf)[0]
+    return np.minimum(nearest, (bars[:, 1] - bars[:, 0]) / 2).max()
 
 
 def _least_reach(bars: Array, partners: Array, low: float) -> float:
@@ -177,9 +189,8 @@ def _best_moves(first: Array, second: Array, order: float, ground_norm: float) -
     vanishing = lifetimes / unit * 2 ** (1 / ground_norm - 1)
     # A pair is worth matching if that costs less than letting both vanish.
     gains = cdist(first, second, "minkowski", p=ground_norm)
-    np.minimum(
-        gains, 2, out=gains
-    )  # more than any two cost to vanish, and safe to raise to a power
+    # 2 is more than any two cost to vanish, and safe to raise to a power.
+    np.minimum(gains, 2, out=gains)
     gains **= order
     gains -= vanishing[: len(first), None] ** order
     gains -= vanishing[len(first) :] ** order

@@ -87,3 +87,13 @@ def test_a_matching_too_large_is_refused(rng):
     bars = np.sort(rng.random((5000, 2)))
     with memory_limit(0.1), pytest.raises(ValueError, match="bottleneck_distance"):
         wasserstein_distance(bars, bars)
+
+
+@pytest.mark.parametrize("jitter", [1e-3, None])
+def test_bottleneck_of_long_diagrams_equals_gudhi(rng, jitter):
+    first, second = rng.exponential(size=(2, 1100, 2)).cumsum(axis=2)
+    if jitter:
+        second = first + jitter * np.sort(rng.random(first.shape))
+    assert bottleneck_distance(first, second) == pytest.approx(
+        gudhi.bottleneck_distance(first, second)
+    )
