@@ -73,11 +73,12 @@ def speed_ups(case, size):
     is_pairwise = hasattr(case.ours, "fit") and get_tags(case.ours).input_tags.pairwise
     ours, theirs = (calls(model, X, y, is_pairwise) for model in (case.ours, case.peer))
     ratios, seconds = {}, {}
+    budget = 1.0 if size > case.usual_size else 0.3  # one call alone often meets cold memory
     for interface in (name for name in ours if name in theirs):
         if size <= case.usual_size:  # compiles, or loads the kernels
             ours[interface](), theirs[interface]()
-        seconds[interface], mine = best_time(ours[interface], budget=0.15)
-        other_seconds, other = best_time(theirs[interface], budget=0.15)
+        seconds[interface], mine = best_time(ours[interface], budget=budget)
+        other_seconds, other = best_time(theirs[interface], budget=budget)
         ratios[interface] = other_seconds / seconds[interface]
         if interface == "fit" and case.agree:
             if mine is None:

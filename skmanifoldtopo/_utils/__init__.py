@@ -3,6 +3,7 @@
 from ._fields import modular_inverse
 from ._jit import kernel
 from ._labels import encode_classes, split_labels
+from ._lapack import call_lapack
 from ._memory import (
     MemoryLimitError,
     check_memory,
@@ -19,6 +20,7 @@ __all__ = [
     "Array",
     "MatrixLike",
     "MemoryLimitError",
+    "call_lapack",
     "check_distances",
     "check_field",
     "check_int",

@@ -1,5 +1,6 @@
 """Isomap: classical scaling of geodesic distances, exact or from landmarks."""
 
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils import (
     Array,
     MatrixLike,
+    call_lapack,
     check_int,
     is_auto,
     power_of_two_scale,
@@ -68,7 +70,9 @@ def classical_scaling(squares: Array, count: int) -> tuple[Array, Array, Array]:
         if vectors.shape[1] > 4:
             images = (vectors.T @ squares).T
         else:  # bound by memory, and this reads one triangle only
-            images = np.transpose([dsymv(1.0, by_columns, vector) for vector in vectors.T])
+            images = np.transpose(
+                [call_lapack(partial(dsymv, 1.0), by_columns, vector) for vector in vectors.T]
+            )
         return -0.5 * (images - images.mean(axis=0))
 
     centred = LinearOperator((size, size), multiply, matmat=multiply, dtype=float)

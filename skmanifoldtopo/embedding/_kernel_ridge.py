@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from .._utils import Array, kernel
+from .._utils import Array, call_lapack, kernel
 from ..graph import farthest_points, pairwise_distances
 
 _RIDGES = 10.0 ** np.arange(1, -10, -1)
@@ -69,7 +69,7 @@ def fit_gaussian_map(X: Array, targets: Array, n_centers: int) -> tuple[Gaussian
     while -6 < step < 3 and trial(step + direction).error < trial(step).error:
         step += direction
     best = trial(step)
-    weights = solve_triangular(best.triangle, best.weights, trans="T", lower=True)
+    weights = call_lapack(solve_triangular, best.triangle, best.weights, trans="T", lower=True)
     return GaussianMap(X[best.pivots], typical * 2.0**step, weights, mean), best.residuals
 
 

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils import (
     Array,
     MatrixLike,
+    call_lapack,
     check_distances,
     check_memory,
     check_option,
@@ -118,7 +119,9 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         kernel = self._gaussian(X)
         eigenvalues, self.negative_directions_ = np.empty(0), np.empty((X.shape[1], 0))
         if is_square and self.psd:
-            eigenvalues, vectors = linalg.eigh(kernel, driver="evd", check_finite=False)
+            eigenvalues, vectors = call_lapack(
+                linalg.eigh, kernel, driver="evd", check_finite=False
+            )
             # Eigenvalues within rounding of zero have arbitrary signs and vectors.
             is_negative = eigenvalues < -len(X) * np.finfo(float).eps * eigenvalues[-1]
             eigenvalues, self.negative_directions_ = (

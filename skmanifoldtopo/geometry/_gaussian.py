@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from .._utils import Array, MatrixLike, row_blocks
+from .._utils import Array, MatrixLike, call_lapack, row_blocks
 from ..graph import EUCLIDEAN, pairwise_distances
 
 # For these exp(-d) is positive definite, as exp(-d**2) is for the Euclidean distance.
@@ -106,6 +106,8 @@ class Gaussian:
             # Positive eigenvalues no larger than the negative ones are as much an artefact.
             kept = values > max(_NEGLIGIBLE, -values[0])
             return centres, vectors[:, kept] / np.sqrt(values[kept])
-        factor, pivots, rank, _ = linalg.lapack.dpstrf(gram.T, tol=_NEGLIGIBLE, overwrite_a=True)
-        inverse = linalg.lapack.dtrtri(factor[:rank, :rank], overwrite_c=True)[0]
+        factor, pivots, rank, _ = call_lapack(
+            linalg.lapack.dpstrf, gram.T, tol=_NEGLIGIBLE, overwrite_a=True
+        )
+        inverse = call_lapack(linalg.lapack.dtrtri, factor[:rank, :rank], overwrite_c=True)[0]
         return centres[pivots[:rank] - 1], np.triu(inverse)

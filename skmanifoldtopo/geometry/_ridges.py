@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from .._utils import Array, MatrixLike
+from .._utils import Array, MatrixLike, call_lapack
 from ..graph import LaplacianSolver, laplacian
 from ._diffusion import Diffusion, NeighborGraph
 from ._gaussian import Gaussian, spread_over
@@ -40,8 +40,8 @@ class Labels(NamedTuple):
 def _solve_dual(gram: Array, noise: Array, targets: Array) -> tuple[Array, Array]:
     """Return the dual coefficients and the leave-one-out scores; ``gram`` is overwritten."""
     gram.flat[:: len(gram) + 1] += noise
-    factor = linalg.cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
-    root = linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    factor = call_lapack(linalg.cholesky, gram.T, lower=True, overwrite_a=True, check_finite=False)
+    root = call_lapack(linalg.lapack.dtrtri, factor, lower=True, overwrite_c=True)[0]
     coefficients = root.T @ (root @ targets)
     return coefficients, targets - coefficients / np.einsum("ij,ij->j", root, root)[:, None]
 
@@ -71,7 +71,9 @@ class RawRidge:
             )
         queries = gaussian.points[vertices[judged]]
         features = gaussian.expand(queries, self.centres, basis).T
-        features = linalg.solve_triangular(factor, features, trans="T", overwrite_b=True)
+        features = call_lapack(
+            linalg.solve_triangular, factor, features, trans="T", overwrite_b=True
+        )
         leverages = weights[judged] * np.einsum("ij,ij->j", features, features)
         residuals = targets[judged] - self.scores(queries)
         self.held_out = targets[judged] - residuals / (1 - leverages[:, None])
@@ -86,7 +88,7 @@ class RawRidge:
             features = roots * gaussian.expand(gaussian.points[some[:, 0]], self.centres, basis)
             scatter += features.T @ features
             moments += features.T @ (roots * labels.targets[block])
-        factor = linalg.cholesky(scatter.T, overwrite_a=True, check_finite=False)
+        factor = call_lapack(linalg.cholesky, scatter.T, overwrite_a=True, check_finite=False)
         self.coefficients = basis @ linalg.cho_solve((factor, False), moments)
         return basis, factor
 

@@ -7,7 +7,7 @@ from scipy import linalg, sparse
 from scipy.sparse.csgraph import breadth_first_order
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
-from .._utils import Array, check_memory, kernel
+from .._utils import Array, call_lapack, check_memory, kernel
 from ._lanczos import basis_size, block_lanczos
 
 _LARGEST_DENSE = 160  # rows up to which LAPACK beats iteration
@@ -171,7 +171,7 @@ def _by_filtering(
     block = rng.standard_normal((len(null), _block_size(count)))
     spent = 0
     while True:
-        block = linalg.qr(_without(block, null), mode="economic")[0]
+        block = call_lapack(linalg.qr, _without(block, null), mode="economic")[0]
         image = apply(block)
         values, rotation = np.linalg.eigh(block.T @ image)
         block = block @ rotation

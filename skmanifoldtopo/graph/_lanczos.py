@@ -11,7 +11,7 @@ from scipy import linalg
 from scipy.sparse.linalg import LinearOperator
 from sklearn.exceptions import ConvergenceWarning
 
-from .._utils import Array
+from .._utils import Array, call_lapack
 
 _WIDEST_BLOCK = 12  # the most copies of one eigenvalue that are sure to be found
 _TOLERANCE = 1e-8
@@ -67,5 +67,7 @@ def block_lanczos(matrix: Array | LinearOperator, count: int) -> tuple[Array, Ar
 
 
 def _orthonormalize(rows: Array) -> tuple[Array, Array]:
-    columns, triangle = linalg.qr(rows.T, mode="economic", overwrite_a=True, check_finite=False)
+    columns, triangle = call_lapack(
+        linalg.qr, rows.T, mode="economic", overwrite_a=True, check_finite=False
+    )
     return columns.T, triangle

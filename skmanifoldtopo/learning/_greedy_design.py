@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg
 from tqdm import tqdm
 
-from .._utils import Array
+from .._utils import Array, call_lapack, kernel
 
 _TIE = 1e-9
 
@@ -25,7 +25,7 @@ def greedy_design(
     measure = np.eye(len(precision))
     if criterion == "V":
         # Any root of the scatter will do, and the pivoted one allows it to be singular.
-        root, pivots, rank, _ = linalg.lapack.dpstrf(features.T @ features)
+        root, pivots, rank, _ = call_lapack(linalg.lapack.dpstrf, features.T @ features)
         measure = np.triu(root)[: max(rank, 1), np.argsort(pivots)].T
         influences = influences @ measure
     is_free = np.ones(len(features), dtype=bool)
@@ -45,7 +45,7 @@ def greedy_design(
         variances = variances - overlaps**2
         covariance -= np.outer(step, step)
         if criterion in "AV":
-            linalg.blas.dger(-1.0, step @ measure, overlaps, a=influences.T, overwrite_a=True)
+            _subtract_outer(influences, overlaps, step @ measure)
         elif criterion == "E":
             information += np.outer(features[pick], features[pick])
     return picks
@@ -70,3 +70,11 @@ def _best_for_least_eigenvalue(features: Array, information: Array, candidates: 
         else:
             high = level
     return candidates
+
+
+@kernel
+def _subtract_outer(table: Array, left: Array, right: Array) -> None:
+    """Do as BLAS's ``ger``, which only scipy offers, on threads that would fight numpy's."""
+    for row in range(len(left)):
+        for column in range(len(right)):
+            table[row, column] -= left[row] * right[column]

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from .._utils import Array
 
@@ -31,9 +30,7 @@ def laplacian_least_squares(
     deviations = 1 / np.sqrt(alpha + graph_weight * roughness)
     whitened = features * deviations
     is_dual = len(features) < len(deviations)
-    values, vectors = linalg.eigh(
-        whitened @ whitened.T if is_dual else whitened.T @ whitened, driver="evd"
-    )
+    values, vectors = np.linalg.eigh(whitened @ whitened.T if is_dual else whitened.T @ whitened)
     inverse = (vectors / (np.maximum(values, 0) + 1)) @ vectors.T
     solution = whitened.T @ (inverse @ targets) if is_dual else inverse @ (whitened.T @ targets)
     return deviations[:, None] * solution
