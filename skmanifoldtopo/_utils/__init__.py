@@ -12,14 +12,16 @@ from ._memory import (
     set_memory_limit,
 )
 from ._parallel import joblib_map, row_blocks, thread_map
-from ._parameters import check_field, check_int, check_option, check_real, is_auto
+from ._parameters import check_field, check_int, check_option, check_real, is_auto, is_ours
 from ._points import check_distances, check_points, power_of_two_scale, to_dense, validate_points
+from ._simd import aligned_zeros, trailing_zeros
 from ._typing import Array, MatrixLike
 
 __all__ = [
     "Array",
     "MatrixLike",
     "MemoryLimitError",
+    "aligned_zeros",
     "call_lapack",
     "check_distances",
     "check_field",
@@ -31,6 +33,7 @@ __all__ = [
     "encode_classes",
     "get_memory_limit",
     "is_auto",
+    "is_ours",
     "joblib_map",
     "kernel",
     "memory_limit",
@@ -41,5 +44,6 @@ __all__ = [
     "split_labels",
     "thread_map",
     "to_dense",
+    "trailing_zeros",
     "validate_points",
 ]

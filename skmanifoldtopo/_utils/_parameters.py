@@ -61,3 +61,8 @@ def check_field(field: Any) -> int:
 def is_auto(value: Any) -> bool:
     """Tell whether a parameter that may also be an array is the string "auto"."""
     return isinstance(value, str) and value == "auto"
+
+
+def is_ours(estimator: Any) -> bool:
+    """Tell whether an estimator is one of this package's, or derives from one."""
+    return any(kind.__module__.startswith("skmanifoldtopo.") for kind in type(estimator).__mro__)

@@ -23,7 +23,7 @@ from ._laplacian_solver import LaplacianSolver
 from ._neighbors import NeighborIndex, estimate_dimension, keep_nearest
 from ._paths import extend_paths, farthest_vertices, nearest_source, shortest_paths, truncated_paths
 from ._principal_axes import PrincipalAxes, principal_axes
-from ._rows import take_rows, unique_rows
+from ._rows import group_twins, take_rows, unique_rows
 
 __all__ = [
     "EUCLIDEAN",
@@ -42,6 +42,7 @@ __all__ = [
     "extension_weights",
     "farthest_points",
     "farthest_vertices",
+    "group_twins",
     "keep_nearest",
     "laplacian",
     "largest_eigenpairs",

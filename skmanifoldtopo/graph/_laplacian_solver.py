@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 from scipy.sparse.linalg import splu
 from sklearn.exceptions import ConvergenceWarning
 
-from .._utils import Array, kernel, row_blocks, thread_map
+from .._utils import Array, aligned_zeros, kernel, row_blocks, thread_map
 
 _ALWAYS_FACTORIZED = 2500  # rows
 _LARGEST_ENVELOPE = 5e7  # entries, which bounds the memory of the factors
@@ -78,7 +78,7 @@ class LaplacianSolver:
         method, rhs = self._method, np.ascontiguousarray(rhs, dtype=float)
 
         def solve_lanes(first: int) -> float:
-            block = _aligned_zeros(size)
+            block = aligned_zeros(size, _LANES)
             _load(rhs, first, method.ranks, block)
             solution, error = method.solve(block)
             _store(solution, method.ranks, out, first)
@@ -113,12 +113,6 @@ def _parts(matrix: sparse.csr_array) -> tuple[Array, Array, Array, Array]:
     return bounds[:-1], bounds[1:], matrix.indices.astype(np.uint32), matrix.data
 
 
-def _aligned_zeros(n_rows: int) -> Array:
-    """Return a block whose rows each fill one cache line, rather than straddle two."""
-    flat = np.zeros((n_rows + 1) * _LANES)
-    return flat[-flat.ctypes.data // 8 % _LANES :][: n_rows * _LANES].reshape(n_rows, _LANES)
-
-
 class _Factors:
     """Sparse triangular factors of the matrix, whose row i is their row ``ranks[i]``."""
 
@@ -138,7 +132,7 @@ class _Factors:
 
     def solve(self, block: Array) -> tuple[Array, float]:
         """Overwrite a block with its solution, several times as fast as SuperLU does."""
-        halfway = _aligned_zeros(len(block))
+        halfway = aligned_zeros(len(block), _LANES)
         _sweep(*self.lower, block, halfway, False)
         block.fill(0)
         _sweep(*self.upper, halfway, block, True)
@@ -187,7 +181,7 @@ class _Level:
         """Set ``guess`` to a rough solution: smooth, correct on the groups, and smooth back."""
         guess.fill(0)
         _sweep(*self.lower, self.reciprocals, residual, guess, False)
-        coarse = _aligned_zeros(len(self.leftover[0]))
+        coarse = aligned_zeros(len(self.leftover[0]), _LANES)
         _multiply(*self.leftover, guess, coarse)
         if isinstance(self.coarser, _Factors):
             shifts = self.coarser.solve(coarse)[0]
@@ -198,7 +192,7 @@ class _Level:
 
     def iterate(self, residual: Array, tol: float, max_iter: int) -> tuple[Array, float]:
         """Run flexible conjugate gradients; return the solution and the worst relative residual."""
-        solution, guess, direction, image = (_aligned_zeros(len(residual)) for _ in range(4))
+        solution, guess, direction, image = (aligned_zeros(len(residual), _LANES) for _ in range(4))
         squares, curvatures = np.ones((2, _LANES))
         if tol:
             squares = np.einsum("ij,ij,i->j", residual, residual, self.reciprocals)

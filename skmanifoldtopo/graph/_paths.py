@@ -8,7 +8,7 @@ import numpy as np
 from joblib import effective_n_jobs
 from scipy import sparse
 
-from .._utils import Array, MatrixLike, check_memory, row_blocks, thread_map
+from .._utils import Array, MatrixLike, aligned_zeros, check_memory, row_blocks, thread_map
 from ._distances import check_table_memory, symmetrize
 from ._landmarks import first_largest
 from ._path_kernels import (
@@ -74,7 +74,7 @@ def _fill_rows(
 ) -> None:
     search = new_search(edges, len(seeds.indices))
     n_vertices = len(search.distance)
-    lanes = _aligned_lanes(n_vertices if step > 1 else 0)
+    lanes = aligned_zeros(n_vertices if step > 1 else 0, LANES)
     for start in range(0, len(sources), step):
         group = sources[start : start + step]
         if len(group) >= _FEWEST_FOR_LANES:
@@ -93,13 +93,6 @@ def _fill_rows(
             search.distance.fill(np.inf)
             _settle_all(edges, seeds, source, search)
             table[source] = search.distance[targets]
-
-
-def _aligned_lanes(n_vertices: int) -> Array:
-    """Allocate lanes that start on a cache line; vectors that straddle two load at half speed."""
-    buffer = np.empty(n_vertices * LANES + 8)
-    start = -buffer.ctypes.data % 64 // 8
-    return buffer[start : start + n_vertices * LANES].reshape(n_vertices, LANES)
 
 
 def _settle_all(edges: Edges, seeds: Edges, source: int, search: Search) -> int:

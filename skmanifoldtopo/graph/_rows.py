@@ -55,8 +55,13 @@ def _unique_precomputed(distances: MatrixLike) -> tuple[Array, Array]:
     twin = np.arange(distances.shape[0])
     if not sparse.issparse(distances):
         twin = np.minimum(twin, distances.argmin(axis=1))
-        while (twin != twin[twin]).any():
-            twin = twin[twin]
+    return group_twins(twin)
+
+
+def group_twins(twin: Array) -> tuple[Array, Array]:
+    """Do as :func:`unique_rows`, given for each row an earlier copy of it, or else itself."""
+    while (twin != twin[twin]).any():
+        twin = twin[twin]
     return np.unique(twin, return_inverse=True)
 
 

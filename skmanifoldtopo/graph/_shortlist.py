@@ -5,15 +5,13 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe import numbers
 
-from .._utils import Array, kernel
+from .._utils import Array, kernel, trailing_zeros
 from ._distances import typical_row
 
 _STRIP = 64  # entries tested at once in SIMD lanes, one for each bit of a mask
 _FARTHEST = 1e15  # clipping a query keeps its squares finite and only brings it closer
 _UNDERFLOW = 1e-30
-_trailing_zeros: Any = numbers.trailing_zeros
 _INFINITE_ENTRY = np.float32(np.inf).view(np.int32).item() << 32
 
 
@@ -152,7 +150,7 @@ def _offer_tile(
                     for_columns |= np.uint64(bound < worst[column]) << bit
             for mask, is_for_row in ((for_row, True), (for_columns, False)):
                 while mask:
-                    j = strip + np.uint64(_trailing_zeros(mask))
+                    j = strip + np.uint64(trailing_zeros(mask))
                     mask &= mask - np.uint64(1)
                     column = first_column + j
                     bound = half_norm + (column_half_norms[column] - products[i, j])

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, get_tags
 
-from .._utils import Array, MatrixLike
+from .._utils import Array, MatrixLike, is_ours
 from ..geometry import DistanceKernel, GeodesicMetric, GraphKernel
 from ._base import labeled_rows
 
@@ -51,8 +51,7 @@ def _target_for(step: Any, labeled: Array, labels: Array) -> Array | None:
 
 
 def _is_ours_with_marker(step: Any) -> bool:
-    is_ours = any(kind.__module__.startswith("skmanifoldtopo.") for kind in type(step).__mro__)
-    return is_ours and hasattr(step, "unlabeled")
+    return is_ours(step) and hasattr(step, "unlabeled")
 
 
 def fit_step(step: Any, X: MatrixLike, labeled: Array, labels: Array) -> Any:

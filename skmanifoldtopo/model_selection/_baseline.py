@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils import Array, MatrixLike, power_of_two_scale
+from .._utils import Array, MatrixLike, is_ours, power_of_two_scale
 from ..geometry import DistanceKernel, GeodesicMetric
 from ..graph import NeighborIndex, unique_rows
 from ..topology import as_items, check_clouds, holds_distances, nesting
@@ -107,9 +107,8 @@ def _twin(value: Any, depth: int) -> Any:
 
 
 def _describes_shape(estimator: Any) -> bool:
-    is_ours = any(kind.__module__.startswith("skmanifoldtopo.") for kind in type(estimator).__mro__)
     is_embedding = isinstance(estimator, Isomap | LocallyLinearEmbedding)
-    return is_embedding or (is_ours and hasattr(estimator, "transform"))
+    return is_embedding or (is_ours(estimator) and hasattr(estimator, "transform"))
 
 
 def _raw_features(transformer: Any, depth: int) -> Any:

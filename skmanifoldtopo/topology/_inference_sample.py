@@ -13,7 +13,14 @@ from .._utils import (
     check_points,
     power_of_two_scale,
 )
-from ..graph import EUCLIDEAN, largest_eigenpairs, pairwise_distances, take_rows, unique_rows
+from ..graph import (
+    EUCLIDEAN,
+    group_twins,
+    largest_eigenpairs,
+    pairwise_distances,
+    take_rows,
+    unique_rows,
+)
 
 _N_PROBES = 300  # rows from which the spectrum and the spacing are judged
 _MOST_AXES_LEFT_ALONE = 10  # with fewer, the median axis is no measure of the noise
@@ -98,10 +105,7 @@ def _merge_twins(table: Array) -> tuple[Array, Array]:
     ranks = [min(1, n_points - 1), min(round(2 * np.log(n_points)), n_points // 4), n_points // 2]
     nearest, local, typical = np.median(probes[:, ranks], axis=0)
     tolerance = 0.02 * local if nearest < 0.02 * local else 1e-12 * typical
-    twin = (table <= tolerance).argmax(axis=1)
-    while (twin != twin[twin]).any():
-        twin = twin[twin]
-    kept, twin = np.unique(twin, return_inverse=True)
+    kept, twin = group_twins((table <= tolerance).argmax(axis=1))
     return table if len(kept) == n_points else table[np.ix_(kept, kept)], twin
 
 

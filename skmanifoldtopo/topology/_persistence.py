@@ -114,7 +114,7 @@ def persistence(
     radius = None
     if metric == "precomputed":
         X, radius = _check_table(X, n_landmarks is None and max_scale == np.inf, n_jobs)
-    elif not (_is_plain(X) and np.isfinite(X).all()):
+    else:
         X = check_points(X, keep_sparse=True)
     source = None
     if filtration == "cech":

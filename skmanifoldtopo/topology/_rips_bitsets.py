@@ -6,10 +6,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
-from .._utils import Array, kernel
+from .._utils import Array, kernel, trailing_zeros
 from ._rips_graph import inline_kernel
 
 # Scratch rows come first. Row ``VERTEX + v`` holds vertex ``v`` and its neighbours.
@@ -17,7 +16,6 @@ NOTHING, LINK, REST, DONE, NEAR, APART, REACHED, FRESH, SPARE, VERTEX = np.arang
     10, dtype=np.int64
 )
 _LANES = 8
-trailing_zeros: Any = numbers.trailing_zeros
 
 
 @kernel

@@ -8,7 +8,7 @@ event states that a sum of cells is zero; if the sum's value is not, its younges
 
 import numpy as np
 
-from .._utils import Array
+from .._utils import Array, modular_inverse
 from ._rips_graph import (
     NEVER,
     ZERO,
@@ -280,10 +280,7 @@ def _kill_youngest(state: Reduction, handle: int) -> int:
     youngest = 0
     for entry in entries:
         youngest = max(youngest, pool[entry])
-    factor, power, exponent = field - 1, youngest & FACTOR_MASK, field - 2
-    while exponent:  # minus the inverse, by Fermat's little theorem
-        factor = factor * power % field if exponent & 1 else factor
-        power, exponent = power * power % field, exponent >> 1
+    factor = field - modular_inverse(youngest & FACTOR_MASK, field)
     length = ZERO
     for entry in entries:
         pool[counts[POOL_END] + ENTRIES + length] = pool[entry]

@@ -12,7 +12,7 @@ the last.
 
 import numpy as np
 
-from .._utils import Array
+from .._utils import Array, trailing_zeros
 from ._rips_bitsets import (
     APART,
     DONE,
@@ -27,7 +27,6 @@ from ._rips_bitsets import (
     flip,
     holds,
     select,
-    trailing_zeros,
 )
 from ._rips_graph import ZERO, inline_kernel, inner_kernel, plain_kernel
 
