@@ -7,17 +7,22 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
+_SPINNING_SECONDS = 0.15
+
 
 def best_time(call: Callable[[], Any], *, budget: float = 1.0) -> tuple[float, Any]:
-    """Return the least wall time of up to 7 calls, and the result.
+    """Return the least wall time of 7 calls, and the result.
 
     Calls stop once ``budget`` seconds are spent, so warm up compiled code on a small input first.
+    Short calls are repeated until they outlast the threads that earlier calls left spinning.
     """
     times: list[float] = []
-    while len(times) < 7 and sum(times) < budget:
+    spent = 0.0
+    while spent < budget and (len(times) < 7 or spent < _SPINNING_SECONDS):
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
+        spent += times[-1]
     return min(times), result
 
 
