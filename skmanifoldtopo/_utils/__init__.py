@@ -1,8 +1,9 @@
 """Input checks, labels, compilation, threads and the memory limit."""
 
 from ._fields import modular_inverse
-from ._jit import kernel
+from ._jit import inline_kernel, inner_kernel, kernel, plain_kernel
 from ._labels import encode_classes, split_labels
+from ._lanes import fill_lanes, lane_bits, load_lanes, store_lanes
 from ._lapack import call_lapack
 from ._memory import (
     MemoryLimitError,
@@ -31,17 +32,24 @@ __all__ = [
     "check_points",
     "check_real",
     "encode_classes",
+    "fill_lanes",
     "get_memory_limit",
+    "inline_kernel",
+    "inner_kernel",
     "is_auto",
     "is_ours",
     "joblib_map",
     "kernel",
+    "lane_bits",
+    "load_lanes",
     "memory_limit",
     "modular_inverse",
+    "plain_kernel",
     "power_of_two_scale",
     "row_blocks",
     "set_memory_limit",
     "split_labels",
+    "store_lanes",
     "thread_map",
     "to_dense",
     "trailing_zeros",

@@ -16,3 +16,10 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         return compile_lazily(cache=True)(function)
     except RuntimeError:  # numba found no writable folder for its cache
         return compile_lazily()(function)
+
+
+# For kernels that allocate nothing: counting references to their arrays can outweigh their work.
+plain_kernel = kernel(_nrt=False)
+# For those that only kernels call, which then need no wrapper for Python to be compiled.
+inner_kernel = partial(plain_kernel, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inline_kernel = partial(inner_kernel, forceinline=True)
