@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.metrics import check_scoring
-from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexable
+from sklearn.utils import check_random_state, get_tags, indexable
 
 from .._utils import (
     Array,
@@ -22,6 +21,8 @@ from .._utils import (
     split_labels,
 )
 from ._baseline import raw_baseline
+from ._indexing import select_columns, select_rows
+from ._metrics import quick_scorer
 from ._results import Comparison, LabelCurve, SplitDesign, summarize
 from ._split import LabeledKFold, OnLabeledRows, Split
 from ._unlabeled import declared_marker, mark_unlabeled, marker_of, with_labeled_folds
@@ -217,17 +218,13 @@ class _Trial:
         else:
             model = with_labeled_folds(model, marker, labels)
             target = mark_unlabeled(labels, labeled, marker)
-        X_train, X_test = _safe_indexing(self.X, train), _safe_indexing(self.X, test)
+        X_train, X_test = select_rows(self.X, train), select_rows(self.X, test)
         if get_tags(model).input_tags.pairwise:
-            X_train, X_test = (_take_columns(part, train) for part in (X_train, X_test))
+            X_train, X_test = (select_columns(part, train) for part in (X_train, X_test))
         start = time.perf_counter()
         model.fit(X_train, target)
         seconds = time.perf_counter() - start
         return self.scorer(model, X_test, self.labels[test]), seconds
-
-
-def _take_columns(table: MatrixLike, columns: Array) -> MatrixLike:
-    return table[:, columns] if hasattr(table, "tocsr") else np.asarray(table)[:, columns]
 
 
 def _keep_labels(strata: Array, count: int | None, seed: int) -> Array:
@@ -290,12 +287,12 @@ def _set_up(
     n_independent = len(splits) // (_N_REPEATS if cv is None else 1)
     design = SplitDesign(
         variance_factor=1 / n_independent + n_test / n_train,
-        n_tested=len(np.unique(np.concatenate([test for _, test in splits]))),
+        n_tested=int(np.count_nonzero(np.bincount(np.concatenate([test for _, test in splits])))),
         counts_rows=isinstance(scoring, str) and scoring.startswith(_SHARES_OF_ROWS),
         confidence=confidence,
     )
     seeds = rng.randint(2**31 - 1, size=len(splits))
-    scorer = check_scoring(estimator, scoring)
+    scorer = quick_scorer(scoring)
     models = clone(estimator), clone(baseline)
     return _Trial(models, X, labels, strata, splits, seeds, scorer, name, design)
 

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.metrics import get_scorer
-from sklearn.utils import _safe_indexing, check_consistent_length
+from sklearn.utils import check_consistent_length
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from .._utils import MatrixLike, split_labels
+from ._indexing import select_rows
+from ._metrics import quick_scorer
 
 
 def labeled_scorer(scoring: Any, *, unlabeled: Any = -1) -> Any:
@@ -45,7 +47,7 @@ class _LabeledScorer:
     def __init__(self, scoring: Any, unlabeled: Any) -> None:
         self.scoring = scoring
         self.unlabeled = unlabeled
-        self._scorer = get_scorer(scoring)
+        self._scorer, self._quick_scorer = get_scorer(scoring), quick_scorer(scoring)
 
     def __call__(
         self, estimator: Any, X: MatrixLike, y: MatrixLike, sample_weight: Any = None, **params: Any
@@ -59,12 +61,16 @@ class _LabeledScorer:
             )
         if not labeled.all():
             self._refuse_marker_as_class(estimator)
-            X = _safe_indexing(X, np.flatnonzero(labeled))
+            rows = np.flatnonzero(labeled)
+            X = select_rows(X, rows)
+            for name, value in params.items():
+                if _has_rows(value, len(labeled)):
+                    params[name] = select_rows(value, rows)
         if sample_weight is not None:
             params["sample_weight"] = np.asarray(sample_weight)[labeled]
         if self._scorer is None:
             return estimator.score(X, labels, **params)
-        return self._scorer(estimator, X, labels, **params)
+        return (self._scorer if params else self._quick_scorer)(estimator, X, labels, **params)
 
     def _refuse_marker_as_class(self, estimator: Any) -> None:
         if self.unlabeled == -1 and list(getattr(estimator, "classes_", ())) == [-1, 1]:
@@ -78,3 +84,8 @@ class _LabeledScorer:
 
     def __repr__(self) -> str:
         return f"labeled_scorer({self.scoring!r}, unlabeled={self.unlabeled!r})"
+
+
+def _has_rows(metadata: Any, n_rows: int) -> bool:
+    shape = (len(metadata),) if isinstance(metadata, list) else getattr(metadata, "shape", ())
+    return shape[:1] == (n_rows,)

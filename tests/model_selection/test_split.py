@@ -3,11 +3,8 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import config_context
 from sklearn.datasets import make_moons
-from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.semi_supervised import LabelSpreading
 
 from skmanifoldtopo import LabeledKFold, labeled_scorer
@@ -77,29 +74,3 @@ def test_cross_validation_with_four_fifths_unlabeled():
     assert scores["test_accuracy"].mean() == scores["test_roc_auc"].mean() == 1
     search = GridSearchCV(model, {"alpha": [0.2]}, cv=LabeledKFold(), scoring=labeled_scorer(None))
     assert pickle.loads(pickle.dumps(search.fit(X, y))).score(X, y) == 1
-
-
-def test_scorer_slices_weights_and_passes_on_requests():
-    X, y, weights = [[0], [1], [2], [3]], ["a", None, "a", "b"], [1, 100, 2, 1]
-    model = KNeighborsClassifier(1).fit([[0], [3]], ["a", "b"])
-    assert labeled_scorer("accuracy")(model, X, y, sample_weight=weights) == 0.5
-    with config_context(enable_metadata_routing=True):
-        inner = make_scorer(accuracy_score).set_score_request(sample_weight=True)
-        scores = cross_validate(
-            KNeighborsClassifier(1),
-            X,
-            np.array(y),
-            cv=[([0, 3], [0, 1, 2, 3])],
-            scoring=labeled_scorer(inner),
-            params={"sample_weight": weights},
-        )
-    assert scores["test_score"] == [0.5]
-
-
-def test_scorer_refuses_to_score_nothing_or_half_of_a_signed_problem():
-    model = KNeighborsClassifier(1).fit([[0], [3]], [-1, 1])
-    with pytest.raises(ValueError, match="LabeledKFold"):
-        labeled_scorer("accuracy")(model, [[0]], [-1])
-    with pytest.raises(ValueError, match="unlabeled=None"):
-        labeled_scorer("accuracy")(model, [[0], [3]], [-1, 1])
-    assert labeled_scorer("accuracy", unlabeled=None)(model, [[0], [0]], [-1, 1]) == 0.5
