@@ -1,5 +1,6 @@
 """Input checks, labels, compilation, threads and the memory limit."""
 
+from ._exp import decay
 from ._fields import modular_inverse
 from ._jit import inline_kernel, inner_kernel, kernel, plain_kernel
 from ._labels import encode_classes, split_labels
@@ -15,8 +16,10 @@ from ._memory import (
 from ._parallel import joblib_map, row_blocks, thread_map
 from ._parameters import check_field, check_int, check_option, check_real, is_auto, is_ours
 from ._points import check_distances, check_points, power_of_two_scale, to_dense, validate_points
+from ._ridge_path import ridge_path
 from ._simd import aligned_zeros, trailing_zeros
 from ._typing import Array, MatrixLike
+from ._union_find import find_root
 
 __all__ = [
     "Array",
@@ -31,8 +34,10 @@ __all__ = [
     "check_option",
     "check_points",
     "check_real",
+    "decay",
     "encode_classes",
     "fill_lanes",
+    "find_root",
     "get_memory_limit",
     "inline_kernel",
     "inner_kernel",
@@ -46,6 +51,7 @@ __all__ = [
     "modular_inverse",
     "plain_kernel",
     "power_of_two_scale",
+    "ridge_path",
     "row_blocks",
     "set_memory_limit",
     "split_labels",
