@@ -11,6 +11,7 @@ from .._utils import (
     MatrixLike,
     check_memory,
     kernel,
+    plain_kernel,
     power_of_two_scale,
     row_blocks,
     thread_map,
@@ -178,7 +179,7 @@ def _differences(X: Array, columns: Array, table: Array) -> None:
                 sums[j] = np.sqrt(sums[j])
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@plain_kernel(fastmath={"reassoc", "contract"})
 def squared_distance(X: Array, row: int, Y: Array, other: int) -> float:
     """Return the squared distance between ``X[row]`` and ``Y[other]``, from differences."""
     total = 0.0

@@ -4,27 +4,28 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy import sparse
-from scipy.spatial import KDTree
 
 from .._utils import Array, MatrixLike, check_memory, row_blocks, thread_map, to_dense
 from ._build import csr_from_sorted_rows, symmetric_graph
 from ._distances import EUCLIDEAN, densify_if_cheap, pairwise_distances, safe_unit
+from ._kd_search import GROUP, nearest_in_tree, pairs_in_tree
+from ._kd_tree import LEAF_SIZE, Tree, build_tree, locate
 from ._ranking import LONG_LIST, TIE, measure_nearest, select_nearest
 from ._rows import take_rows, unit_rows
 from ._shortlist import Shortlist
 
 _MINKOWSKI_POWERS = {"euclidean": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
+_MOST_TREE_COLUMNS = 128
 _SMALL_SEARCH = 500_000  # operations; so few take less time than setting up a cleverer search
 
 
 class NeighborIndex:
     """Exact nearest neighbours among fixed rows, at any offset and in any unit.
 
-    Few columns go to a k-d tree. Many are shortlisted in float32 with a bound on the error, then
-    ranked by float64 differences. Other metrics use blocks of the table of distances. Ties go to
-    the lower index.
+    Rows of low dimension go to a k-d tree, and others are shortlisted in float32 with a bound on
+    the error; candidates are ranked by float64 differences. Other metrics use blocks of the table
+    of distances. Ties go to the lower index.
 
     Parameters
     ----------
@@ -46,6 +47,7 @@ class NeighborIndex:
             self.X = densify_if_cheap(X)
         is_euclidean = metric in (*EUCLIDEAN, "cosine", "sqeuclidean")
         self._search_metric = "euclidean" if is_euclidean else metric
+        self._power = _MINKOWSKI_POWERS.get(self._search_metric, 0)
         self._unit = safe_unit(X) if metric in (*EUCLIDEAN, "sqeuclidean") else 1.0
         self._points = self._to_search_space(self.X)
 
@@ -71,19 +73,23 @@ class NeighborIndex:
         return Shortlist(self._points)
 
     @cached_property
-    def _tree(self) -> KDTree | None:
-        """A k-d tree, if the rows have few enough dimensions for one to beat brute force."""
-        if sparse.issparse(self._points) or self._search_metric not in _MINKOWSKI_POWERS:
+    def _tree(self) -> Tree | None:
+        """A k-d tree, if the rows have few enough dimensions for one to beat the shortlist."""
+        n_rows, n_columns = self._points.shape
+        if sparse.issparse(self._points) or not self._power or n_columns > _MOST_TREE_COLUMNS:
             return None
-        n_columns = self._points.shape[1]
-        if n_columns > 6:
-            if n_columns > 100 or self.n_rows < 10_000:
-                return None
-            probes = self._points[:: self.n_rows // 32]
-            distances = self._nearest_by_table(probes, np.full(len(probes), -1), 11, None)[0]
-            if estimate_dimension(distances[:, 1:]) > np.log2(self.n_rows) / 2 - 2:
-                return None
-        return KDTree(self._points, balanced_tree=False)
+        tree = build_tree(self._points)
+        cost_per_leaf, shortlist_cost = n_columns + 2, 1000 + n_rows * (64 + n_columns) / 160
+        if self._power != 2 or cost_per_leaf * n_rows / LEAF_SIZE < shortlist_cost:
+            return tree
+        groups = tree.rows[: n_rows // GROUP * GROUP].reshape(-1, GROUP)
+        probes = groups[len(groups) // 8 :: len(groups) // 4 + 1].ravel()
+        n_leaves = nearest_in_tree(tree, self._points, probes, tree.leaves, 12, 2)[2]
+        return tree if cost_per_leaf * n_leaves * GROUP / len(probes) < shortlist_cost else None
+
+    def _locate(self, X: Array) -> tuple[Array, Array]:
+        assert self._tree is not None
+        return (self._tree.rows, self._tree.leaves) if X is self._points else locate(self._tree, X)
 
     def subset(self, rows: Array) -> "NeighborIndex":
         """Return an index of some of the rows."""
@@ -115,12 +121,12 @@ class NeighborIndex:
         if self.metric == "precomputed" and sparse.issparse(X):
             return _nearest_of_stored(X, n_neighbors)
         is_dense_euclidean = self._search_metric == "euclidean" and not sparse.issparse(X)
-        if is_dense_euclidean and n_queries * self.n_rows * (X.shape[1] + 16) < _SMALL_SEARCH:
+        is_small = n_queries * self.n_rows * (X.shape[1] + 16) < _SMALL_SEARCH
+        if is_dense_euclidean and (is_small or self.n_rows <= LEAF_SIZE):
             every_row = np.arange(self.n_rows)[None], np.zeros((1, self.n_rows))
             distances, indices = measure_nearest(X, self._points, *every_row, itself, n_neighbors)
         elif self._tree is not None:
-            order = self._tree.indices if is_self else np.arange(n_queries)
-            distances, indices = self._nearest_by_tree(X, itself, order, n_neighbors, n_jobs)
+            distances, indices = self._nearest_by_tree(X, itself, n_neighbors, n_jobs)
         elif is_dense_euclidean and n_neighbors <= LONG_LIST:
             distances, indices = self._nearest_by_shortlist(X, itself, n_neighbors, n_jobs)
         else:
@@ -133,28 +139,34 @@ class NeighborIndex:
         return self._from_search_space(distances), indices
 
     def _nearest_by_tree(
-        self, X: Array, itself: Array, pending: Array, n_neighbors: int, n_jobs: int | None
+        self, X: Array, itself: Array, n_neighbors: int, n_jobs: int | None
     ) -> tuple[Array, Array]:
-        """Search in the order of ``pending``, widening until each last tie is seen whole."""
-        assert self._tree is not None
+        """Search with ever longer lists, until each last tie is seen whole."""
+        tree, power, (pending, leaves) = self._tree, self._power, self._locate(X)
         distances = np.empty((len(X), n_neighbors))
         indices = np.empty(distances.shape, dtype=np.intp)
+
+        def search(block: slice) -> Array:
+            assert tree is not None
+            rows = pending[block]
+            candidates, floors, _ = nearest_in_tree(tree, X, rows, leaves, width, power)
+            nearest = measure_nearest(
+                X.take(rows, 0), self._points, candidates, floors, itself[rows], n_neighbors, power
+            )
+            distances[rows], indices[rows] = nearest
+            return rows[_may_miss_one(nearest[0], floors[:, -1])]
+
         width = n_neighbors + 1 + int(itself[0] >= 0)
-        while len(pending):
-            width, unsure = min(width, self.n_rows), []
-            for block in row_blocks(len(pending), 48 * width, max_rows=2**16):
-                rows = pending[block]
-                found, candidates = self._tree.query(
-                    X[rows],
-                    range(1, width + 1),
-                    p=_MINKOWSKI_POWERS[self._search_metric],
-                    workers=effective_n_jobs(n_jobs) if len(rows) > 500 else 1,
-                )
-                nearest = select_nearest(found, candidates, itself[rows], n_neighbors)
-                distances[rows], indices[rows] = nearest
-                unsure.append(rows[_may_miss_one(nearest[0], found[:, -1])])
-            pending = np.concatenate(unsure) if width < self.n_rows else pending[:0]
+        while len(pending) and width**2 < max(LONG_LIST**2, 16 * self.n_rows):
+            width = min(width, self.n_rows)
+            blocks = row_blocks(len(pending), 48 * width, max_rows=2048)
+            unsure = np.concatenate(thread_map(search, blocks, n_jobs=n_jobs))
+            pending = unsure if width < self.n_rows else unsure[:0]
             width *= 2
+        if len(pending):  # a list takes time quadratic in its length
+            distances[pending], indices[pending] = self._nearest_by_table(
+                X[pending], itself[pending], n_neighbors, n_jobs
+            )
         return distances, indices
 
     def _nearest_by_shortlist(
@@ -225,10 +237,7 @@ class NeighborIndex:
             near = edges.data <= reach
             return edges.row[near].astype(np.intp), edges.col[near], edges.data[near]
         if self._tree is not None:
-            power = _MINKOWSKI_POWERS[self._search_metric]
-            tree = self._tree if X is self._points else KDTree(X, balanced_tree=False)
-            pairs = tree.sparse_distance_matrix(self._tree, reach, p=power, output_type="ndarray")
-            return pairs["i"], pairs["j"], pairs["v"]
+            return pairs_in_tree(self._tree, X, self._locate(X)[0], reach, self._power)
 
         def search(block: slice) -> tuple[Array, Array, Array]:
             table = self._table(X[block])

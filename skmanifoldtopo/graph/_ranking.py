@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._utils import Array, kernel
+from .._utils import Array, inline_kernel, plain_kernel
 from ._distances import squared_distance
 
 # Distances this close count as tied, so that rounding does not choose among a grid's neighbours.
@@ -25,19 +25,25 @@ def select_nearest(
 
 
 def measure_nearest(
-    X: Array, points: Array, candidates: Array, floors: Array, itself: Array, n_kept: int
+    X: Array,
+    points: Array,
+    candidates: Array,
+    floors: Array,
+    itself: Array,
+    n_kept: int,
+    power: float = 2,
 ) -> tuple[Array, Array]:
-    """Do as :func:`select_nearest` with Euclidean distances, measured only where needed.
+    """Do as :func:`select_nearest` with Minkowski distances, measured only where needed.
 
-    ``floors`` are rising lower bounds on the candidates' distances.
+    ``floors`` are rising lower bounds on the candidates' distances; ``power`` is 1, 2 or ``inf``.
     """
     distances = np.full((len(X), n_kept), np.inf)
     indices = np.zeros(distances.shape, dtype=np.intp)
-    _offer_points(X, points, candidates, floors, itself, distances, indices)
+    _offer_points(X, points, candidates, floors, itself, float(power), distances, indices)
     return distances, indices
 
 
-@kernel
+@inline_kernel
 def _offer(
     distances: Array, indices: Array, row: int, n_held: int, distance: float, candidate: int
 ) -> None:
@@ -55,7 +61,7 @@ def _offer(
         distances[row, position], indices[row, position] = distance, candidate
 
 
-@kernel
+@plain_kernel
 def _offer_table(
     table: Array, candidates: Array, itself: Array, reach: Array, distances: Array, indices: Array
 ) -> None:
@@ -72,13 +78,14 @@ def _offer_table(
         _level_ties(distances, row)
 
 
-@kernel
+@plain_kernel
 def _offer_points(
     X: Array,
     points: Array,
     candidates: Array,
     floors: Array,
     itself: Array,
+    power: float,
     distances: Array,
     indices: Array,
 ) -> None:
@@ -89,15 +96,26 @@ def _offer_points(
             if floors[listed, rank] > reach:
                 break
             candidate = candidates[listed, rank]
-            square = squared_distance(X, row, points, candidate)
-            if square <= reach * reach and candidate != itself[row]:
-                _offer(distances, indices, row, n_held, np.sqrt(square), candidate)
+            distance = _distance(X, row, points, candidate, power)
+            if distance <= reach and candidate != itself[row]:
+                _offer(distances, indices, row, n_held, distance, candidate)
                 n_held = min(n_held + 1, n_kept)
                 reach = distances[row, n_kept - 1] * (1 + TIE)
         _level_ties(distances, row)
 
 
-@kernel
+@inline_kernel
+def _distance(X: Array, row: int, points: Array, other: int, power: float) -> float:
+    if power == 2:
+        return np.sqrt(squared_distance(X, row, points, other))
+    total = 0.0
+    for feature in range(X.shape[1]):
+        gap = abs(X[row, feature] - points[other, feature])
+        total = total + gap if power == 1 else max(total, gap)
+    return total
+
+
+@inline_kernel
 def _level_ties(distances: Array, row: int) -> None:
     """Make a list rise, since its ties are in order of index and not of value."""
     for position in range(1, distances.shape[1]):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, MatrixLike, kernel, power_of_two_scale
+from .._utils import Array, MatrixLike, inline_kernel, kernel, power_of_two_scale
 from ._distances import densify_if_cheap
 
 
@@ -25,17 +25,20 @@ def unique_rows(X: MatrixLike, metric: Any = "euclidean") -> tuple[Array, Array]
     if sparse.issparse(X):
         return _unique_sparse(X)
     order = np.argsort(X[:, 0])
+    leading, inverse = X[order, 0], np.empty_like(order)
+    if (leading[1:] != leading[:-1]).all():
+        inverse[order] = np.arange(len(X))
+        return order, inverse
     is_new = np.ones(len(X), dtype=bool)
-    if not np.diff(X[order, 0]).all():
-        order = _sort_rows(np.ascontiguousarray(X), order, np.empty_like(order), is_new)
-    inverse = np.empty_like(order)
+    order = _sort_rows(np.ascontiguousarray(X), order, np.empty_like(order), is_new)
     inverse[order] = np.cumsum(is_new) - 1
     return np.minimum.reduceat(order, np.flatnonzero(is_new)), inverse
 
 
 def take_rows(X: MatrixLike, rows: Array, metric: Any = "euclidean") -> MatrixLike:
     """Return the chosen rows, and the same columns if ``X`` holds precomputed distances."""
-    return X[rows][:, rows] if metric == "precomputed" else X[rows]
+    chosen = X[rows] if sparse.issparse(X) else X.take(rows, axis=0)  # twice as fast as indexing
+    return chosen[:, rows] if metric == "precomputed" else chosen
 
 
 def unit_rows(X: MatrixLike) -> MatrixLike:
@@ -73,7 +76,7 @@ def _unique_sparse(X: MatrixLike) -> tuple[Array, Array]:
     return np.unique(np.array(keys, dtype=object), return_index=True, return_inverse=True)[1:]
 
 
-@kernel
+@inline_kernel
 def _precedes(X: Array, row: int, other: int) -> bool:
     for feature in range(X.shape[1]):
         if X[row, feature] != X[other, feature]:

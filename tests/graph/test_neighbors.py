@@ -145,3 +145,38 @@ def test_bridges_are_the_minimum_spanning_tree_of_the_components(rng, n_features
 def test_queries_may_vary_where_the_fitted_rows_do_not(rng, n_varying):
     X, queries = rng.normal(size=(90, 20)) * (np.arange(20) < n_varying), rng.normal(size=(9, 20))
     assert_same_neighbors(NeighborIndex(X).kneighbors(3, queries), brute_force(X, 3, queries))
+
+
+def awkward_rows(rng, kind, n_rows):
+    X = rng.normal(size=(n_rows, 3))
+    return {
+        "sorted": np.sort(X, axis=0),
+        "grid": np.round(3 * X),
+        "mostly copies": X * (rng.random((n_rows, 1)) < 0.05),
+        "heavy tails": X**3,
+    }[kind]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "chebyshev"])
+@pytest.mark.parametrize("kind", ["sorted", "grid", "mostly copies", "heavy tails"])
+@pytest.mark.parametrize(("n_rows", "k"), [(257, 1), (700, 40)])
+def test_tree_equals_brute_force_on_awkward_rows(rng, metric, kind, n_rows, k):
+    X, queries = awkward_rows(rng, kind, n_rows), awkward_rows(rng, kind, 203)
+    index = NeighborIndex(X, metric)
+    assert_same_neighbors(index.kneighbors(k), brute_force(X, k, metric=metric))
+    assert_same_neighbors(index.kneighbors(k, queries), brute_force(X, k, queries, metric))
+    table = cdist(queries, X, metric)
+    for radius in 0, 1, np.inf:
+        found = index.radius_neighbors(radius, queries).tocoo()
+        assert_array_equal(found.coords, np.nonzero(table <= radius))
+        assert_allclose(found.data, table[table <= radius])
+
+
+def test_a_query_too_far_to_measure_is_refused(rng):
+    with pytest.raises(ValueError, match="same unit"):
+        NeighborIndex(rng.random((900, 2))).kneighbors(3, 1e200 * rng.random((90, 2)))
+
+
+def test_a_tie_among_thousands_of_copies_goes_to_the_first(rng):
+    indices = NeighborIndex(np.ones((5000, 2))).kneighbors(3, rng.normal(size=(40, 2)))[1]
+    assert_array_equal(indices, np.tile([0, 1, 2], (40, 1)))
