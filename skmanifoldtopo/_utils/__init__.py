@@ -15,7 +15,14 @@ from ._memory import (
 )
 from ._parallel import joblib_map, row_blocks, thread_map
 from ._parameters import check_field, check_int, check_option, check_real, is_auto, is_ours
-from ._points import check_distances, check_points, power_of_two_scale, to_dense, validate_points
+from ._points import (
+    check_distances,
+    check_points,
+    check_zero_diagonal,
+    power_of_two_scale,
+    to_dense,
+    validate_points,
+)
 from ._ridge_path import ridge_path
 from ._simd import aligned_zeros, trailing_zeros
 from ._typing import Array, MatrixLike
@@ -34,6 +41,7 @@ __all__ = [
     "check_option",
     "check_points",
     "check_real",
+    "check_zero_diagonal",
     "decay",
     "encode_classes",
     "fill_lanes",

@@ -6,6 +6,8 @@ from typing import Any
 
 from numba import njit
 
+from ._interrupt import interruptible
+
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Compile on first call, release the GIL and cache on disk; ``options`` go to ``njit``."""
@@ -13,9 +15,9 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
         return partial(kernel, **options)
     compile_lazily = partial(njit, nogil=True, error_model="numpy", **options)
     try:
-        return compile_lazily(cache=True)(function)
+        return interruptible(compile_lazily(cache=True)(function))
     except RuntimeError:  # numba found no writable folder for its cache
-        return compile_lazily()(function)
+        return interruptible(compile_lazily()(function))
 
 
 # For kernels that allocate nothing: counting references to their arrays can outweigh their work.

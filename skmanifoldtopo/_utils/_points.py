@@ -17,7 +17,8 @@ _ROUNDING = 1e-5  # relative asymmetry left by float32 arithmetic or a text file
 def check_points(X: MatrixLike, *, keep_sparse: bool = False, **options: Any) -> MatrixLike:
     """Return finite float64 rows, for a function; ``options`` go to ``check_array``.
 
-    The result may share memory with ``X``, so it must never be written to.
+    A ``dtype`` among them must be a list. The result may share memory with ``X``, so it must never
+    be written to.
     """
     if _is_clean(X, options):
         return _for_kernels(X, keep_sparse)
@@ -47,13 +48,13 @@ def _is_clean(X: MatrixLike, options: dict[str, Any]) -> bool:
     """Spot arrays that need none of scikit-learn's checks, which outlast a search for one row."""
     return (
         type(X) is np.ndarray
-        and X.dtype == np.float64
+        and X.dtype in options.get("dtype", [np.float64])
         and X.ndim == 2
-        and 0 < X.size < 2**16
+        and X.size > 0
         and options.keys()
-        <= {"accept_sparse", "ensure_all_finite", "ensure_min_samples", "input_name"}
+        <= {"accept_sparse", "dtype", "ensure_all_finite", "ensure_min_samples", "input_name"}
         and len(X) >= options.get("ensure_min_samples", 1)
-        and bool(np.isfinite(X).all())
+        and (options.get("ensure_all_finite") is False or bool(np.isfinite(X).all()))
     )
 
 
@@ -104,11 +105,7 @@ def check_distances(distances: MatrixLike, *, square: bool = True) -> MatrixLike
         return distances
     tolerance = _ROUNDING * np.max(distances, where=np.isfinite(distances), initial=0)
     # A distance from dot products keeps half the digits, which shows most on the diagonal.
-    if distances.diagonal().max() > 100 * tolerance:
-        raise ValueError(
-            f"A matrix of distances must have a zero diagonal; got {distances.diagonal().max():g}. "
-            "Convert a kernel or similarities to distances first."
-        )
+    check_zero_diagonal(distances, 100 * tolerance)
     differs = ~np.isclose(distances, distances.T, rtol=0, atol=tolerance)
     if differs.any():
         i, j = np.argwhere(differs)[0]
@@ -119,6 +116,15 @@ def check_distances(distances: MatrixLike, *, square: bool = True) -> MatrixLike
     symmetric = np.maximum(distances, distances.T, order="C")
     np.fill_diagonal(symmetric, 0)
     return symmetric
+
+
+def check_zero_diagonal(distances: MatrixLike, tolerance: float = 0.0) -> None:
+    """Refuse similarities that were passed as distances."""
+    if (largest := distances.diagonal().max()) > tolerance:
+        raise ValueError(
+            f"A matrix of distances must have a zero diagonal; got {largest:g}. "
+            "Convert a kernel or similarities to distances first."
+        )
 
 
 def power_of_two_scale(X: MatrixLike) -> float:
