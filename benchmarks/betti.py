@@ -133,8 +133,8 @@ def calibrate():
     """Fit the weights of the confidence. Wrong answers count threefold, to err on the low side."""
     doubts, is_right = [], []
     for shape, X in (case for seed in (0, 1) for case in thinned(TUNING, seed)):
-        table = draw_sample(X, "euclidean", MAX_SAMPLES, denoise=True, n_jobs=None).table
-        found = examine(table, 2, 2, False, Settings(), None)
+        space = draw_sample(X, "euclidean", MAX_SAMPLES, denoise=True, n_jobs=None).space
+        found = examine(space, 2, 2, False, Settings(), None)
         doubts.append(found.doubts)
         is_right.append(found.betti == shape.betti)
     model = LogisticRegression(C=100, class_weight={False: 3, True: 1}).fit(doubts, is_right)

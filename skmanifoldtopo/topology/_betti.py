@@ -120,7 +120,7 @@ def infer_topology(
         Any of scikit-learn's metrics, or "precomputed".
     max_samples : int, default=6000
         At most this many distinct rows are examined. Memory is up to ``32 * max_samples ** 2``
-        bytes.
+        bytes, and far less for dense Euclidean points.
     n_jobs : int, default=None
         Number of threads; -1 uses every core.
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._utils import Array, kernel, modular_inverse
+from .._utils import Array, find_root, kernel, modular_inverse
 from ._cech_complex import Level
 
 _COLUMNS_PER_CALL = 20_000  # Python sees Ctrl-C between calls
@@ -46,13 +46,7 @@ def merge(ends: Array, order: Array, seniority: Array) -> Array:
         parents[node] = node
     retired = np.full(len(ends), _ABSENT, np.int32)
     for link in order:
-        first, second = ends[link, 0], ends[link, 1]
-        while parents[first] != first:
-            parents[first] = parents[parents[first]]
-            first = parents[first]
-        while parents[second] != second:
-            parents[second] = parents[parents[second]]
-            second = parents[second]
+        first, second = find_root(parents, ends[link, 0]), find_root(parents, ends[link, 1])
         if first != second:
             if _precedes(seniority[second], second, seniority[first], first):
                 first, second = second, first

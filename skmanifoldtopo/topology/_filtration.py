@@ -22,9 +22,9 @@ SMALL = 256  # points up to which one kernel does the whole sweep
 ROUNDING = 1e-13  # computed distances break exact ties by about this share
 _BYTES_PER_TABLE_ENTRY = 24.0  # the distance, its rank, and half an edge while it is sorted
 _BYTES_PER_LISTED_EDGE = 200.0
-_LEAST_TABLE_DENSITY = 0.05  # with fewer of the pairs joined, a list of edges is faster
+LEAST_TABLE_DENSITY = 0.05  # with fewer of the pairs joined, a list of edges is faster
 _TRUE_METRICS = (*EUCLIDEAN, "cityblock", "l1", "manhattan", "chebyshev", "hamming", "jaccard")
-_SQUARED_METRICS = ("sqeuclidean", "cosine", "correlation")
+SQUARED_METRICS = ("sqeuclidean", "cosine", "correlation")
 
 
 class Filtration(NamedTuple):
@@ -93,7 +93,7 @@ def _distances_up_to(space: "_AmbientSpace | _GeodesicSpace", n: int, max_scale:
         return _from_listed_edges(space.X)
     if max_scale < np.inf and n > 1000:
         density = np.mean(space.rows(np.linspace(0, n - 1, 16).astype(int)) <= max_scale)
-        if density < _LEAST_TABLE_DENSITY or (n > 10_000 and density < 4 * _LEAST_TABLE_DENSITY):
+        if density < LEAST_TABLE_DENSITY or (n > 10_000 and density < 4 * LEAST_TABLE_DENSITY):
             _check_list_size(density * n * n / 2)
             return _as_graph(space.within(max_scale))
     check_table_size(n)
@@ -122,10 +122,14 @@ def _from_listed_edges(edges: MatrixLike) -> MatrixLike:
     if graph.nnz < n * n / 2:
         return graph
     table = graph.toarray()
-    if not _has_lost_its_zeros(table):
-        table.fill(np.inf)
-        table[np.repeat(np.arange(n), np.diff(graph.indptr)), graph.indices] = graph.data
-        np.fill_diagonal(table, 0)
+    return table if _has_lost_its_zeros(table) else edge_table(graph)
+
+
+def edge_table(graph: sparse.csr_array) -> Array:
+    """Return the table of a symmetric graph's lengths, with ``inf`` where it has no edge."""
+    table = np.full(graph.shape, np.inf)
+    table[np.repeat(np.arange(len(table)), np.diff(graph.indptr)), graph.indices] = graph.data
+    np.fill_diagonal(table, 0)
     return table
 
 
@@ -198,7 +202,7 @@ class _AmbientSpace:
         By the triangle inequality that is the cover radius. Without it, it has to be measured.
         """
         landmarks, radii = farthest_points(self.X, count, metric=self.metric)
-        if self.metric in _TRUE_METRICS + _SQUARED_METRICS:
+        if self.metric in _TRUE_METRICS + SQUARED_METRICS:
             chosen = take_rows(self.X, landmarks, self.metric)
             table = _AmbientSpace(chosen, self.metric, self.n_jobs).table()
             if self.metric in _TRUE_METRICS:

@@ -16,6 +16,7 @@ from ._inference_bars import (
 )
 from ._inference_links import Settings, measure_links
 from ._inference_sample import Sample, draw_sample
+from ._inference_space import Space
 from ._persistence import persistence
 from ._report import Bar, TopologyReport
 
@@ -40,9 +41,9 @@ class Findings(NamedTuple):
     """The weighed bars of a sample."""
 
     weights: list[Array]  # by degree, each bar's support and width
-    points_on: Callable[[int, int], Array]  # from a degree and a bar to positions in the table
+    points_on: Callable[[int, int], Array]  # from a degree and a bar to positions in the space
     is_kept: Array
-    scale: float  # a length in the table's unit
+    scale: float  # a length in the unit of the space
     doubts: Array  # the size of each of DOUBTS
 
     @property
@@ -63,7 +64,7 @@ def infer(
 ) -> TopologyReport:
     """Report on checked, non-empty input, without warning; bars get points only if asked."""
     sample = draw_sample(X, metric, max_samples, denoise=settings.denoise, n_jobs=n_jobs)
-    found = examine(sample.table, max_dim, field, with_points, settings, n_jobs)
+    found = examine(sample.space, max_dim, field, with_points, settings, n_jobs)
     bars = []
     for degree, weights in enumerate(found.weights):
         evidence = weights.min(axis=1)
@@ -87,17 +88,17 @@ def infer(
 
 
 def examine(
-    table: Array,
+    space: Space,
     max_dim: int,
     field: int,
     with_points: bool,
     settings: Settings,
     n_jobs: int | None,
 ) -> Findings:
-    """Find and weigh the bars of a table of distances between distinct points."""
-    if len(table) < _FEWEST_POINTS:
-        return _separate_points(len(table), max_dim)
-    links = measure_links(table, settings, n_jobs)
+    """Find and weigh the bars of distinct points."""
+    if space.n_points < _FEWEST_POINTS:
+        return _separate_points(space.n_points, max_dim)
+    links = measure_links(space, settings, n_jobs)
     components = find_components(links, settings)
     weights, scale, fold = [weigh_components(components)], links.hole_scale, 0.0
     if max_dim > 0:
@@ -125,8 +126,8 @@ def examine(
     evidence = np.concatenate(weights).min(axis=1).clip(1 / FULL_EVIDENCE, FULL_EVIDENCE)
     doubts = [
         1 - np.abs(np.log(evidence)).min() / np.log(FULL_EVIDENCE),
-        np.log(1000 / len(table)),
-        np.log(300 / len(table)) * ((evidence > 1).sum() == 1),
+        np.log(1000 / space.n_points),
+        np.log(300 / space.n_points) * ((evidence > 1).sum() == 1),
         links.crowding,
         fold > 1,
         10 * np.mean(components.label < 0),

@@ -1,17 +1,27 @@
 """Candidate components, loops and voids, each weighed against what sampling alone would leave."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from .._utils import Array, kernel
-from ..graph import farthest_vertices, nearest_source, shortest_paths, symmetric_graph
+from .._utils import Array, MatrixLike, find_root, kernel
+from ..graph import (
+    farthest_vertices,
+    nearest_source,
+    shortest_paths,
+    symmetric_graph,
+    truncated_paths,
+)
+from ._filtration import LEAST_TABLE_DENSITY, edge_table
 from ._inference_links import Links, Settings
 
 FULL_EVIDENCE = 1.25  # evidence is not followed beyond this factor from 1
 _PATHS_START = 2.0  # in the filtration, gaps come below this value and path lengths above
 _MOST_LANDMARKS = 2500
+_FEW_LANDMARKS = 1000  # too few for most pairs to lie out of reach
 _MOST_WEDGES = 6e7  # pairs of edges that share a landmark; the cost of the reduction follows them
 _MOST_WEDGES_ABOVE_VOIDS = 3e6
 
@@ -50,17 +60,14 @@ def _join(
     rows: Array, columns: Array, gaps: Array, parent: Array, gap: Array, size: Array, leader: Array
 ) -> None:
     """Run Kruskal's algorithm; ``size`` and ``leader`` stop changing once the gaps pass 1."""
+    roots = parent.copy()  # ``parent`` must keep every step of its paths
     for link in range(len(rows)):
-        larger, smaller = rows[link], columns[link]
-        while parent[larger] != larger:
-            larger = parent[larger]
-        while parent[smaller] != smaller:
-            smaller = parent[smaller]
+        larger, smaller = find_root(roots, rows[link]), find_root(roots, columns[link])
         if larger == smaller:
             continue
         if size[larger] < size[smaller]:
             larger, smaller = smaller, larger
-        parent[smaller], gap[smaller] = larger, gaps[link]
+        roots[smaller], parent[smaller], gap[smaller] = larger, larger, gaps[link]
         if gaps[link] <= 1:
             size[larger] += size[smaller]
     for point in range(len(leader)):
@@ -71,7 +78,7 @@ def _join(
 class Filtration(NamedTuple):
     """Values on the edges between landmarks, whose flag complexes hold the candidate holes."""
 
-    values: Array
+    values: MatrixLike  # a table, or a sparse graph if few pairs are joined
     limit: float  # later values do not matter
     landmarks: Array
     scale: float  # in spacings, the length by which sampling holes have closed
@@ -91,25 +98,57 @@ def build_filtration(
     ends = position[rows], position[links.neighbors[rows, ranks]]
     graph = symmetric_graph(*ends, links.lengths[rows, ranks], len(kept))
     landmarks, radii = farthest_vertices(graph, _MOST_LANDMARKS, min_radius=settings.cover_radius)
-    values = shortest_paths(graph, landmarks, targets=landmarks, n_jobs=n_jobs)
-
-    count, budget = len(landmarks), _MOST_WEDGES if max_dim <= 2 else _MOST_WEDGES_ABOVE_VOIDS
-    while True:
-        scale = links.hole_scale + max(0, radii[count - 1] - settings.cover_radius)
-        reach = FULL_EVIDENCE * settings.void_death * scale
-        if ((values[:count, :count] <= reach).sum(axis=1) ** 2).sum() <= budget:
-            break
-        count = int(0.8 * count)
-    landmarks, values = landmarks[:count], np.minimum(values[:count, :count], 2 * reach)
-    values += _PATHS_START
+    scales = links.hole_scale + np.maximum(0, radii - settings.cover_radius)
+    reaches = FULL_EVIDENCE * settings.void_death * scales
+    budget = _MOST_WEDGES if max_dim <= 2 else _MOST_WEDGES_ABOVE_VOIDS
+    count, starts, stops, lengths = _short_paths(graph, landmarks, reaches, budget, n_jobs)
+    landmarks = landmarks[:count]
 
     cell, gaps = nearest_source(graph, landmarks)[1], links.loop_gaps[rows, ranks]
     is_narrow = gaps < FULL_EVIDENCE
     left, right = (cell[end[is_narrow]] for end in ends)
-    np.minimum.at(values, (left, right), gaps[is_narrow])
-    values[left, right] = values[right, left] = np.minimum(values[left, right], values[right, left])
-    np.fill_diagonal(values, 0)
-    return Filtration(values, _PATHS_START + reach, kept[landmarks], float(scale))
+    edges = (starts, left), (stops, right), (lengths + _PATHS_START, gaps[is_narrow])
+    starts, stops, values = map(np.concatenate, edges)
+    joined = symmetric_graph(starts, stops, values, count)
+    return Filtration(
+        joined if joined.nnz < LEAST_TABLE_DENSITY * count**2 else edge_table(joined),
+        _PATHS_START + reaches[count - 1],
+        kept[landmarks],
+        float(scales[count - 1]),
+    )
+
+
+def _short_paths(
+    graph: sparse.csr_array, landmarks: Array, reaches: Array, budget: float, n_jobs: int | None
+) -> tuple[int, Array, Array, Array]:
+    """Return how many landmarks the budget of wedges allows, and the paths within their reach.
+
+    Paths come as two ends and a length. With ``count`` landmarks the reach is the ``count``-th.
+    """
+    count = len(landmarks)
+    if count > _FEW_LANDMARKS:
+        search = partial(truncated_paths, targets=landmarks, limit=reaches[-1], n_jobs=n_jobs)
+        probes = search(graph, landmarks[:: count // 8])
+        if probes.nnz < LEAST_TABLE_DENSITY * np.prod(probes.shape):
+            paths = search(graph, landmarks).tocoo()
+            if (np.bincount(paths.row) ** 2).sum() <= budget:
+                paths_up = paths.row < paths.col
+                return count, paths.row[paths_up], paths.col[paths_up], paths.data[paths_up]
+    # The rows of a few landmarks often suffice to show that there are too many.
+    table = np.empty((0, count))
+    while True:
+        is_near = table[:count, :count] <= reaches[count - 1]
+        n_wedges = (np.count_nonzero(is_near, axis=1) ** 2).sum()
+        if n_wedges > budget:
+            count = int(0.8 * count)
+        elif len(table) < count:
+            n_rows = 1.2 * budget * len(table) / n_wedges if n_wedges else budget / count**2
+            sources = landmarks[len(table) : min(count, max(int(n_rows), len(table) + 64))]
+            more = shortest_paths(graph, sources, targets=landmarks[:count], n_jobs=n_jobs)
+            table = np.vstack([table[:, :count], more])
+        else:
+            starts, stops = np.nonzero(np.triu(is_near, 1))
+            return count, starts, stops, table[starts, stops]
 
 
 def weigh_components(components: Components) -> Array:

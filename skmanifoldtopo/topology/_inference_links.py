@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils import Array, kernel
-from ..graph import NeighborIndex
+from ..graph import csr_from_neighbors
+from ._inference_space import EVERY_POINT, Space, square_between
 
 _N_ANCHORS = 200  # rows round which regional medians are taken
 _N_NEAREST = 6  # neighbours that are surely along the shape, however close its folds
@@ -56,7 +57,7 @@ class Links(NamedTuple):
     lengths: Array  # in spacings; infinite for a link that leaves the shape
     n_local: int  # how many neighbours set a spacing
     hole_scale: float
-    spacing: float  # the median, in the table's unit
+    spacing: float  # the median, in the unit of the space
     crowding: float  # the most by which a region's dimension exceeds the directions that it spans
 
 
@@ -76,9 +77,9 @@ class _Neighborhoods(NamedTuple):
         return np.sqrt(values[:, None] * values[self.neighbors])
 
 
-def measure_links(table: Array, settings: Settings, n_jobs: int | None) -> Links:
+def measure_links(space: Space, settings: Settings, n_jobs: int | None) -> Links:
     """Measure each link twice: as a gap that may join the shape, and as a path across a hole."""
-    local = _describe_neighborhoods(table, settings, n_jobs)
+    local = _describe_neighborhoods(space, settings, n_jobs)
     distances, n_spanned = local.distances, local.usual_cosine**-2
     # Near a junction neighbourhoods grow like a surface's, though they still lie along a line.
     flatness = np.minimum(1, n_spanned / local.dimension) ** settings.flatness_weight
@@ -102,7 +103,7 @@ def measure_links(table: Array, settings: Settings, n_jobs: int | None) -> Links
     elongation = np.quantile(distances[:, :12].max(axis=1) / distances[:, 0], 0.95)
     unevenness = max(local.disorder, elongation - 4.5)
     scale = np.interp(unevenness, [0, 1], [settings.grid_scale, settings.hole_scale])
-    if _holds_paths(table, distances, local.neighbors):
+    if _holds_paths(space, distances, local.neighbors):
         scale *= settings.path_stretch
     return Links(
         neighbors=local.neighbors,
@@ -116,18 +117,21 @@ def measure_links(table: Array, settings: Settings, n_jobs: int | None) -> Links
     )
 
 
-def _describe_neighborhoods(table: Array, settings: Settings, n_jobs: int | None) -> _Neighborhoods:
-    n_points = len(table)
+def _describe_neighborhoods(space: Space, settings: Settings, n_jobs: int | None) -> _Neighborhoods:
+    n_points = space.n_points
     most_links = max(n_points // 3, min(n_points // 2, 6))
     n_links = min(round(settings.links_per_log * np.log(n_points)), most_links)
     n_local = min(round(settings.spacing_per_log * np.log(n_points)), max(n_points // 4, 3))
-    distances, neighbors = NeighborIndex(table, "precomputed").kneighbors(n_links, n_jobs=n_jobs)
-    cosines, leans = np.empty((2, *distances.shape)), np.empty_like(distances)
+    distances, neighbors = space.nearest(n_links, n_jobs)
+    cosines, leans = np.empty((2, *distances.shape)), np.zeros_like(distances)
     n_directions = min(settings.n_directions, n_links - 1, n_local + 2)
-    _project_neighborhoods(table, neighbors, distances, n_directions, cosines, leans)
+    incoming = csr_from_neighbors(np.arange(neighbors.size), neighbors, n_points).tocsc()
+    _project_neighborhoods(
+        *space, neighbors, distances, incoming.indptr, incoming.data, n_directions, cosines, leans
+    )
 
-    anchors = table[:_N_ANCHORS, :_N_ANCHORS]
-    nearest_anchor = table[:, :_N_ANCHORS].argmin(axis=1)
+    to_anchors = space.between(EVERY_POINT, slice(_N_ANCHORS))
+    anchors, nearest_anchor = to_anchors[:_N_ANCHORS], to_anchors.argmin(axis=1)
 
     def regional(values: Array, regions: Array) -> Array:
         return np.median(values[regions], axis=1)[nearest_anchor]
@@ -155,9 +159,9 @@ def _describe_neighborhoods(table: Array, settings: Settings, n_jobs: int | None
     )
 
 
-def _holds_paths(table: Array, distances: Array, neighbors: Array) -> bool:
+def _holds_paths(space: Space, distances: Array, neighbors: Array) -> bool:
     """Tell whether the distances are paths through the sample, which go round its holes."""
-    through = distances[:, :-1] + table[neighbors[:, -1:], neighbors[:, :-1]]
+    through = distances[:, :-1] + space.to_each(neighbors[:, -1], neighbors[:, :-1])
     return bool(np.quantile(through.min(axis=1) / distances[:, -1], 0.9) < 1 + 1e-6)
 
 
@@ -167,37 +171,58 @@ def _regions(anchors: Array, share: float) -> Array:
 
 @kernel
 def _project_neighborhoods(
-    table: Array, neighbors: Array, distances: Array, n_used: int, cosines: Array, leans: Array
+    values: Array,
+    is_table: bool,
+    neighbors: Array,
+    distances: Array,
+    starts: Array,
+    incoming: Array,
+    n_used: int,
+    cosines: Array,
+    leans: Array,
 ) -> None:
     """Project both ends' nearest neighbours on each link, by the law of cosines.
 
+    ``incoming[starts[point]:starts[point + 1]]`` are the flat indices of the links to a point.
     ``cosines`` gets, for each end, the share of the neighbours' spread that lies along the link.
     ``leans`` gets the sum over the ends of the nearest few's mean offset.
     """
-    variances = np.zeros(len(neighbors))
-    for point in range(len(neighbors)):
+    n_points, n_links = neighbors.shape
+    variances = np.zeros(n_points)
+    for point in range(n_points):
         for rank in range(n_used):
             for earlier in range(rank):
-                apart = table[neighbors[point, rank], neighbors[point, earlier]]
-                variances[point] += (apart / n_used) ** 2
+                pair = neighbors[point, rank], neighbors[point, earlier]
+                variances[point] += square_between(values, is_table, pair[0], pair[1])
+        variances[point] /= n_used**2
     n_nearest = min(_N_NEAREST, n_used + 1)
-    for point in range(len(neighbors)):
-        for link in range(neighbors.shape[1]):
-            end, other, length = point, neighbors[point, link], distances[point, link]
-            lean = 0.0
-            for side in range(2):
-                total, squares, count = 0.0, 0.0, 0
-                for rank in range(n_used + 1):
-                    third, near = neighbors[end, rank], distances[end, rank]
-                    offset = (near**2 + length**2 - table[other, third] ** 2) / (2 * length)
-                    offset = max(-near, min(near, offset))  # not every table is a metric
-                    if rank < n_nearest:
-                        lean += offset / n_nearest
-                    if third != other and count < n_used:  # a link is no evidence for itself
-                        total += offset
-                        squares += offset**2
-                        count += 1
-                along = squares / n_used - (total / n_used) ** 2
-                cosines[side, point, link] = np.sqrt(max(1e-9, min(1.0, along / variances[end])))
-                end, other = other, end
-            leans[point, link] = lean
+    # The links at one far end share most of their third points, so each is measured once.
+    squares, measured_from = np.empty(n_points), np.full(n_points, -1)
+    for far in range(n_points):
+        for slot in range(starts[far] - n_links, starts[far + 1]):
+            if slot < starts[far]:
+                side, point, link = 1, far, slot - starts[far] + n_links
+                end = neighbors[point, link]
+            else:
+                side, (point, link) = 0, divmod(incoming[slot], n_links)
+                end = point
+            for rank in range(n_used + 1):
+                third = neighbors[end, rank]
+                if measured_from[np.uint64(third)] != far:
+                    measured_from[third] = far
+                    squares[third] = square_between(values, is_table, far, third)
+            length, lean = distances[point, link], 0.0
+            total, total_square, count, scale = 0.0, 0.0, 0, 0.5 / length
+            for rank in range(n_used + 1):
+                third, near = neighbors[end, rank], distances[end, rank]
+                offset = (near**2 + length**2 - squares[np.uint64(third)]) * scale
+                offset = max(-near, min(near, offset))  # not every table is a metric
+                lean += offset if rank < n_nearest else 0.0
+                # A link is no evidence for itself.
+                is_used = (third != far) & (count < n_used)
+                offset *= is_used
+                total, total_square = total + offset, total_square + offset**2
+                count += is_used
+            along = total_square / n_used - (total / n_used) ** 2
+            cosines[side, point, link] = np.sqrt(max(1e-9, min(1.0, along / variances[end])))
+            leans[point, link] += lean / n_nearest

@@ -9,14 +9,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from .._utils import Array, kernel
+from .._utils import Array, kernel, plain_kernel
 from ._rips_driver import Pairing
 from ._rips_graph import (
     NEVER,
     EdgeGraph,
     ends_of,
     first_common_neighbor,
-    plain_kernel,
     position_of,
     rank_of,
 )

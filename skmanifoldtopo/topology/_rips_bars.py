@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._utils import Array, kernel
-from ._rips_graph import NEVER, EdgeGraph, ends_of, plain_kernel, position_of, sort_together
+from .._utils import Array, find_root, kernel, plain_kernel
+from ._rips_graph import NEVER, EdgeGraph, ends_of, position_of, sort_together
 from ._rips_links import KILLS
 from ._rips_state import BIRTH_EDGE, BIRTH_VERTEX, DEATH_EDGE, UNIT
 
@@ -23,15 +23,14 @@ def new_components(n_vertices: int) -> Array:
 @plain_kernel
 def merge_components(graph: EdgeGraph, births: Array, components: Array, events: Array) -> None:
     """Join components along the edges with empty links, flagging those that do; elders survive."""
+    parents = components[:, _PARENT]
     for row in range(len(events)):
         a, b = ends_of(graph, np.int64(events[row, 0]))
-        while components[a, _PARENT] != a or components[b, _PARENT] != b:
-            components[a, _PARENT] = a = components[components[a, _PARENT], _PARENT]
-            components[b, _PARENT] = b = components[components[b, _PARENT], _PARENT]
+        a, b = find_root(parents, a), find_root(parents, b)
         if a != b:
             if births[a] < births[b] or (births[a] == births[b] and a < b):
                 a, b = b, a
-            components[a, _PARENT], components[a, DEATH_EDGE] = b, events[row, 0]
+            parents[a], components[a, DEATH_EDGE] = b, events[row, 0]
             events[row, 3] = KILLS
 
 

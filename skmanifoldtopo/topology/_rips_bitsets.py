@@ -8,8 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .._utils import Array, kernel, trailing_zeros
-from ._rips_graph import inline_kernel
+from .._utils import Array, inline_kernel, kernel, trailing_zeros
 
 # Scratch rows come first. Row ``VERTEX + v`` holds vertex ``v`` and its neighbours.
 NOTHING, LINK, REST, DONE, NEAR, APART, REACHED, FRESH, SPARE, VERTEX = np.arange(

@@ -8,17 +8,14 @@ event states that a sum of cells is zero; if the sum's value is not, its younges
 
 import numpy as np
 
-from .._utils import Array, modular_inverse
+from .._utils import Array, inline_kernel, inner_kernel, modular_inverse, plain_kernel
 from ._rips_graph import (
     NEVER,
     ZERO,
     EdgeGraph,
     ends_of,
     first_common_neighbor,
-    inline_kernel,
-    inner_kernel,
     list_link,
-    plain_kernel,
     rank_of,
 )
 from ._rips_links import CONTINUES, KILLS

@@ -5,8 +5,8 @@ The order is by length, then by higher and lower end.
 
 import numpy as np
 
-from .._utils import Array, kernel
-from ._rips_graph import inline_kernel, plain_kernel, sort_together
+from .._utils import Array, inline_kernel, kernel, plain_kernel
+from ._rips_graph import sort_together
 
 _N_WITNESSES = 8
 _TILE = 32

@@ -4,18 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils import Array, kernel
+from .._utils import Array, inline_kernel, inner_kernel, plain_kernel
 
 NEVER = 2**31 - 1  # the rank of an edge that is absent
 
 # numba compiles a kernel anew for each literal that it is passed, but not for this.
 ZERO: Any = np.int64(0)
-
-# Kernels that allocate nothing need no reference counts, which would cost more than their work.
-plain_kernel = kernel(_nrt=False)
-# Without wrappers these compile faster, but only other kernels may call them.
-inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-inline_kernel = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
 class EdgeGraph(NamedTuple):

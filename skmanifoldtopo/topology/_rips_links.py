@@ -12,7 +12,7 @@ the last.
 
 import numpy as np
 
-from .._utils import Array, trailing_zeros
+from .._utils import Array, inline_kernel, inner_kernel, plain_kernel, trailing_zeros
 from ._rips_bitsets import (
     APART,
     DONE,
@@ -28,7 +28,7 @@ from ._rips_bitsets import (
     holds,
     select,
 )
-from ._rips_graph import ZERO, inline_kernel, inner_kernel, plain_kernel
+from ._rips_graph import ZERO
 
 CONTINUES, OPEN, KILLS = np.arange(-1, 2, dtype=np.int64)
 

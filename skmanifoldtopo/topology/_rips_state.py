@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils import Array, kernel
-from ._rips_graph import NEVER, inline_kernel, inner_kernel, plain_kernel
+from .._utils import Array, inline_kernel, inner_kernel, kernel, plain_kernel
+from ._rips_graph import NEVER
 
 # Columns of the table of classes. A cell is its last edge and, for a triangle, the third vertex.
 BIRTH_EDGE, BIRTH_VERTEX, DEATH_EDGE, DEATH_A, DEATH_B, UNIT, EXPRESSION, N_COLUMNS = range(8)
@@ -26,7 +26,7 @@ FACTOR_MASK = 2**FACTOR_BITS - 1
 class Reduction(NamedTuple):
     """The state of the reduction in one degree.
 
-    Kernels return its fields as a plain tuple, for the reason given in ``_interrupt``.
+    Kernels return its fields as a plain tuple, for the reason given in ``_utils._interrupt``.
     """
 
     degree: int

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 from scipy.stats import ortho_group
 from sklearn.datasets import make_blobs, make_moons, make_swiss_roll
+from sklearn.neighbors import kneighbors_graph
 
 from skmanifoldtopo import (
     GeodesicMetric,
@@ -19,6 +21,7 @@ from skmanifoldtopo import (
     infer_topology,
     memory_limit,
 )
+from skmanifoldtopo.topology._inference_bars import _short_paths
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +143,30 @@ def test_invariance(cluttered, change, max_samples):
 
 def test_jittered_repeats_count_once(rng):
     X = np.repeat(datasets.make_sphere(200)[0], 4, axis=0)
-    assert betti_numbers(X + rng.normal(scale=1e-4, size=X.shape)) == (1, 0, 1)
+    X += rng.normal(scale=1e-4, size=X.shape)
+    assert betti_numbers(X) == (1, 0, 1)
+    assert str(infer_topology(X)) == str(infer_topology(cdist(X, X), metric="precomputed"))
+
+
+@pytest.mark.parametrize(
+    ("dim", "reach", "budget"), [(2, 0.1, 6e7), (2, 0.1, 1e5), (4, 0.8, 6e7), (4, 0.8, 1e5)]
+)
+def test_short_paths_equal_those_of_the_whole_table(dim, reach, budget, rng):
+    graph = kneighbors_graph(rng.random((1300, dim)), 8, mode="distance")
+    graph = sparse.csr_array(graph.maximum(graph.T))
+    landmarks, reaches = rng.permutation(1300)[:1100], np.linspace(2 * reach, reach, 1100)
+    table, count = dijkstra(graph, indices=landmarks)[:, landmarks], 1100
+    while ((is_near := table[:count, :count] <= reaches[count - 1]).sum(1) ** 2).sum() > budget:
+        count = int(0.8 * count)
+    found, starts, stops, lengths = _short_paths(graph, landmarks, reaches, budget, None)
+    assert found == count
+    assert_array_equal(np.sort(starts * count + stops), np.flatnonzero(np.triu(is_near, 1)))
+    assert_allclose(lengths, table[starts, stops])
+
+
+def test_euclidean_points_need_no_table():
+    with memory_limit(0.05):
+        assert betti_numbers(datasets.make_circle(5000)[0]) == (1, 1, 0)
 
 
 def test_precomputed_and_threads_change_nothing():
