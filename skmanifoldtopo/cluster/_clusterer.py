@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
-from .._utils import Array, power_of_two_scale
+from .._utils import Array, kernel, power_of_two_scale
 
 
 def check_clusterer(clusterer: Any) -> None:
@@ -37,20 +37,28 @@ def fit_copy(clusterer: Any, X: Array, seed: int) -> tuple[Any, Array]:
 
 def cluster_means(X: Array, labels: Array) -> tuple[Array, Array]:
     """Return the mean of each cluster, and each row's position among them; -1 stays for noise."""
-    is_clustered = labels != -1
-    codes = np.full(len(labels), -1)
-    codes[is_clustered] = np.unique(labels[is_clustered], return_inverse=True)[1]
-    members = sparse.csr_array(
-        (np.ones(is_clustered.sum()), (codes[is_clustered], np.flatnonzero(is_clustered))),
-        shape=(codes.max() + 1, len(X)),
-    )
-    return members @ X / members.sum(axis=1)[:, None], codes
+    names, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    members = sparse.csc_array((np.ones(len(X)), codes, np.arange(len(X) + 1)))
+    is_cluster = names != -1
+    positions = np.where(is_cluster, np.cumsum(is_cluster) - 1, -1)
+    return (members @ X / sizes[:, None])[is_cluster], positions[codes]
 
 
-def centred(X: Array) -> tuple[Array, float]:
+def centred(X: Array, order: Array | None = None) -> tuple[Array, float]:
     """Return the rows less their mean, in a unit in which squares are safe, and that unit."""
-    scale = power_of_two_scale(X)
-    rows = X / scale
-    rows -= rows[0].copy()  # so that a constant column becomes exactly zero
-    rows -= rows.mean(axis=0)
-    return rows, scale
+    scale = max(power_of_two_scale(X), 2.0**-1000)  # whose inverse is finite
+    return _centre(X, np.arange(len(X)) if order is None else order, 1 / scale), scale
+
+
+@kernel
+def _centre(X: Array, order: Array, factor: float) -> Array:
+    rows, sums = np.empty((len(order), X.shape[1])), np.zeros(X.shape[1])
+    origin = X[order[0]]  # so that a constant column becomes exactly zero
+    for i, row in enumerate(order):
+        for j in range(len(sums)):
+            rows[i, j] = X[row, j] * factor - origin[j] * factor
+            sums[j] += rows[i, j]
+    for i in range(len(rows)):
+        for j in range(len(sums)):
+            rows[i, j] -= sums[j] * (1 / len(rows))
+    return rows

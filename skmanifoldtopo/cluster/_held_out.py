@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.special import fdtrc
 from sklearn.utils import check_random_state
 
@@ -17,8 +18,9 @@ from .._utils import (
     split_labels,
 )
 from ._clusterer import centred
+from ._spans import NEGLIGIBLE, principal_directions, span, unit_columns
 
-_NEGLIGIBLE = 1e-10  # of a column of length 1
+_LEAST_VARIANCE = 1e-8  # enough for residuals, which are refined
 _CLIPPED_SHARE = 0.2
 
 
@@ -92,9 +94,8 @@ def held_out_feature_test(
     False
     """
     n_simulations = check_int(n_simulations, "n_simulations")
-    random_state = check_random_state(random_state)
     X = check_points(X, ensure_min_samples=4)
-    held_out = check_points(held_out, ensure_2d=False, input_name="held_out")
+    held_out = check_points(_as_columns(held_out), input_name="held_out")
     is_labeled, labels = split_labels(labels, np.nan)
     if not is_labeled.all():
         raise ValueError("labels contains NaN or None. Drop those rows, or give them a label.")
@@ -104,61 +105,54 @@ def held_out_feature_test(
             f"{len(held_out)}. held_out holds the values of features, not their positions."
         )
     groups = _group_basis(labels)
-    features, targets = _unit_columns(X), _unit_columns(held_out.reshape(len(X), -1))
+    features, targets = unit_columns(X), unit_columns(held_out)
     if not targets.any():
         raise ValueError("Every held-out feature is constant, so there is nothing to predict.")
 
-    basis = _span(features)[0]
-    n_spare = len(X) - 1 - basis.shape[1] - groups.shape[1]
-    if n_spare >= len(X) / 10:
-        residuals = targets - basis @ (basis.T @ targets)
-        _refuse_leaks(targets.any(axis=0) & (np.linalg.norm(residuals, axis=0) < 100 * _NEGLIGIBLE))
-        added = _span(groups - basis @ (basis.T @ groups))[0]
-        return _by_regression(added, residuals, len(X) - 1 - basis.shape[1] - added.shape[1])
+    explained = span(features, _LEAST_VARIANCE)
+    n_free = len(X) - 1 - len(explained.spreads)
+    if n_free - groups.shape[1] >= len(X) / 10:
+        residuals = explained.remove_from(np.hstack([groups, targets]))
+        # Only the angles between the columns matter, and the triangular factor keeps those.
+        residuals = np.asarray(np.linalg.qr(residuals, mode="r"))
+        groups, residuals = np.hsplit(residuals, [groups.shape[1]])
+        lengths = np.linalg.norm(residuals, axis=0)
+        _refuse_leaks(targets.any(axis=0) & (lengths < 100 * NEGLIGIBLE))
+        added = principal_directions(groups)[0]
+        return _by_regression(added, residuals / np.maximum(lengths, NEGLIGIBLE), n_free)
     for block in row_blocks(X.shape[1], 16 * targets.shape[1]):
-        _refuse_leaks(np.abs(features[:, block].T @ targets).max(axis=0) > 1 - _NEGLIGIBLE)
+        _refuse_leaks(np.abs(features[:, block].T @ targets).max(axis=0) > 1 - NEGLIGIBLE)
     rows = centred(X)[0]
-    axes, spreads = _span(rows / np.linalg.norm(rows))
+    axes, spreads = principal_directions(rows / np.linalg.norm(rows))
     return _by_sign_flips(
-        axes.T @ groups, axes.T @ targets, spreads**2, n_simulations, random_state
+        axes.T @ groups,
+        axes.T @ targets,
+        spreads**2,
+        n_simulations,
+        check_random_state(random_state),
     )
+
+
+def _as_columns(values: MatrixLike) -> MatrixLike:
+    if np.ndim(values) != 1:
+        return values
+    return (values if sparse.issparse(values) else np.asarray(values)).reshape(-1, 1)
 
 
 def _group_basis(labels: Array) -> Array:
     """Return orthonormal columns of mean zero that span the indicators of the groups."""
-    names, codes = np.unique(labels, return_inverse=True)
-    if not 1 < len(names) < len(labels) - 1:
+    _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if not 1 < len(sizes) < len(labels) - 1:
         raise ValueError(
-            f"labels must form from 2 to {len(labels) - 2} clusters; got {len(names)}."
+            f"labels must form from 2 to {len(labels) - 2} clusters; got {len(sizes)}."
         )
     check_memory(
-        48.0 * len(labels) * len(names),
-        f"Indicators of {len(names):,} clusters",
+        48.0 * len(labels) * len(sizes),
+        f"Indicators of {len(sizes):,} clusters",
         "Pass fewer clusters or a sample of the rows",
     )
-    return _span(_unit_columns(1.0 * (codes == np.arange(1, len(names))[:, None]).T))[0]
-
-
-def _unit_columns(columns: Array) -> Array:
-    """Centre each column and scale it to length 1; a constant one becomes zero."""
-    columns = np.subtract(columns, columns[0], order="F")
-    largest = np.maximum(columns.max(axis=0), -columns.min(axis=0))
-    columns /= np.where(largest > 0, largest, 1)
-    columns -= columns.mean(axis=0)
-    columns /= np.sqrt(np.einsum("ij,ij->j", columns, columns) + (largest == 0))
-    return columns
-
-
-def _span(columns: Array) -> tuple[Array, Array]:
-    """Return the principal directions of columns no longer than 1, and their singular values."""
-    if columns.shape[1] > len(columns):
-        columns = np.transpose(np.linalg.qr(columns.T, mode="r"))
-    else:
-        variances, axes = (part[..., ::-1] for part in np.linalg.eigh(columns.T @ columns))
-        if variances[-1] > 1e-5 * max(variances[0], 1):  # so the quicker way loses few digits
-            return columns @ (axes / np.sqrt(variances)), np.sqrt(variances)
-    directions, spreads, _ = np.linalg.svd(columns, full_matrices=False)
-    return directions[:, spreads > _NEGLIGIBLE], spreads[spreads > _NEGLIGIBLE]
+    roots = np.sqrt(sizes)[:, None]
+    return (np.linalg.qr(roots, mode="complete")[0][:, 1:] / roots).take(codes, axis=0)
 
 
 def _refuse_leaks(is_leaked: Array) -> None:
@@ -169,16 +163,16 @@ def _refuse_leaks(is_leaked: Array) -> None:
         )
 
 
-def _by_regression(added: Array, residuals: Array, n_spare: int) -> HeldOutFeatureTest:
+def _by_regression(added: Array, residuals: Array, n_rows_free: int) -> HeldOutFeatureTest:
     """Test the directions that the groups add to X, by Wilks' lambda and Rao's F."""
     n_added = added.shape[1]
     if n_added == 0:
         return HeldOutFeatureTest(1.0, 0.0, "regression", np.ones(residuals.shape[1]))
-    residuals = _unit_columns(residuals)
+    n_spare = n_rows_free - n_added
     shares = np.sum((added.T @ residuals) ** 2, axis=0)
     ratios = shares / np.maximum(1 - shares, 1e-16) * n_spare / n_added
     # Principal components of the residuals ignore the groups, so keeping few leaves the test exact.
-    components = _span(residuals)[0][:, : max(n_spare // 4, 1)]
+    components = principal_directions(residuals)[0][:, : max(n_spare // 4, 1)]
     n_kept = components.shape[1]
     correlations = np.linalg.svd(added.T @ components, compute_uv=False)
     log_wilks = np.log(np.maximum(1 - correlations**2, 1e-16)).sum()
@@ -206,9 +200,9 @@ def _by_sign_flips(
     # Correlation explains most along the leading axes, so no few of them may decide the sum.
     terms = targets / (variances + np.median(variances))[:, None]
     sizes = np.abs(terms) * np.linalg.norm(groups, axis=1)[:, None]
-    limits = np.quantile(sizes, 1 - _CLIPPED_SHARE, axis=0) + _NEGLIGIBLE
+    limits = np.quantile(sizes, 1 - _CLIPPED_SHARE, axis=0) + NEGLIGIBLE
     terms *= limits / np.maximum(sizes, limits)
-    terms /= np.maximum(np.linalg.norm(np.minimum(sizes, limits), axis=0), _NEGLIGIBLE)
+    terms /= np.maximum(np.linalg.norm(np.minimum(sizes, limits), axis=0), NEGLIGIBLE)
     signs = random_state.choice([-1.0, 1.0], (n_flips + 1, len(terms)))
     signs[0] = 1
     by_feature: Any = sum(((signs * group) @ terms) ** 2 for group in groups.T)

@@ -1,8 +1,10 @@
-"""k-means for simulations, where an estimator's overhead would outweigh the arithmetic.
+"""k-means in compiled code, where an estimator's overhead would outweigh the arithmetic.
 
-The seeding and the stopping rule are those of scikit-learn's KMeans, so the error has the same
-distribution.
+The draws, the seeding and the stopping rule are those of scikit-learn's KMeans, and so is the
+result. Where a tied row or an empty cluster would leave it to finer details, none is given.
 """
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -10,52 +12,100 @@ from sklearn.cluster import KMeans
 from .._utils import Array, kernel
 from ..graph import squared_distance
 
+_FEW_CLUSTERS = 16  # with more, scikit-learn's matrix products beat our plain loops
+_TIE = 1e-12  # of the squares that are compared
 
-def kmeans_error(X: Array, settings: KMeans, generator: np.random.Generator) -> float:
-    """Return the least sum of squares within clusters over the starts, for centred rows."""
+
+class Clusters(NamedTuple):
+    """The cluster means, and the squared error about them and about the last centres."""
+
+    means: Array
+    error: float
+    inertia: float
+    seeds_tied: bool  # so KMeans, with the same draws, might have started from the other
+
+
+def is_plain_kmeans(clusterer: Any) -> bool:
+    """Tell whether :func:`fit_kmeans` can stand in: the settings are usual, and valid."""
+    if type(clusterer) is not KMeans:
+        return False
+    n_starts = 1 if str(clusterer.n_init) == "auto" else clusterer.n_init
+    counts = clusterer.n_clusters, n_starts, clusterer.max_iter
+    return (
+        all(isinstance(count, int | np.integer) and count > 0 for count in counts)
+        and clusterer.n_clusters <= _FEW_CLUSTERS
+        and isinstance(clusterer.tol, int | float)
+        and 0 <= clusterer.tol < np.inf
+        and isinstance(clusterer.init, str)
+        and clusterer.init == "k-means++"
+        and clusterer.algorithm in ("lloyd", "elkan")
+        and not clusterer.verbose
+    )
+
+
+def fit_kmeans(X: Array, settings: KMeans, generator: Any) -> Clusters | None:
+    """Return the best start on roughly centred rows, or None to leave them to KMeans."""
     n_starts = 1 if settings.n_init == "auto" else settings.n_init
     n_trials = 2 + int(np.log(settings.n_clusters))
-    draws = generator.random((n_starts, settings.n_clusters, n_trials))
-    total = float(np.einsum("ij,ij", X, X))
-    options = int(settings.max_iter), settings.tol * total / X.size
-    return max(total - max(_lloyd(X, _seed(X, start), *options) for start in draws), 0.0)
+    total, sums = float(np.einsum("ij,ij", X, X)), np.einsum("ij->j", X)
+    variance = (total - sums @ sums / len(X)) / len(X)
+    limits = int(settings.max_iter), settings.tol * variance / X.shape[1], _TIE * variance
+    starts, seeds_tied = [], False
+    for draws in generator.random((n_starts, 1 + (settings.n_clusters - 1) * n_trials)):
+        centers, is_tied = _seed(X, int(draws[0] * len(X)), draws[1:].reshape(-1, n_trials))
+        between, last_gain = _lloyd(X, centers, *limits)
+        if np.isnan(between):
+            return None
+        seeds_tied |= is_tied
+        error = max(total - between, 0.0)
+        starts.append((centers, error, error + last_gain))
+    means, error, inertia = starts[0]
+    for start in starts[1:]:
+        # Equal errors mean the same partition, which keeps its first numbering.
+        if start[2] < inertia and abs(start[1] - error) > _TIE * total:
+            means, error, inertia = start
+    return Clusters(means, error, inertia, seeds_tied)
 
 
 @kernel
-def _seed(X: Array, draws: Array) -> Array:
+def _seed(X: Array, first: int, draws: Array) -> tuple[Array, bool]:
     """Greedy k-means++: each centre is the best of a few rows drawn by squared distance."""
-    centers = np.empty((len(draws), X.shape[1]))
+    centers = np.empty((len(draws) + 1, X.shape[1]))
     nearest = np.full(len(X), np.inf)
-    potential = np.inf
-    for k in range(len(draws)):
-        best_nearest, best_potential = nearest, np.inf
-        for draw in draws[k, : draws.shape[1] if k else 1]:
-            candidate, mass = 0 if k else int(draw * len(X)), nearest[0]
-            while k and mass < draw * potential and candidate < len(X) - 1:
+    potential, is_tied = np.inf, False
+    for k in range(len(centers)):
+        best, best_nearest, best_potential = -1, nearest, np.inf
+        for attempt in range(draws.shape[1] if k else 1):
+            candidate, mass = 0 if k else first, nearest[0]
+            while k and mass < draws[k - 1, attempt] * potential and candidate < len(X) - 1:
                 candidate += 1
                 mass += nearest[candidate]
             trial, total = np.empty(len(X)), 0.0
             for row in range(len(X)):
                 trial[row] = min(nearest[row], squared_distance(X, row, X, candidate))
                 total += trial[row]
+            is_tied |= candidate != best and abs(total - best_potential) <= _TIE * total
             if total < best_potential:
-                best_nearest, best_potential = trial, total
-                for j in range(X.shape[1]):
-                    centers[k, j] = X[candidate, j]
+                best, best_nearest, best_potential = candidate, trial, total
+        for j in range(X.shape[1]):
+            centers[k, j] = X[best, j]
         nearest, potential = best_nearest, best_potential
-    return centers
+    return centers, is_tied
 
 
 @kernel
-def _lloyd(X: Array, centers: Array, max_iter: int, tolerance: float) -> float:
-    """Run Lloyd's algorithm, and return the sum of squares between the clusters.
+def _lloyd(
+    X: Array, centers: Array, max_iter: int, tolerance: float, tie: float
+) -> tuple[float, float]:
+    """Move ``centers`` to the cluster means by Lloyd's algorithm.
 
-    A row is skipped while the centres have moved too little to close the margin that it had.
+    Return the sum of squares between the clusters and what the last move gained; NaN on a tie or
+    an empty cluster. A row is skipped while the centres have moved too little to close its margin.
     """
     n_clusters, width = centers.shape
     labels, margins = np.full(len(X), -1), np.zeros(len(X))
     sums, counts = np.zeros((n_clusters, width)), np.zeros(n_clusters)
-    shift, between = np.inf, 0.0
+    shift, between, gain = np.inf, 0.0, 0.0
     for step in range(max_iter + 1):
         for row in range(len(X)):
             margins[row] -= np.sqrt(2 * shift)
@@ -67,6 +117,8 @@ def _lloyd(X: Array, centers: Array, max_iter: int, tolerance: float) -> float:
                 second = min(second, max(square, least))
                 if square < least:
                     label, least = k, square
+            if second - least <= tie + _TIE * least:
+                return np.nan, np.nan
             margins[row] = np.sqrt(second) - np.sqrt(least)
             if label != labels[row]:
                 for k, sign in ((label, 1), (labels[row], -1)):
@@ -76,13 +128,16 @@ def _lloyd(X: Array, centers: Array, max_iter: int, tolerance: float) -> float:
                             sums[k, j] += sign * X[row, j]
                 labels[row] = label
         is_last = shift <= tolerance or step == max_iter
-        shift = between = 0.0
+        shift = between = gain = 0.0
         for k in range(n_clusters):
-            for j in range(width if counts[k] else 0):
+            if counts[k] == 0:
+                return np.nan, np.nan
+            for j in range(width):
                 mean = sums[k, j] / counts[k]
                 shift += (mean - centers[k, j]) ** 2
+                gain += (mean - centers[k, j]) ** 2 * counts[k]
                 between += mean * sums[k, j]
                 centers[k, j] = mean
         if is_last:
             break
-    return between
+    return between, gain

@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 from .._utils import Array, MatrixLike, check_points, check_real
 from ..graph import NeighborIndex, unique_rows
 from ._clusterer import centred, check_clusterer, cluster_means, fit_copy
+from ._kmeans import fit_kmeans, is_plain_kmeans
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +67,10 @@ def project_on_centers(
         raise ValueError(f"At least 3 distinct rows are needed; got {len(first)} sample(s).")
     n_shown = np.clip(round(test_size * len(first)), 1, len(first) - 2)
     is_shown = (random_state.permutation(len(first)) < n_shown)[inverse]
-    order = np.argsort(inverse)
-    fitted = order[~is_shown[order]]
-    labels = fit_copy(clusterer, X[fitted], random_state.randint(2**31))[1]
-    rows, scale = centred(X)
-    means = cluster_means(rows[fitted], labels)[0]
+    fitted, shown = np.flatnonzero(~is_shown), np.flatnonzero(is_shown)
+    fitted = fitted[np.argsort(inverse[fitted])]
+    rows, scale = centred(X, np.concatenate([fitted, shown]))
+    means = _fit_means(clusterer, X, fitted, rows[: len(fitted)], random_state.randint(2**31))
     if len(means) < 2:
         raise ValueError(
             f"The clusterer found {len(means)} cluster(s) in the {len(fitted)} rows that it was "
@@ -78,7 +78,18 @@ def project_on_centers(
         )
     middle = means.mean(axis=0)
     axes = np.linalg.svd(means - middle, full_matrices=False)[2][: len(means) - 1]
-    centers, coordinates = (means - middle) @ axes.T, (rows[is_shown] - middle) @ axes.T
-    signs = np.where(centers[0] > 0, -scale, scale)
+    axes *= np.where(axes @ (means[0] - middle) > 0, -1, 1)[:, None]
+    rows[len(fitted) :] -= middle
+    centers, coordinates = (means - middle) @ axes.T, rows[len(fitted) :] @ axes.T
     nearest = NeighborIndex(centers).kneighbors(1, coordinates)[1][:, 0]
-    return CenterProjection(np.flatnonzero(is_shown), coordinates * signs, nearest, centers * signs)
+    return CenterProjection(shown, coordinates * scale, nearest, centers * scale)
+
+
+def _fit_means(clusterer: Any, X: Array, fitted: Array, centred_rows: Array, seed: int) -> Array:
+    """Cluster ``X[fitted]``, and return the cluster means among the same rows, centred."""
+    if is_plain_kmeans(clusterer) and isinstance(clusterer.random_state, int | None):
+        own_seed = seed if clusterer.random_state is None else clusterer.random_state
+        found = fit_kmeans(centred_rows, clusterer, np.random.RandomState(own_seed))
+        if found and not found.seeds_tied:
+            return found.means
+    return cluster_means(centred_rows, fit_copy(clusterer, X[fitted], seed)[1])[0]

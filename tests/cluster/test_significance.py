@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from skmanifoldtopo import cluster_significance, held_out_feature_test
 from skmanifoldtopo.cluster import project_on_centers
-from skmanifoldtopo.cluster._kmeans import _lloyd
+from skmanifoldtopo.cluster._kmeans import fit_kmeans
 from skmanifoldtopo.plotting import plot_cluster_span
 
 
@@ -23,6 +23,10 @@ class FirstAxisSplit(ClusterMixin, BaseEstimator):
         rows = X - X.mean(axis=0)
         self.labels_ = (np.linalg.eigh(rows @ rows.T)[1][:, -1] > 0).astype(int)
         return self
+
+
+class UncompiledKMeans(KMeans):
+    """A subclass may differ in anything, so it is always fitted itself."""
 
 
 def gaussian(kind, shape, rng):
@@ -173,6 +177,17 @@ def test_held_out_is_invariant(rng, n_features):
         held_out_feature_test(X, labels, np.column_stack([y, 3 * X[:, 1] + 1]))
 
 
+@pytest.mark.parametrize("gap", [0, 1e-7, 1e-5, 5e-4, 1e-2])
+def test_held_out_keeps_its_digits_beside_collinear_columns(rng, gap):
+    X, y, labels = rng.normal(size=(300, 5)), rng.normal(size=300), rng.integers(3, size=300)
+    y += 1e4 * X[:, 4] * (gap > 1e-4)
+    collinear = np.column_stack([X[:, :4], X[:, 0] - X[:, 1] + gap * X[:, 4]])
+    expected = held_out_feature_test(X if gap else X[:, :4], labels, y).statistic
+    assert held_out_feature_test(collinear, labels, y).statistic == pytest.approx(expected)
+    with pytest.raises(ValueError, match="linear function"):
+        held_out_feature_test(collinear, labels, collinear[:, 4] - X[:, 0] + X[:, 1] * (gap > 0))
+
+
 def test_labels_that_x_explains_add_nothing(rng):
     labels = np.arange(30) % 2
     assert held_out_feature_test(labels[:, None], labels, rng.normal(size=30)).pvalue == 1
@@ -187,6 +202,43 @@ def test_projection_keeps_the_nearest_centre(rng):
     labels = AgglomerativeClustering(4).fit_predict(fitted)
     distances = cdist(X[found.rows], [fitted[labels == k].mean(axis=0) for k in range(4)])
     assert len(set(zip(found.labels, distances.argmin(axis=1), strict=True))) == 4
+
+
+@pytest.mark.parametrize("options", [{}, {"n_init": 3}, {"random_state": 5}, {"init": "random"}])
+def test_projection_finds_the_clusters_that_kmeans_would(rng, options):
+    X = rng.normal(size=(400, 6))
+    ours, theirs = (
+        project_on_centers(X, kind(5, **options)) for kind in (KMeans, UncompiledKMeans)
+    )
+    np.testing.assert_allclose(ours.coordinates, theirs.coordinates, atol=1e-9)
+    np.testing.assert_array_equal(ours.labels, theirs.labels)
+
+
+def test_projection_breaks_ties_as_kmeans_would(rng):
+    for seed in range(30):
+        X = rng.integers(5, size=(60, 3)) + rng.normal(size=(60, 3)) * (seed % 3 == 0)
+        ours, theirs = (
+            project_on_centers(X, kind(7, n_init=1 + seed % 2, random_state=seed)).labels
+            for kind in (KMeans, UncompiledKMeans)
+        )
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def test_projection_is_invariant(rng):
+    X, rows = mixture((100, 4), rng), rng.permutation(100)
+    expected = project_on_centers(X, KMeans(3)).centers
+    for same, unit in [(X + 1e9, 1), (X * 1e170, 1e170), (X / 1e170, 1e-170), (X[rows], 1)]:
+        found = project_on_centers(same, KMeans(3))
+        np.testing.assert_allclose(found.centers / unit, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"n_clusters": 0}, {"n_clusters": 11}, {"n_init": "all"}, {"max_iter": 1.5}, {"tol": -1}],
+)
+def test_projection_leaves_bad_settings_to_kmeans(ring, options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        project_on_centers(ring, KMeans(**options))
 
 
 def test_projected_noise_stays_gaussian(rng):
@@ -231,13 +283,21 @@ def test_compiled_null_has_the_distribution_of_scikit_learns(rng, options):
     X = rng.normal(size=(60, 6))
     ours, theirs = (
         cluster_significance(X, clusterer, n_simulations=400, random_state=seed).null_drops
-        for seed, clusterer in enumerate([KMeans(**options), make_pipeline(KMeans(**options))])
+        for seed, clusterer in enumerate([KMeans(**options), UncompiledKMeans(**options)])
     )
     assert kstest(ours, theirs).pvalue > 0.01
 
 
-def test_lloyd_agrees_with_scikit_learn(rng):
-    X = rng.normal(size=(500, 4))
-    X -= X.mean(axis=0)
-    inertia = KMeans(6, init=X[:6], tol=0).fit(X).inertia_
-    assert np.sum(X**2) - _lloyd(X, X[:6].copy(), 300, 0.0) == pytest.approx(inertia)
+@pytest.mark.parametrize(
+    "options", [{"tol": 0}, {"tol": 0.01}, {"n_init": 4}, {"n_init": 4, "max_iter": 2}]
+)
+@pytest.mark.parametrize("n_clusters", [1, 2, 9])
+def test_compiled_kmeans_agrees_with_scikit_learn(rng, n_clusters, options):
+    for seed in range(5):
+        X = rng.normal(size=(300, 4)) + 0.5
+        model = KMeans(n_clusters, random_state=seed, **options).fit(X)
+        found = fit_kmeans(X, model, np.random.RandomState(seed))
+        means = np.array([X[model.labels_ == k].mean(axis=0) for k in range(n_clusters)])
+        np.testing.assert_allclose(found.means, means)
+        assert found.inertia == pytest.approx(model.inertia_)
+        assert found.error == pytest.approx(np.sum((X - means[model.labels_]) ** 2))
