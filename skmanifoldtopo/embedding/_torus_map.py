@@ -22,52 +22,8 @@ from .._utils import (
 )
 from ..graph import unique_rows
 from ._angles import TURN, from_cos_sin, to_cos_sin, wrap
-from ._kernel_ridge import GaussianMap, fit_gaussian_map, judges
-
-_N_STEPS = 8
-_LONGEST_STEP = 0.5  # radians
-
-
-def render(forward: GaussianMap, angles: Array) -> tuple[Array, Array]:
-    """Return the observations at some angles, and their derivatives by each angle."""
-    pairs = to_cos_sin(angles)
-    activations = forward.activations(pairs)
-    slopes = np.empty((len(angles), angles.shape[1], forward.weights.shape[1]))
-    for axis in range(angles.shape[1]):
-        cos_sin = slice(2 * axis, 2 * axis + 2)
-        sines = (pairs[:, cos_sin][:, ::-1] * [-1, 1]) @ forward.centres[:, cos_sin].T
-        slopes[:, axis] = (activations * sines) @ forward.weights
-    return activations @ forward.weights + forward.mean, slopes * (2 / forward.width**2)
-
-
-def _gauss_newton_steps(slopes: Array, residuals: Array) -> Array:
-    normal = slopes @ slopes.transpose(0, 2, 1)
-    damping = 1e-9 * np.trace(normal, axis1=1, axis2=2) + 1e-100
-    normal += damping[:, None, None] * np.eye(slopes.shape[1])
-    return np.linalg.solve(normal, slopes @ residuals[..., None])[..., 0]
-
-
-def refine_angles(forward: GaussianMap, X: Array, angles: Array) -> Array:
-    """Move each row's angles to where the forward map comes closest to the row."""
-    angles, moving = angles.copy(), np.arange(len(X))
-    rendered, slopes = render(forward, angles)
-    residuals, reach = X - rendered, np.full(len(X), _LONGEST_STEP)
-    for _ in range(_N_STEPS):
-        steps = _gauss_newton_steps(slopes[moving], residuals[moving])
-        lengths = np.linalg.norm(steps, axis=1)
-        moving, steps, lengths = (part[lengths > 1e-9] for part in (moving, steps, lengths))
-        if not len(moving):
-            break
-        allowed = np.minimum(lengths, reach[moving])
-        tried = angles[moving] + steps * (allowed / lengths)[:, None]
-        rendered, new_slopes = render(forward, tried)
-        misses = X[moving] - rendered
-        # Near the optimum the change in error is below rounding, and the step can be trusted.
-        gains = (allowed < 1e-4) | ((misses**2 - residuals[moving] ** 2).sum(axis=1) < 0)
-        won = moving[gains]
-        angles[won], residuals[won], slopes[won] = tried[gains], misses[gains], new_slopes[gains]
-        reach[moving[~gains]] = allowed[~gains] / 4
-    return angles
+from ._kernel_ridge import RidgeSearch, judges
+from ._torus_steps import LONGEST_STEP, first_steps, refine_angles
 
 
 class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -86,8 +42,8 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         is sharper where the angles explain the rows, and worse where other things vary too.
         "auto" takes whichever has the lower leave-one-out error.
     n_centers : int, default=500
-        The most rows to put a kernel on; up to this many the regressions are exact. At worst time
-        grows as the rows times its square.
+        The most rows to put a kernel on. Their number is doubled only while that lowers the
+        leave-one-out error. At worst time grows as the rows times its square.
 
     Attributes
     ----------
@@ -168,22 +124,41 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
 
     def _fit_maps(self, X: Array, angles: Array) -> None:
         pairs = to_cos_sin(angles)
-        self._forward, misses = fit_gaussian_map(pairs, X, self.n_centers)
-        self._backward, shortfalls = fit_gaussian_map(X, pairs, self.n_centers)
-        rows = judges(len(X))
-        direct = from_cos_sin(pairs[rows] - shortfalls) - angles[rows]
+        forward, rows = RidgeSearch(pairs, X, self.n_centers), judges(len(X))
+        while forward.grow():
+            pass
+        self._forward = forward.fitted()
         # To first order, refining a left-out row moves its angles by one step along its residual.
-        slopes = render(self._forward, angles[rows])[1]
-        refined = np.clip(_gauss_newton_steps(slopes, misses), -np.pi, np.pi)
-        errors = [np.abs(wrap(one + np.pi) - np.pi) for one in (direct, refined)]
-        # Refining cannot rescue a row that starts on the wrong side of the torus.
-        errors[1] = np.where(errors[0] > 2 * _LONGEST_STEP, np.maximum(*errors), errors[1])
-        is_sharper = errors[1].mean() < errors[0].mean() < _LONGEST_STEP
+        steps = first_steps(self._forward, forward.residuals, np.ascontiguousarray(angles[rows]))
+        steps = np.minimum(np.abs(steps), np.pi)
+        backward = RidgeSearch(X, pairs, self.n_centers)
+
+        def measure() -> tuple[Array, Array]:
+            direct = np.abs(from_cos_sin(pairs[rows] - backward.residuals) - angles[rows])
+            direct = np.minimum(direct, np.abs(TURN - direct))
+            # Refining cannot rescue a row that starts on the wrong side of the torus.
+            return direct, np.where(direct > 2 * LONGEST_STEP, np.maximum(direct, steps), steps)
+
+        direct, refined = measure()
+        while backward.grow():
+            before = direct.sum() + 1e-300
+            direct, refined = measure()
+            # A map that would not catch up with refining at this pace need only be a fair start.
+            hoped = direct.sum() * min(direct.sum() / before, 1) ** backward.doublings_left
+            is_behind = hoped > 0.9 * refined.sum() and direct.max() < LONGEST_STEP
+            if is_behind and self.refine is not False:
+                break
+        self._backward, (direct, refined) = backward.fitted(), measure()
+        is_sharper = refined.mean() < direct.mean() < LONGEST_STEP
         self.refine_ = bool(is_sharper if is_auto(self.refine) else self.refine)
-        self.angle_error_ = errors[self.refine_].mean(axis=0) * (self.period / TURN)
+        errors = refined if self.refine_ else direct
+        self.angle_error_ = errors.mean(axis=0) * (self.period / TURN)
 
     def _to_radians(self, angles: MatrixLike) -> Array:
-        angles = check_points(angles, input_name="angles", ensure_2d=False)
+        if isinstance(angles, np.ndarray) and angles.ndim == 1:
+            angles = angles[:, None]
+        options = {} if getattr(angles, "ndim", 1) == 2 else {"ensure_2d": False}  # {} is quicker
+        angles = check_points(angles, input_name="angles", **options)
         return wrap(angles.reshape(len(angles), -1), self.period) * (TURN / self.period)
 
     def transform(self, X: MatrixLike) -> Array:

@@ -3,7 +3,7 @@ import pytest
 from sklearn.kernel_ridge import KernelRidge
 
 from skmanifoldtopo import TorusMap
-from skmanifoldtopo.embedding._kernel_ridge import fit_gaussian_map
+from skmanifoldtopo.embedding._kernel_ridge import RidgeSearch
 
 GRID = np.indices((12, 12)).reshape(2, -1).T * (2 * np.pi / 12)
 
@@ -39,7 +39,10 @@ def test_both_maps_on_a_torus(new):
 def test_residuals_are_those_of_really_leaving_a_row_out(rng, n_centres):
     X = rng.random((40, 2))
     y = np.sin(12 * X) + 0.2 * rng.normal(size=X.shape)
-    fitted, residuals = fit_gaussian_map(X, y, n_centres)
+    search = RidgeSearch(X, y, n_centres)
+    while search.grow():
+        pass
+    fitted, residuals = search.fitted(), search.residuals
     columns, inner = fitted.activations(X), fitted.activations(fitted.centres)
     kernel, y = columns @ np.linalg.solve(inner, columns.T), y - fitted.mean
 
@@ -48,6 +51,29 @@ def test_residuals_are_those_of_really_leaving_a_row_out(rng, n_centres):
         return y[0] - model.fit(kernel[1:, 1:], y[1:]).predict(kernel[:1, 1:])[0]
 
     assert any(np.allclose(left_out(10.0**-power), residuals[0], atol=1e-5) for power in range(10))
+
+
+def test_centres_grow_with_the_detail_of_the_map(rng):
+    angles, new = rng.uniform(0, 2 * np.pi, (2, 300, 1))
+
+    def waves(angles, n_waves):
+        phases = angles * np.arange(1, n_waves + 1)
+        return np.hstack([np.cos(phases), np.sin(phases)])
+
+    for n_waves, n_centres in ((2, range(5, 33)), (24, range(49, 129))):
+        X = waves(angles, n_waves)
+        model = TorusMap().fit(X + 0.01 * rng.normal(size=X.shape), angles)
+        assert len(model._forward.centres) in n_centres
+        assert np.abs(model.inverse_transform(new) - waves(new, n_waves)).mean() < 0.01
+        assert errors(model.transform(waves(new, n_waves)), new).mean() < 0.002
+
+
+def test_refining_finds_the_closest_rendering(rng, new):
+    model = TorusMap(refine=True).fit(torus(GRID), GRID)
+    X = torus(new) + 0.02 * rng.normal(size=(200, 3))
+    closest = [np.arctan2(X[:, 1], X[:, 0]), np.arctan2(X[:, 2], np.hypot(*X.T[:2]) - 2)]
+    assert errors(model.transform(X), np.transpose(closest)).max() < 1e-5
+    assert np.isfinite(model.transform(X * 1e200)).all()
 
 
 def test_error_estimate_and_choice_under_nuisance(rng, new):
