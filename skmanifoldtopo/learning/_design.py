@@ -1,10 +1,12 @@
 """The estimator that chooses which rows to label."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
+from tqdm import trange
 
 from .._utils import (
     Array,
@@ -18,14 +20,13 @@ from .._utils import (
     to_dense,
     validate_points,
 )
-from ..geometry import Diffusion, Gaussian, NeighborGraph, choose_rows, spread_over
+from ..geometry import Gaussian, NeighborGraph, choose_rows
 from ..graph import densify_if_cheap, unique_rows
+from ._cell_design import graph_picks
 from ._features import GaussianFeatures, LinearFeatures, check_feature_memory, number_or_none
-from ._greedy_design import greedy_design
+from ._greedy_design import greedy_picks
 
 _ALPHAS = {"graph": 0.01, "rbf": 0.01, "linear": 1e-6}
-_SHIFT = 0.03  # shorter in range than the classifier's kernel, which spreads the picks out
-_FILTER_SHIFT = 2e-3
 
 
 class OptimalDesign(BaseEstimator):
@@ -43,8 +44,8 @@ class OptimalDesign(BaseEstimator):
         coefficients' covariance, or the mean variance of the predictions at all rows ("V"). "auto"
         is "V", which picks typical rows and suits classification; the others pick extreme ones.
     kernel : {"auto", "graph", "rbf", "linear"}, default="auto"
-        The model: the Laplacian kernel of :class:`GraphKernel`'s graph, or that of
-        :class:`LapRLSRegressor`. "auto" is "graph" for "V" and "linear" otherwise.
+        The model: the Laplacian kernel of :class:`GraphKernel`'s graph, coarsened into cells, or
+        that of :class:`LapRLSRegressor`. "auto" is "graph" for "V" and "linear" otherwise.
     alpha : float or "auto", default="auto"
         The ridge, which must be positive. "auto" is 0.01, and under "linear" a negligible share of
         the variance, which gives the classical designs.
@@ -57,8 +58,8 @@ class OptimalDesign(BaseEstimator):
     n_neighbors : int, default=10
         Neighbours of each row in the graph.
     n_components : int or "auto", default="auto"
-        Most features of the model: modes of the graph, RBF centres or principal axes. "auto" is
-        1,000; under "graph" it is twice the number of labels, but from 256 to 1,000.
+        Most features of the model: cells of the graph, RBF centres or principal axes. "auto" is
+        1,000; under "graph" it grows with the labels, from 128 to 1,024.
     unlabeled : "auto", None or a label, default="auto"
         The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
     n_jobs : int, default=None
@@ -147,17 +148,19 @@ class OptimalDesign(BaseEstimator):
                 "without a label. Lower n_queries."
             )
         first, vertices = unique_rows(X)
-        taken = np.unique(vertices[known])
+        taken = np.flatnonzero(np.bincount(vertices[known]))
         n_picks = min(n_queries, len(first) - len(taken))
         picks = np.zeros(n_picks, dtype=np.intp)
         if n_picks and len(first) > 1:
-            gaussian = Gaussian(densify_if_cheap(X[first]), "euclidean", self.n_jobs)
-            features, precision = self._model(gaussian, n_picks + len(taken))
-            picks = greedy_design(
-                features, precision, self.criterion_, n_picks, taken, self.verbose
+            rows = self._picks(
+                Gaussian(densify_if_cheap(X[first]), "euclidean", self.n_jobs), taken
             )
-        copies = np.setdiff1d(np.arange(X.shape[0]), np.concatenate([known, first[picks]]))
-        self.indices_ = np.concatenate([first[picks], copies[: n_queries - n_picks]])
+            for count in trange(n_picks, desc="Choosing rows") if self.verbose else range(n_picks):
+                picks[count] = next(rows)
+        is_left = np.ones(X.shape[0], dtype=bool)
+        is_left[known] = is_left[first[picks]] = False
+        copies = np.flatnonzero(is_left)[: n_queries - n_picks]
+        self.indices_ = np.concatenate([first[picks], copies])
         return self
 
     def _check_parameters(self) -> int:
@@ -194,18 +197,22 @@ class OptimalDesign(BaseEstimator):
             )
         return rows
 
-    def _model(self, gaussian: Gaussian, n_labels: int) -> tuple[Array, Array]:
-        """Return each distinct row's features, and their information matrix before any label."""
-        alpha, points = number_or_none(self.alpha, "alpha", above=0), gaussian.points
-        count = int(np.clip(2 * n_labels, 256, 1000)) if self.kernel_ == "graph" else 1000
+    def _picks(self, gaussian: Gaussian, taken: Array) -> Iterator[int]:
+        """Return the distinct rows that are not taken, in the order that they are picked."""
+        alpha, points, count = number_or_none(self.alpha, "alpha", above=0), gaussian.points, None
         if not is_auto(self.n_components):
             count = check_int(self.n_components, 'n_components, unless "auto",')
-        unit = 1.0
         if self.kernel_ == "graph":
-            check_feature_memory(points.shape[0], min(count, points.shape[0]), 3)
-            graph = NeighborGraph(points, self.n_neighbors, n_jobs=self.n_jobs)
-            features = _graph_features(graph, spread_over(gaussian.order, count))
-        elif self.kernel_ == "rbf":
+            model = self.criterion_, alpha or _ALPHAS["graph"], self.n_neighbors, count
+            return graph_picks(points, gaussian.order, taken, *model, self.n_jobs)
+        features, precision = self._model(gaussian, alpha, count or 1000)
+        counts = np.ones(len(features), dtype=np.intp)
+        return greedy_picks(features, precision, self.criterion_, taken, counts)
+
+    def _model(self, gaussian: Gaussian, alpha: float | None, count: int) -> tuple[Array, Array]:
+        """Return each distinct row's features, and their information matrix before any label."""
+        points, unit = gaussian.points, 1.0
+        if self.kernel_ == "rbf":
             gamma = number_or_none(self.gamma, "gamma", above=0)
             features = GaussianFeatures(gaussian, gamma, count, np.empty(0)).expand(points)
         elif self.fit_intercept:
@@ -226,11 +233,3 @@ class OptimalDesign(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-
-def _graph_features(graph: NeighborGraph, seeds: Array) -> Array:
-    """Return rows of unit length, so that no outlier is picked for its variance alone."""
-    values, features = Diffusion(graph, _FILTER_SHIFT).modes(seeds)
-    features /= values + _SHIFT
-    features /= np.sqrt(np.einsum("ij,ij->i", features, features))[:, None]
-    return features

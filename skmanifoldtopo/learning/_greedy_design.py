@@ -1,61 +1,70 @@
 """Greedy optimal designs by rank-one updates."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import linalg
-from tqdm import tqdm
 
-from .._utils import Array, call_lapack, kernel
+from .._utils import Array, call_lapack, plain_kernel
 
-_TIE = 1e-9
+TIE = 1e-9
 
 
-def greedy_design(
-    features: Array, precision: Array, criterion: str, n_picks: int, taken: Array, verbose: int = 0
-) -> Array:
-    """Pick rows one at a time, each the best for the information matrix H that it leaves.
+def greedy_picks(
+    features: Array, precision: Array, criterion: str, taken: Array, counts: Array
+) -> Iterator[int]:
+    """Yield rows one at a time, each the best for the information matrix H that it leaves.
 
     H starts as ``precision`` plus the outer products of the ``taken`` rows. "A" lowers the trace of
     its inverse, "D" the determinant, "E" the largest eigenvalue, and "V" the summed variance of the
-    predictions at all rows. Ties go to the first row.
+    predictions at all rows. A row stands for ``counts`` equal ones. Ties go to the first row.
     """
-    information = precision + features[taken].T @ features[taken]
-    covariance = np.linalg.inv(information)
-    influences = features @ covariance
+    n_taken = np.bincount(taken, minlength=len(counts))
+    information = precision
+    if len(taken):
+        known = features[n_taken > 0] * np.sqrt(n_taken[n_taken > 0, None])
+        information = precision + known.T @ known
+    if np.count_nonzero(information) == len(information):
+        covariance = np.diag(1 / information.diagonal())
+        influences = features / information.diagonal()
+    else:
+        covariance = np.linalg.inv(information)
+        influences = features @ covariance
     variances = np.einsum("ij,ij->i", influences, features)
-    measure = np.eye(len(precision))
     if criterion == "V":
-        # Any root of the scatter will do, and the pivoted one allows it to be singular.
-        root, pivots, rank, _ = call_lapack(linalg.lapack.dpstrf, features.T @ features)
-        measure = np.triu(root)[: max(rank, 1), np.argsort(pivots)].T
-        influences = influences @ measure
-    is_free = np.ones(len(features), dtype=bool)
-    is_free[taken] = False
-    picks = np.empty(n_picks, dtype=np.intp)
-    for count in tqdm(range(n_picks), desc="Choosing rows") if verbose else range(n_picks):
-        candidates, gains = np.flatnonzero(is_free), variances
-        if criterion in "AV":
-            gains = np.einsum("ij,ij->i", influences, influences) / (1 + variances)
-        elif criterion == "E":
-            candidates = _best_for_least_eigenvalue(features, information, candidates)
-        best = gains[candidates].max()
-        picks[count] = pick = candidates[np.argmax(gains[candidates] >= best - _TIE * abs(best))]
-        is_free[pick] = False
-        step = covariance @ features[pick] / np.sqrt(1 + variances[pick])
-        overlaps = features @ step
-        variances = variances - overlaps**2
-        covariance -= np.outer(step, step)
-        if criterion in "AV":
-            _subtract_outer(influences, overlaps, step @ measure)
-        elif criterion == "E":
-            information += np.outer(features[pick], features[pick])
-    return picks
+        influences = influences @ _root_of_scatter(features, counts)
+    elif criterion != "A":
+        influences = np.empty((len(features), 0))
+    gains = np.einsum("ij,ij->i", influences, influences) / (1 + variances)
+    spare, scratch = counts - n_taken, (np.empty(len(covariance)), np.empty(influences.shape[1]))
+    for _ in range(spare.sum()):
+        is_free = spare > 0
+        if criterion == "E":
+            is_free = _best_for_least_eigenvalue(features, information, is_free)
+        pick = first_best(gains if criterion in "AV" else variances, is_free)
+        yield pick
+        spare[pick] -= 1
+        _observe(features, pick, covariance, influences, variances, gains, *scratch)
+        if criterion == "E":
+            information = information + np.outer(features[pick], features[pick])
 
 
-def _best_for_least_eigenvalue(features: Array, information: Array, candidates: Array) -> Array:
-    """Return the candidates that raise the least eigenvalue most; all do if it is repeated."""
+def _root_of_scatter(features: Array, counts: Array) -> Array:
+    """Return a narrow matrix M for which ``M @ M.T`` sums the outer products of the rows."""
+    weighted = features.T * np.sqrt(counts)
+    if len(features) <= len(weighted):
+        return weighted
+    # Pivoting allows the scatter to be singular.
+    root, pivots, rank, _ = call_lapack(linalg.lapack.dpstrf, weighted @ weighted.T)
+    return np.triu(root)[: max(rank, 1), np.argsort(pivots)].T
+
+
+def _best_for_least_eigenvalue(features: Array, information: Array, is_free: Array) -> Array:
+    """Mark the free rows that raise the least eigenvalue most; all do if it is repeated."""
     values, vectors = np.linalg.eigh(information)
     if len(values) == 1 or values[1] - values[0] <= 1e-12 * values[-1]:
-        return candidates
+        return is_free
+    candidates = np.flatnonzero(is_free)
     squares = (features[candidates] @ vectors) ** 2
     low, high = values[:2]
     # An update lifts the least eigenvalue past a level between the lowest two exactly when its
@@ -69,12 +78,52 @@ def _best_for_least_eigenvalue(features: Array, information: Array, candidates: 
             low, candidates, squares = level, candidates[passes], squares[passes]
         else:
             high = level
-    return candidates
+    return np.bincount(candidates, minlength=len(features)) > 0
 
 
-@kernel
-def _subtract_outer(table: Array, left: Array, right: Array) -> None:
-    """Do as BLAS's ``ger``, which only scipy offers, on threads that would fight numpy's."""
-    for row in range(len(left)):
-        for column in range(len(right)):
-            table[row, column] -= left[row] * right[column]
+@plain_kernel
+def first_best(values: Array, is_free: Array) -> int:
+    """Return the first free position whose value is the largest, up to rounding."""
+    best = -np.inf
+    for position in range(len(values)):
+        if is_free[position] and values[position] > best:
+            best = values[position]
+    position = 0
+    while not is_free[position] or values[position] < best - TIE * abs(best):
+        position += 1
+    return position
+
+
+@plain_kernel(fastmath={"reassoc", "contract"})
+def _observe(
+    features: Array,
+    pick: int,
+    covariance: Array,
+    influences: Array,
+    variances: Array,
+    gains: Array,
+    step: Array,
+    influence: Array,
+) -> None:
+    """Lower the covariance, and all that follows from it, for a label at the picked row."""
+    scale = 1 / np.sqrt(1 + variances[pick])
+    for row in range(len(step)):
+        total = 0.0
+        for column in range(len(step)):
+            total += covariance[row, column] * features[pick, column]
+        step[row] = scale * total
+    for row in range(len(step)):
+        factor = step[row]
+        for column in range(len(step)):
+            covariance[row, column] -= factor * step[column]
+    for column in range(len(influence)):
+        influence[column] = scale * influences[pick, column]
+    for row in range(len(features)):
+        overlap, squares = 0.0, 0.0
+        for column in range(len(step)):
+            overlap += features[row, column] * step[column]
+        for column in range(len(influence)):
+            influences[row, column] -= overlap * influence[column]
+            squares += influences[row, column] * influences[row, column]
+        variances[row] -= overlap * overlap
+        gains[row] = squares / (1 + variances[row])

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.linalg import eigh
 from scipy.sparse.csgraph import laplacian
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.metrics.pairwise import rbf_kernel
 
-from skmanifoldtopo import LapRLSRegressor, ManifoldThenClassify, OptimalDesign
+from skmanifoldtopo import GraphKernel, LapRLSRegressor, ManifoldThenClassify, OptimalDesign
 
 
 def brute_force(features, precision, criterion, count, taken):
@@ -38,6 +39,18 @@ def test_picks_equal_brute_force(rng, criterion, graph_weight, kernel):
     design = OptimalDesign(6, criterion=criterion, kernel=kernel, graph_weight=graph_weight)
     design.set_params(alpha=0.05, gamma=0.1, fit_intercept=False).fit(X, labeled=[4, 9])
     assert list(design.indices_) == brute_force(features, precision, criterion, 6, [4, 9])
+
+
+@pytest.mark.parametrize("criterion", "ADV")
+def test_on_few_rows_the_picks_equal_brute_force_on_the_whole_graph(rng, criterion):
+    X = rng.normal(size=(40, 3))
+    fitted = GraphKernel().fit(X)
+    weights = fitted.graph_.toarray()[np.ix_(fitted.vertices_, fitted.vertices_)]
+    values, modes = eigh(laplacian(weights), np.diag(weights.sum(axis=1)))
+    features = modes[:, 1:] / (values[1:] + 0.02)
+    features /= np.linalg.norm(features, axis=1, keepdims=True)
+    design = OptimalDesign(6, criterion=criterion, kernel="graph").fit(X, labeled=[4, 9])
+    assert list(design.indices_) == brute_force(features, 0.01 * np.eye(39), criterion, 6, [4, 9])
 
 
 @pytest.mark.parametrize("criterion", "ADE")
