@@ -40,6 +40,11 @@ class EdgeRule:
     local_scaling: bool
     disconnected: str
 
+    @property
+    def changes_lengths(self) -> bool:
+        """Whether an edge counts for anything but its raw length."""
+        return self.method == "density" or self.local_scaling or self.edge_power != 1
+
 
 class GraphSpace:
     """Shortest paths between the rows of ``index``, which occur ``counts`` times each.
@@ -70,7 +75,7 @@ class GraphSpace:
         )
         self._join_components(n_jobs)
         self.log_typical_factor = 0.0
-        if rule.method == "density" or rule.local_scaling or rule.edge_power != 1:
+        if rule.changes_lengths:
             edges = self.graph.tocoo()
             once = edges.row < edges.col
             rows, columns = edges.row[once], edges.col[once]
@@ -157,24 +162,28 @@ class GraphSpace:
     def place(self, X: MatrixLike, n_jobs: int | None) -> MatrixLike:
         """Return the edges from new rows to the vertices, or the vertices if each row is one."""
         near = self._nearest(X, n_jobs)
-        has_edge = np.diff(near.indptr) > 0
+        starts = near.indptr[:-1]
+        has_edge = starts < near.indptr[1:]
         if not has_edge.all():
             raise ValueError(
                 f"Row {has_edge.argmin()} of the sparse precomputed distances lists no fitted row. "
                 "Store each row's nearest neighbours."
             )
-        gaps, closest = near.data[near.indptr[:-1]], near.indices[near.indptr[:-1]]
+        gaps, closest = near.data[starts], near.indices[starts]
         is_vertex = gaps <= _SAME_ROW * self.scales[closest]
         if is_vertex.all():
             return closest.astype(np.intp)
-        scales = _row_means(near)
-        if self.rule.method == "radius":
-            near = self._within_radius(X, gaps, closest, n_jobs)
-        rows = _row_of_each_entry(near)
-        is_new = ~is_vertex[rows]
-        rows, columns = rows[is_new], near.indices[is_new]
-        weights = self._weigh(X, scales, rows, columns, near.data[is_new], n_jobs)
-        return _with_single_edges(rows, columns, weights, is_vertex, closest, 0 * gaps, near.shape)
+        edges = (
+            self._within_radius(X, gaps, closest, n_jobs) if self.rule.method == "radius" else near
+        )
+        if self.rule.changes_lengths:
+            rows, scales = _row_of_each_entry(edges), _row_means(near)
+            edges.data = self._weigh(X, scales, rows, edges.indices, edges.data, n_jobs)
+        if is_vertex.any():  # such a row enters the graph at its vertex alone
+            rows = _row_of_each_entry(edges)
+            at_vertex = is_vertex[rows]
+            edges.indices[at_vertex], edges.data[at_vertex] = closest[rows[at_vertex]], 0
+        return edges
 
     def _within_radius(
         self, X: MatrixLike, gaps: Array, closest: Array, n_jobs: int | None
@@ -189,8 +198,13 @@ class GraphSpace:
                 f"Row {is_alone.argmax()} has no fitted row within twice radius={self.radius:g}, "
                 'and disconnected="raise". Raise radius, or pass disconnected="connect".'
             )
-        edges = _row_of_each_entry(near), near.indices, near.data
-        return _with_single_edges(*edges, is_alone, closest, gaps, near.shape)
+        alone = np.flatnonzero(is_alone)
+        slots = near.indptr[alone]
+        rows = np.insert(_row_of_each_entry(near), slots, alone)
+        columns = np.insert(near.indices, slots, closest[alone])
+        return csr_from_sorted_rows(
+            rows, columns, np.insert(near.data, slots, gaps[alone]), near.shape
+        )
 
     def table(self, sources: MatrixLike, targets: Array, n_jobs: int | None, verbose: int) -> Array:
         """Return every distance from the sources to the targets, searching from the fewer."""
@@ -246,20 +260,3 @@ def _row_of_each_entry(matrix: sparse.csr_array) -> Array:
 def _row_means(matrix: sparse.csr_array) -> Array:
     sums = np.bincount(_row_of_each_entry(matrix), matrix.data, matrix.shape[0])
     return sums / np.maximum(np.diff(matrix.indptr), 1)
-
-
-def _with_single_edges(
-    rows: Array,
-    columns: Array,
-    lengths: Array,
-    gets_edge: Array,
-    edge_columns: Array,
-    edge_lengths: Array,
-    shape: tuple[int, int],
-) -> sparse.csr_array:
-    """Return the edges as a CSR array, with one more edge for each row of the mask."""
-    rows = np.concatenate([rows, np.flatnonzero(gets_edge)])
-    order = np.argsort(rows, kind="stable")
-    columns = np.concatenate([columns, edge_columns[gets_edge]])[order]
-    lengths = np.concatenate([lengths, edge_lengths[gets_edge]])[order]
-    return csr_from_sorted_rows(rows[order], columns, lengths, shape)

@@ -1,15 +1,17 @@
-"""Compiled shortest paths: a heap for one source, and SIMD lanes for many that lie close."""
+"""Compiled shortest paths.
+
+A heap serves searches that stop early, a wavefront those that cross the whole graph, and SIMD
+lanes many sources that lie close.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
-from .._utils import Array, kernel
+from .._utils import Array, inline_kernel, load_lanes, plain_kernel, store_lanes
 
 LANES = 32
+_SAMPLE_SIZE = 5  # the nearest of so many waiting vertices bounds the next wave
 
 
 class Edges(NamedTuple):
@@ -38,7 +40,7 @@ def new_search(graph: Edges, n_seeds: int) -> Search:
     return Search(np.full(n_vertices, np.inf), origin, settled, *heap)
 
 
-@kernel
+@plain_kernel
 def dijkstra(
     graph: Edges,
     seeds: Edges,
@@ -97,7 +99,7 @@ def dijkstra(
         edges, start, stop = graph, graph.indptr[vertex], graph.indptr[vertex + 1]
 
 
-@kernel
+@plain_kernel
 def collect_nearest(
     graph: Edges,
     seeds: Edges,
@@ -127,7 +129,7 @@ def collect_nearest(
     return len(sources)
 
 
-@kernel
+@plain_kernel
 def group_nearby(
     graph: Edges,
     seeds: Edges,
@@ -156,33 +158,66 @@ def group_nearby(
                     size += 1
 
 
-def _type_relaxation(typing_context: Any, lanes: Any, vertex: Any, other: Any, length: Any) -> Any:
-    """Lower ``lanes[other]`` to ``lanes[vertex] + length``, and tell whether any lane fell.
+@plain_kernel
+def spread(
+    graph: Edges,
+    seeds: Edges,
+    source: int,
+    distance: Array,
+    is_waiting: Array,
+    waiting: Array,
+    visits: Array,
+) -> int:
+    """Find the distances from a source, log the vertices visited, and return how many.
 
-    Spelt out as one vector operation, since LLVM cannot prove that the two rows do not overlap.
+    Each wave visits the nearer of the waiting vertices, unsorted, which spares a heap and its
+    branches. A vertex waits again if its distance falls later, which is rare. Returns -1 once
+    ``visits`` has no room for another wave.
     """
+    n_waiting = n_visits = np.uint64(0)
+    for entry in range(seeds.indptr[source], seeds.indptr[source + 1]):
+        n_waiting = _offer(
+            seeds.indices[entry], seeds.lengths[entry], distance, is_waiting, waiting, n_waiting
+        )
+    while n_waiting:
+        if n_visits + n_waiting > len(visits):
+            return -1
+        bound = np.inf
+        for probe in range(1, 2 * _SAMPLE_SIZE, 2):
+            bound = min(bound, distance[waiting[probe * np.int64(n_waiting) // (2 * _SAMPLE_SIZE)]])
+        wave_start, n_left = n_visits, np.uint64(0)
+        for position in range(n_waiting):
+            vertex = np.uint32(waiting[position])
+            visits[n_visits] = waiting[n_left] = vertex
+            is_near = distance[vertex] <= bound
+            n_visits += np.uint64(is_near)
+            n_left += np.uint64(not is_near)
+        n_waiting = n_left
+        for position in range(wave_start, n_visits):
+            vertex = np.uint32(visits[position])
+            base, is_waiting[vertex] = distance[vertex], False
+            for entry in range(
+                np.uint32(graph.indptr[vertex]), np.uint32(graph.indptr[vertex + 1])
+            ):
+                length = base + graph.lengths[entry]
+                n_waiting = _offer(
+                    graph.indices[entry], length, distance, is_waiting, waiting, n_waiting
+                )
+    return np.int64(n_visits)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, lane_number = ir.VectorType(ir.DoubleType(), LANES), ir.IntType(32)
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        rows = builder.bitcast(data, vector.as_pointer())
-        here, there = (builder.gep(rows, [row]) for row in arguments[1:3])
-        step = builder.insert_element(vector(ir.Undefined), arguments[3], lane_number(0))
-        step = builder.shuffle_vector(step, step, ir.VectorType(lane_number, LANES)(None))
-        offered = builder.fadd(builder.load(here, align=8), step)
-        held = builder.load(there, align=8)
-        is_shorter = builder.fcmp_ordered("<", offered, held)
-        builder.store(builder.select(is_shorter, offered, held), there, align=8)
-        mask = builder.bitcast(is_shorter, ir.IntType(LANES))
-        return builder.icmp_unsigned("!=", mask, mask.type(0))
 
-    return types.boolean(lanes, types.int64, types.int64, types.float64), generate
+@inline_kernel
+def _offer(
+    vertex: Any, length: float, distance: Array, is_waiting: Array, waiting: Array, n_waiting: Any
+) -> Any:
+    vertex = np.uint32(vertex)
+    held, was_waiting = distance[vertex], is_waiting[vertex]
+    distance[vertex], is_waiting[vertex] = min(held, length), was_waiting | (length < held)
+    waiting[n_waiting] = vertex
+    return n_waiting + np.uint64((length < held) > was_waiting)
 
 
-_relax_lanes: Any = intrinsic(_type_relaxation)
-
-
-@kernel
+@plain_kernel
 def relax_together(
     graph: Edges,
     seeds: Edges,
@@ -207,22 +242,25 @@ def relax_together(
         is_active = False
         n_passes += 1
         # Paths from outlying sources first run inwards, against the order.
-        is_inward = n_passes % 3 == 1
+        is_inward = n_passes % 2 == 1
         for step in range(len(order)):
             vertex = order[len(order) - 1 - step if is_inward else step]
             if has_changed[np.uint32(vertex)]:
                 has_changed[vertex], is_active = False, True
                 most_visits -= 1
+                here = load_lanes(lanes, vertex, LANES)
                 for entry in range(
                     np.uint32(graph.indptr[vertex]), np.uint32(graph.indptr[vertex + 1])
                 ):
                     other = np.uint32(graph.indices[entry])
-                    has_changed[other] |= _relax_lanes(lanes, vertex, other, graph.lengths[entry])
+                    offered, held = here + graph.lengths[entry], load_lanes(lanes, other, LANES)
+                    store_lanes(lanes, other, min(offered, held))
+                    has_changed[other] |= (offered < held) != 0
         most_visits -= len(order) // 32
     return not is_active
 
 
-@kernel
+@plain_kernel
 def copy_lanes(lanes: Array, sources: Array, targets: Array, table: Array) -> None:
     """Write each lane's distances to the targets into its source's row of ``table``."""
     for start in range(0, len(targets), 64):
@@ -232,7 +270,7 @@ def copy_lanes(lanes: Array, sources: Array, targets: Array, table: Array) -> No
                 row[column] = lanes[np.uint64(targets[column]), lane]
 
 
-@kernel
+@plain_kernel
 def extend_table(table: Array, seeds: Edges, extended: Array) -> None:
     """Give each source the least, over its edges, of the length plus that vertex's row."""
     for source in range(len(extended)):

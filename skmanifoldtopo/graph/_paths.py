@@ -22,11 +22,12 @@ from ._path_kernels import (
     group_nearby,
     new_search,
     relax_together,
+    spread,
 )
 
 _FEWEST_FOR_LANES = 6
 _MOST_VERTICES_PER_SOURCE = 300  # more scattered sources share too few steps for lanes to pay
-_VISITS_PER_LANE = 3  # what a heap search costs, in visits to every vertex
+_MOST_VISITS = 6  # to each vertex, past which a heap beats a wavefront
 
 
 def shortest_paths(
@@ -72,27 +73,34 @@ def shortest_paths(
 def _fill_rows(
     edges: Edges, seeds: Edges, sources: Array, step: int, targets: Array, table: Array
 ) -> None:
-    search = new_search(edges, len(seeds.indices))
-    n_vertices = len(search.distance)
-    lanes = aligned_zeros(n_vertices if step > 1 else 0, LANES)
+    n_vertices = len(edges.indptr) - 1
+    lanes = aligned_zeros(n_vertices, LANES) if step > 1 else None
     for start in range(0, len(sources), step):
         group = sources[start : start + step]
-        if len(group) >= _FEWEST_FOR_LANES:
-            search.distance.fill(np.inf)
-            n_reached = _settle_all(edges, seeds, group[0], search)
-            order = search.settled
-            order[n_reached:] = np.flatnonzero(search.distance == np.inf)
+        if lanes is not None and len(group) >= _FEWEST_FOR_LANES:
+            distances, order = _reach_all(edges, seeds, group[0])
+            order = np.concatenate([order, np.flatnonzero(distances == np.inf)], dtype=np.int32)
             lanes.fill(np.inf)
-            budget = _VISITS_PER_LANE * len(group) * n_vertices
+            budget = len(group) * n_vertices  # what the sources would cost one by one
             if relax_together(
                 edges, seeds, group, order, budget, lanes, np.zeros(n_vertices, bool)
             ):
                 copy_lanes(lanes, group, targets, table)
                 continue
         for source in group:
-            search.distance.fill(np.inf)
-            _settle_all(edges, seeds, source, search)
-            table[source] = search.distance[targets]
+            table[source] = _reach_all(edges, seeds, source)[0][targets]
+
+
+def _reach_all(edges: Edges, seeds: Edges, source: int) -> tuple[Array, Array]:
+    """Return the distances from a source, and the vertices in an order that every path follows."""
+    n_vertices = len(edges.indptr) - 1
+    distances, is_waiting = np.full(n_vertices, np.inf), np.zeros(n_vertices, dtype=bool)
+    waiting, visits = (np.empty(size * n_vertices + 1, np.int32) for size in (1, _MOST_VISITS))
+    n_visits = spread(edges, seeds, int(source), distances, is_waiting, waiting, visits)
+    if n_visits >= 0:
+        return distances, visits[:n_visits]
+    search = new_search(edges, len(seeds.indices))
+    return search.distance, search.settled[: _settle_all(edges, seeds, source, search)]
 
 
 def _settle_all(edges: Edges, seeds: Edges, source: int, search: Search) -> int:
