@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import eigh
 
-from .._utils import Array, kernel, row_blocks
+from .._utils import Array, aligned_zeros, call_lapack, row_blocks
+from ._cuts import cut_columns, cut_rows, first_best, split_gains
+from ._sketch import LANES, describe_cell, sum_right_sides
 
 _SKETCH_WIDTH = 32
-_BLOCK = 256  # rows: they stay in cache, and are too few for BLAS to start threads of its own
-_TIE = 1e-9  # gains this close are equal, so that rounding never chooses between them
 _ROUNDING = 1e-12  # of a projection, relative to the length of the row
 
 
@@ -48,7 +48,7 @@ class Rule:
     ) -> Split | None:
         """Cut one value for each row; values within the rounding error of ``size`` are tied."""
         mean = values.mean()
-        cut = _cuts(np.sort(values - mean)[None], self.min_size, _ROUNDING * size, at_median)[0]
+        cut = cut_rows((values - mean)[None], self.min_size, _ROUNDING * size, at_median)[0]
         return Split(vector, mean + cut, by_distance, values > mean + cut) if cut < np.inf else None
 
 
@@ -75,26 +75,31 @@ class ProjectionRule(Rule):
         self.directions = (
             drawn[:n_directions] / np.linalg.norm(drawn[:n_directions], axis=1)[:, None]
         )
+        basis = _padded(basis)
         self.sketched_directions = self.directions @ basis
         self.diameter_ratio = diameter_ratio
-        self.sketch = np.empty((len(X), basis.shape[1]))
+        axes = _padded(self.sketched_directions.T)
+        self.sketch = aligned_zeros(len(X), len(axes))
+        self.projections = aligned_zeros(len(X), axes.shape[1])
         for block in self._blocks(len(X)):
             np.matmul(self._cell(block), basis, out=self.sketch[block])
+            np.matmul(self.sketch[block], axes, out=self.projections[block])
 
     def split(self, rows: Array, draw: float) -> Split | None:
-        projections = np.empty((len(self.directions), len(rows)))
-        mean, size, has_outliers = _project(
-            self.sketch, rows, self.sketched_directions, self.diameter_ratio, projections
-        )
+        mean, radius, size, has_outliers = describe_cell(self.sketch, rows, self.diameter_ratio)
         if has_outliers and (split := self._split_by_distance(rows)):
             return split
-        thresholds = _cuts(np.sort(projections), self.min_size, _ROUNDING * size, False)
-        sides = projections > thresholds[:, None]
-        best = _first_best(_gains(sides, _sum_right_sides(self.sketch, rows, mean, sides)))
+        if 2 * radius <= _ROUNDING * size:
+            return None
+        means = self.sketched_directions @ mean
+        cuts = cut_columns(self.projections, rows, means, self.min_size, _ROUNDING * size)
+        thresholds = means + cuts
+        right_sides = sum_right_sides(self.sketch, rows, mean, self.projections, thresholds)
+        best = first_best(split_gains(*right_sides, len(rows)))
         if best < 0:
             return None
-        threshold = thresholds[best] + self.sketched_directions[best] @ mean
-        return Split(self.directions[best], threshold, False, sides[best])
+        goes_right = self.projections[:, best][rows] > thresholds[best]
+        return Split(self.directions[best], thresholds[best], False, goes_right)
 
     def _split_by_distance(self, rows: Array) -> Split | None:
         blocks = [rows[block] for block in self._blocks(len(rows))]
@@ -109,6 +114,10 @@ class ProjectionRule(Rule):
     def _blocks(self, n_rows: int) -> list[slice]:
         n_features = self.X.shape[1]
         return row_blocks(n_rows, 8 * n_features, max_rows=max(2**16 // n_features, 16))
+
+
+def _padded(matrix: Array) -> Array:
+    return np.hstack([matrix, np.zeros((len(matrix), -matrix.shape[1] % LANES))])
 
 
 class SingleDirectionRule(Rule):
@@ -132,11 +141,12 @@ class PrincipalRule(Rule):
         cell -= mean
         is_wide = len(rows) < cell.shape[1]
         gram = cell @ cell.T if is_wide else cell.T @ cell
-        axis = eigh(gram, subset_by_index=[len(gram) - 1] * 2, check_finite=False)[1][:, 0]
+        last = [len(gram) - 1] * 2
+        axis = call_lapack(eigh, gram, subset_by_index=last, check_finite=False)[1][:, 0]
         axis = axis @ cell if is_wide else axis
         if not axis.any():
             return None
-        axis /= axis[_first_best(np.abs(axis))]  # fixes the sign
+        axis /= axis[first_best(np.abs(axis))]  # fixes the sign
         axis /= np.linalg.norm(axis)
         return self._cut(cell @ axis + mean @ axis, axis, size)
 
@@ -148,7 +158,7 @@ class CoordinateRule(Rule):
         cell = self._cell(rows)
         columns = np.ascontiguousarray(cell.T)
         tolerance = _ROUNDING * np.abs(cell).max()
-        thresholds = _cuts(np.sort(columns), self.min_size, tolerance, True)
+        thresholds = cut_rows(columns, self.min_size, tolerance, True)
         if np.isinf(thresholds).all():
             return None
         sides = columns > thresholds[:, None]
@@ -158,9 +168,9 @@ class CoordinateRule(Rule):
     def _choose(self, sides: Array, cell: Array, draw: float) -> int:
         centred = cell - cell.mean(axis=0)
         blocks = row_blocks(len(sides), 8 * sum(cell.shape), max_rows=256)
-        return _first_best(
-            np.concatenate([_gains(sides[block], sides[block] @ centred) for block in blocks])
-        )
+        n_right = sides.sum(axis=1)
+        gains = [split_gains(n_right[block], sides[block] @ centred, len(cell)) for block in blocks]
+        return first_best(np.concatenate(gains))
 
 
 class RandomCoordinateRule(CoordinateRule):
@@ -169,126 +179,3 @@ class RandomCoordinateRule(CoordinateRule):
     def _choose(self, sides: Array, cell: Array, draw: float) -> int:
         varying = np.flatnonzero(sides.any(axis=1))
         return varying[int(draw * len(varying))]
-
-
-@kernel
-def _gather(points: Array, rows: Array, center: Array) -> Array:
-    block = np.empty((len(rows), len(center)))
-    for i, row in enumerate(rows):
-        for j in range(len(center)):
-            block[i, j] = points[row, j] - center[j]
-    return block
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def _project(
-    points: Array, rows: Array, directions: Array, ratio: float, projections: Array
-) -> tuple[Array, float, bool]:
-    """Project the centred rows; return their mean, their size, and whether they have outliers.
-
-    That is so if the squared diameter passes ``ratio`` times the mean squared distance between
-    rows. The diameter is taken from the row that is farthest from the mean.
-    """
-    width = points.shape[1]
-    mean = np.zeros(width)
-    for row in rows:
-        for j in range(width):
-            mean[j] += points[row, j]
-    squared_offset = 0.0
-    for j in range(width):
-        mean[j] /= len(rows)
-        squared_offset += mean[j] ** 2
-    total = squared_radius = 0.0
-    farthest = 0
-    for start in range(0, len(rows), _BLOCK):
-        block = _gather(points, rows[start : start + _BLOCK], mean)
-        products = directions @ block.T
-        for k in range(len(directions)):
-            for i in range(len(block)):
-                projections[k, start + i] = products[k, i]
-        for i in range(len(block)):
-            square = 0.0
-            for j in range(width):
-                square += block[i, j] ** 2
-            total += square
-            if square > squared_radius:
-                squared_radius, farthest = square, rows[start + i]
-    limit = ratio * 2 * total / len(rows)
-    has_outliers = False
-    for row in rows[: len(rows) if 4 * squared_radius > limit else 0]:
-        square = 0.0
-        for j in range(width):
-            square += (points[row, j] - points[farthest, j]) ** 2
-        has_outliers |= square > limit
-    return mean, np.sqrt(squared_offset + squared_radius), has_outliers
-
-
-@kernel
-def _sum_right_sides(points: Array, rows: Array, mean: Array, sides: Array) -> Array:
-    sums = np.zeros((len(sides), len(mean)))
-    for start in range(0, len(rows), _BLOCK):
-        block = _gather(points, rows[start : start + _BLOCK], mean)
-        weights = np.empty((len(sides), len(block)))
-        for k in range(len(sides)):
-            for i, is_right in enumerate(sides[k, start : start + _BLOCK]):
-                weights[k, i] = is_right
-        products = weights @ block
-        for k in range(len(sides)):
-            for j in range(len(mean)):
-                sums[k, j] += products[k, j]
-    return sums
-
-
-@kernel
-def _cuts(values: Array, min_size: int, tolerance: float, at_median: bool) -> Array:
-    """Cut each sorted row midway between two values; inf where ties or ``min_size`` forbid it.
-
-    The cut is the most even one, or else, for centred rows, the one that leaves least variance.
-    """
-    n_values = values.shape[1]
-    thresholds = np.full(len(values), np.inf)
-    for k, row in enumerate(values):
-        best = left_sum = 0.0
-        for i in range(1, n_values - min_size + 1):
-            left_sum += row[i - 1]
-            gap = row[i] - row[i - 1]
-            if i < min_size or gap <= tolerance:
-                continue
-            if at_median:
-                # Of two equally even cuts take the wider, whichever way the axis points.
-                score, size = n_values - abs(n_values - 2 * i) + gap / (row[-1] - row[0]), 1
-            else:
-                score, size = left_sum**2, i * (n_values - i)
-            if score > best * size:
-                best = score / size * (1 + _TIE * (not at_median))
-                thresholds[k] = row[i - 1] + gap / 2
-    return thresholds
-
-
-@kernel
-def _gains(sides: Array, sums: Array) -> Array:
-    """Return each cut's fall in mean squared error, from the sum of the centred rows on its right.
-
-    It is -1 if that side is empty.
-    """
-    gains = np.full(len(sides), -1.0)
-    for k in range(len(sides)):
-        n_right = 0
-        for i in range(sides.shape[1]):
-            n_right += sides[k, i]
-        square = 0.0
-        for value in sums[k]:
-            square += value**2
-        if n_right:
-            gains[k] = square / (n_right * (sides.shape[1] - n_right))
-    return gains
-
-
-@kernel
-def _first_best(gains: Array) -> int:
-    """Return the first position of the largest value, up to rounding; -1 if all are negative."""
-    best, largest = -1, -0.5
-    for k, gain in enumerate(gains):
-        if gain > largest + _TIE * abs(largest):
-            best, largest = k, gain
-    return best

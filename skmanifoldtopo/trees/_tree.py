@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils import Array, check_memory, kernel, power_of_two_scale, thread_map
+from .._utils import Array, check_memory, inner_kernel, kernel, power_of_two_scale, thread_map
 from ._rules import Rule, Split
 
 _ROWS_PER_TASK = 8192
+_ABREAST = 8  # rows routed together, so that none waits for its own last comparison
 
 
 class Tree(NamedTuple):
@@ -128,25 +129,33 @@ def _route(
     cells: Array,
 ) -> Array:
     found = np.empty(len(X), dtype=np.int64)
-    row = np.empty(len(origin))
-    for i in range(len(X)):
-        is_finite = _rescale(X[i], origin, 1 / scale, row)
-        node = 0
-        while left[node] >= 0:
-            vector = vector_index[node]
-            value = 0.0
-            if by_distance[node]:
-                for j in range(len(row)):
-                    value += (row[j] - vectors[vector, j]) ** 2
-            else:
-                for j in range(len(row)):
-                    value += row[j] * vectors[vector, j]
-            node = left[node] + (value > thresholds[node])
-        found[i] = cells[node] if is_finite else -1
+    block, nodes = np.empty((_ABREAST, len(origin))), np.empty(_ABREAST, dtype=np.int64)
+    for start in range(0, len(X), _ABREAST):
+        n_rows = min(_ABREAST, len(X) - start)
+        for i in range(n_rows):
+            nodes[i] = 0
+            found[start + i] = _rescale(X[start + i], origin, 1 / scale, block[i])
+        is_moving = True
+        while is_moving:
+            is_moving = False
+            for i in range(n_rows):
+                node = nodes[i]
+                if left[node] < 0:
+                    continue
+                vector, value = vector_index[node], 0.0
+                if by_distance[node]:
+                    for j in range(len(origin)):
+                        value += (block[i, j] - vectors[vector, j]) ** 2
+                else:
+                    for j in range(len(origin)):
+                        value += block[i, j] * vectors[vector, j]
+                nodes[i], is_moving = left[node] + (value > thresholds[node]), True
+        for i in range(n_rows):
+            found[start + i] = cells[nodes[i]] if found[start + i] else -1
     return found
 
 
-@kernel(fastmath=False)
+@inner_kernel(fastmath=False)
 def _rescale(row: Array, origin: Array, factor: float, out: Array) -> bool:
     """Write a row in the tree's coordinates, and tell whether it was finite."""
     is_finite = True
