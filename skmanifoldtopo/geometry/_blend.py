@@ -1,11 +1,12 @@
 """How far to trust the graph against the raw metric, and how sure to be of the blend."""
 
+import math
+
 import numpy as np
-from scipy import sparse
-from scipy.special import softmax
 
 from .._utils import Array, MatrixLike
-from ._calibration import calibrate_softmax, softmax_likelihoods
+from ._calibration import calibrate_softmax, softmax, softmax_likelihoods
+from ._diffusion import Placement
 from ._gaussian import Gaussian, spread_over
 from ._ridges import GraphPrior, Labels, RawRidge, fit_on_graph
 
@@ -29,20 +30,22 @@ def weigh_for_classes(graph: Array, raw: Array, codes: Array, required: float) -
     """Return the posterior mean of the ambient weight, or 1 if the blend lacks evidence."""
     if not len(codes):
         return _UNJUDGED_WEIGHT if required < 1 else 1.0
-    evidence = [
-        softmax_likelihoods(graph + weight * (raw - graph), codes, _SHARPNESSES)
-        for weight in _AMBIENT_WEIGHTS
-    ]
-    chances = softmax(evidence).sum(axis=1)
+    blends = graph + _AMBIENT_WEIGHTS[:, None, None] * (raw - graph)
+    evidence = softmax_likelihoods(blends, codes, _SHARPNESSES)
+    chances = np.exp(evidence - evidence.max()).sum(axis=1)
     chances[0] *= len(chances) - 1  # half the prior is on the graph alone
-    weight = float(np.average(_AMBIENT_WEIGHTS, weights=chances))
+    weight = float(chances @ _AMBIENT_WEIGHTS / chances.sum())
     is_right = (graph + weight * (raw - graph)).argmax(axis=1) == codes
-    chance = 1 / len(np.unique(codes))
-    luck = 2.5 * np.sqrt(chance * (1 - chance) / len(codes))
-    if is_right.mean() < min(chance + luck, 1):  # no better than guessing, so no benefit of doubt
+    n_right, chance = np.count_nonzero(is_right), 1 / np.count_nonzero(np.bincount(codes))
+    luck = 2.5 * math.sqrt(chance * (1 - chance) / len(codes))
+    if n_right / len(codes) < min(chance + luck, 1):  # mere guessing gets no benefit of the doubt
         required = max(required, 1)
-    gains = is_right.astype(int) - (raw.argmax(axis=1) == codes)
-    return weight if gains.sum() >= required * np.sqrt(max(np.abs(gains).sum(), 1)) else 1.0
+    is_raw_right = raw.argmax(axis=1) == codes
+    gain, n_changed = (
+        n_right - np.count_nonzero(is_raw_right),
+        np.count_nonzero(is_right != is_raw_right),
+    )
+    return weight if gain >= required * math.sqrt(max(n_changed, 1)) else 1.0
 
 
 def weigh_for_values(gaussian: Gaussian, prior: GraphPrior, labels: Labels) -> float:
@@ -72,16 +75,17 @@ class Blend:
         has_peer = np.bincount(codes)[judged] > 1
         self.raw = RawRidge(gaussian, labels)
         held_out = self.raw.held_out[has_peer] + self.frequencies
-        self.ambient_weight, self.graph_scores, self.reached = 1.0, np.empty(0), np.empty(0)
+        self.ambient_weight, self.graph_scores, self.reached = 1.0, np.empty(0), None
         if prior is not None:
             graph, (self.graph_scores, on_graph) = prior.graph, fit_on_graph(prior, labels)
             on_graph = on_graph[has_peer] + self.frequencies
             if ambient_weight is None:
-                share = len(np.unique(vertices)) / graph.n_vertices
+                share = np.count_nonzero(np.bincount(vertices)) / graph.n_vertices
                 required = _required_evidence(graph.dimension, share)
                 ambient_weight = weigh_for_classes(on_graph, held_out, judged[has_peer], required)
             self.ambient_weight = ambient_weight
-            self.reached = np.isin(graph.components, graph.components[vertices]).astype(float)
+            if not prior.is_reached.all():
+                self.reached = prior.is_reached[:, None].astype(float)
             held_out = on_graph + ambient_weight * (held_out - on_graph)
         sample = spread_over(gaussian.order, 128)
         typical = self.ambient_weight * self.raw.scores(gaussian.points[sample]) + self.frequencies
@@ -89,19 +93,18 @@ class Blend:
             typical += (1 - self.ambient_weight) * self.graph_scores[sample]
         self.sharpness = calibrate_softmax(typical, held_out, judged[has_peer])
 
-    def probabilities(self, queries: MatrixLike, placed: sparse.csr_array | None) -> Array:
+    def probabilities(self, queries: MatrixLike, placed: Placement | None) -> Array:
         """Return class probabilities; ``placed`` puts the queries on the graph, if it is used."""
         raw = self.raw.scores(queries)
         if placed is None:
-            return softmax(self.sharpness * (raw + self.frequencies), axis=1)
-        scores = self.ambient_weight * raw + (1 - self.ambient_weight) * (
-            placed @ self.graph_scores
-        )
-        probabilities = softmax(self.sharpness * (scores + self.frequencies), axis=1)
-        if self.reached.all():
+            return softmax(self.sharpness * (raw + self.frequencies))
+        on_graph = placed.read(self.graph_scores)
+        scores = self.ambient_weight * raw + (1 - self.ambient_weight) * on_graph
+        probabilities = softmax(self.sharpness * (scores + self.frequencies))
+        if self.reached is None:
             return probabilities
         tilt = 1.0 if self.ambient_weight >= 0.5 else _TILT
         guesses = np.maximum(self.frequencies + tilt * raw, 0)
         guesses /= guesses.sum(axis=1, keepdims=True)
-        reached = np.minimum(placed @ self.reached, 1)[:, None]
+        reached = np.minimum(placed.read(self.reached), 1)
         return reached * probabilities + (1 - reached) * guesses

@@ -1,23 +1,60 @@
 """The regularised Laplacian kernel of a neighbour graph, applied without ever being formed."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components, dijkstra
+from joblib import effective_n_jobs
+from scipy.sparse.csgraph import connected_components
 
-from .._utils import Array, MatrixLike, row_blocks
+from .._utils import Array, MatrixLike, plain_kernel, row_blocks
 from ..graph import (
     EUCLIDEAN,
     LaplacianSolver,
     NeighborIndex,
     PrincipalAxes,
+    count_hops,
     estimate_dimension,
-    extension_weights,
+    extension_shares,
     laplacian,
     local_scales,
     shared_neighbor_graph,
 )
+
+_CACHED_ENTRIES = 2**17  # of a table of solutions that stays in the processor's cache
+
+
+class Placement(NamedTuple):
+    """Rows that are weighted sums of vertices; both arrays have a row for each."""
+
+    vertices: Array
+    weights: Array
+
+    @classmethod
+    def at(cls, vertices: Array) -> "Placement":
+        """Return the rows that are the given vertices."""
+        return cls(vertices[:, None], np.ones((len(vertices), 1)))
+
+    def read(self, values: Array) -> Array:
+        """Return each row's sum of a table that has a row for each vertex."""
+        sums = np.zeros((len(self.vertices), values.shape[1]))
+        _add_weighted_rows(self.vertices, self.weights, values, sums)
+        return sums
+
+    def sources(self, rows: slice, n_vertices: int) -> Array:
+        """Return a column of weights on the vertices for each of some rows."""
+        vertices = self.vertices[rows]
+        table = np.zeros((n_vertices, len(vertices)))
+        table[vertices, np.arange(len(vertices))[:, None]] = self.weights[rows]
+        return table
+
+
+@plain_kernel
+def _add_weighted_rows(vertices: Array, weights: Array, values: Array, sums: Array) -> None:
+    for row in range(len(sums)):
+        for position in range(vertices.shape[1]):
+            weight, vertex = weights[row, position], vertices[row, position]
+            for column in range(sums.shape[1]):
+                sums[row, column] += weight * values[vertex, column]
 
 
 class NeighborGraph:
@@ -43,20 +80,15 @@ class NeighborGraph:
         self.dimension = estimate_dimension(distances)
         self.scales = local_scales(distances[:, : self.n_neighbors])
         self.weights = shared_neighbor_graph(distances, indices, self.n_neighbors)
-        self.degrees = self.weights.sum(axis=1)
-        self.components = connected_components(self.weights, connection="strong")[1]
+        self.degrees = np.add.reduceat(self.weights.data, self.weights.indptr[:-1])
 
-    def place(self, queries: MatrixLike) -> sparse.csr_array:
+    def place(self, queries: MatrixLike) -> Placement:
         """Return the weights with which each query averages the vertices."""
         if self._axes is not None:
             queries = self._axes.project(queries)
-        neighbors = self._index.kneighbors(self.n_neighbors, queries, n_jobs=self.n_jobs)
-        return extension_weights(*neighbors, self.scales)
-
-    def select(self, vertices: Array) -> sparse.csr_array:
-        """Return the weights that pick the given vertices."""
-        picks = (np.ones(len(vertices)), vertices, np.arange(len(vertices) + 1))
-        return sparse.csr_array(picks, (len(vertices), self.n_vertices))
+        distances, indices = self._index.kneighbors(self.n_neighbors, queries, n_jobs=self.n_jobs)
+        shares = extension_shares(distances, indices, self.scales)
+        return Placement(np.ascontiguousarray(indices), shares)
 
     def roughness(self, functions: Array) -> Array:
         """Return ``functions.T @ L @ functions`` for the Laplacian L."""
@@ -67,70 +99,56 @@ class NeighborGraph:
             total += functions[rows].T @ (matrix[rows] @ functions)
         return total
 
-    def reach(self, sources: Array | None) -> float:
-        """Return the most hops from a vertex to the sources, or to its component's remotest."""
+    def hops(self, sources: Array | None) -> Array:
+        """Return each vertex's hops to the sources, or to its component's remotest; -1 if none."""
         if sources is None:
+            components = connected_components(self.weights, connection="strong")[1]
             by_scale = np.argsort(-self.scales, kind="stable")
-            sources = by_scale[np.unique(self.components[by_scale], return_index=True)[1]]
-        hops = dijkstra(self.weights, indices=np.unique(sources), unweighted=True, min_only=True)
-        return float(hops[np.isfinite(hops)].max())
+            sources = by_scale[np.unique(components[by_scale], return_index=True)[1]]
+        return count_hops(self.weights, sources)
 
 
 class Diffusion:
-    """The kernel ``G D G``, where G inverts ``L + shift * D`` on functions of weighted mean zero.
-
-    Its arguments are sparse matrices whose rows hold weights on the vertices.
-    """
+    """The kernel ``G D G``, where G inverts ``L + shift * D`` on functions of weighted mean 0."""
 
     def __init__(self, graph: NeighborGraph, shift: float) -> None:
-        self.graph, self.shift = graph, shift
-        self._solver = LaplacianSolver(
-            laplacian(graph.weights) + sparse.diags_array(shift * graph.degrees, format="csr")
-        )
+        self.graph, self._mass = graph, shift * graph.degrees.sum()
+        self._solver = LaplacianSolver(laplacian(graph.weights, plus=shift * graph.degrees))
 
-    def _solve_once(self, sources: Array) -> Array:
-        """Return G times ``sources``, which is overwritten."""
-        degrees, totals = self.graph.degrees, sources.sum(axis=0)
+    def _solve_once(self, sources: Array, scales: Array) -> Array:
+        """Return G times ``sources``, which is overwritten, with its rows scaled."""
+        totals = np.einsum("ij->j", sources)
+        solutions = self._solver.solve(sources, n_jobs=self.graph.n_jobs)
         # The constant solves the system for the degrees, so its share can be taken off afterwards.
-        self._solver.solve(sources, out=sources, n_jobs=self.graph.n_jobs)
-        sources -= totals / (self.shift * degrees.sum())
-        return sources
+        _shift_and_scale(solutions, totals / self._mass, scales)
+        return solutions
 
     def apply(self, sources: Array) -> Array:
         """Return the kernel times ``sources``, which is overwritten."""
-        halfway = self._solve_once(sources)
-        halfway *= self.graph.degrees[:, None]
-        return self._solve_once(halfway)
+        degrees = self.graph.degrees
+        return self._solve_once(self._solve_once(sources, degrees), np.ones(len(degrees)))
 
-    def between(self, left: sparse.csr_array, right: sparse.csr_array) -> Array:
+    def between(self, left: Placement, right: Placement) -> Array:
         """Return the kernel between two sets, solving for the smaller one."""
-        if left.shape[0] < right.shape[0]:
-            return np.ascontiguousarray(self.between(right, left).T)
-        table = np.empty((left.shape[0], right.shape[0]))
-        for block in row_blocks(right.shape[0], 24 * max(left.shape)):
-            table[:, block] = left @ self.apply(right[block].T.toarray(order="C"))
+        is_flipped = len(left.vertices) < len(right.vertices)
+        table = np.empty((len(left.vertices), len(right.vertices)))
+        solved, read, columns = (left, right, table.T) if is_flipped else (right, left, table)
+        size = self.graph.n_vertices
+        width = 8 * max(_CACHED_ENTRIES // size // 8, 2 * effective_n_jobs(self.graph.n_jobs))
+        for block in row_blocks(columns.shape[1], 24 * max(size, len(columns)), max_rows=width):
+            columns[:, block] = read.read(self.apply(solved.sources(block, size)))
         return table
 
-    def modes(self, seeds: Array) -> tuple[Array, Array]:
-        """Return the Laplacian's low eigenvalues and their functions, roughly.
-
-        They are the best within the span of the kernel's columns at ``seeds``, and exact if every
-        vertex is a seed. The functions are orthonormal under the degrees.
-        """
-        basis = self.apply(self.graph.select(seeds).T.toarray(order="C"))
-        roots = np.sqrt(self.graph.degrees)[:, None]
-        basis *= roots
-        basis /= np.sqrt(np.einsum("ij,ij->j", basis, basis))
-        sizes, rotation = np.linalg.eigh(basis.T @ basis)
-        kept = sizes > 1e-13 * sizes[-1]
-        whiten = rotation[:, kept] / np.sqrt(sizes[kept])
-        basis /= roots
-        basis = basis @ whiten
-        values, rotation = np.linalg.eigh(self.graph.roughness(basis))
-        return np.maximum(values, 0), basis @ rotation
-
-    def gram(self, rows: sparse.csr_array) -> Array:
-        """Return the kernel within one set, from one solve a member instead of two."""
-        features = self._solve_once(rows.T.toarray(order="C"))
-        features *= np.sqrt(self.graph.degrees)[:, None]
+    def gram(self, vertices: Array) -> Array:
+        """Return the kernel among some vertices, from one solve each instead of two."""
+        sources = Placement.at(vertices).sources(slice(None), self.graph.n_vertices)
+        features = self._solve_once(sources, np.sqrt(self.graph.degrees))
         return features.T @ features
+
+
+@plain_kernel
+def _shift_and_scale(table: Array, shifts: Array, scales: Array) -> None:
+    for row in range(len(table)):
+        scale = scales[row]
+        for column in range(len(shifts)):
+            table[row, column] = (table[row, column] - shifts[column]) * scale

@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
@@ -20,10 +19,10 @@ from .._utils import (
     power_of_two_scale,
     validate_points,
 )
-from ..graph import densify_if_cheap, take_rows, unique_rows
+from ..graph import densify_if_cheap, symmetrize, take_rows, unique_rows
 from ._blend import Blend, weigh_for_values
 from ._chosen_rows import choose_rows
-from ._diffusion import NeighborGraph
+from ._diffusion import NeighborGraph, Placement
 from ._gaussian import Gaussian
 from ._ridges import GraphPrior, Labels
 
@@ -125,14 +124,15 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         if self.n_principal_axes is not None:
             check_int(self.n_principal_axes, "n_principal_axes")
         labeled, targets = (None, np.empty(0)) if y is None else _read_targets(y, self.unlabeled)
-        check_consistent_length(X, labeled)
+        if labeled is not None and len(labeled) != X.shape[0]:
+            check_consistent_length(X, labeled)
         self._n_features_out = X.shape[0]
         self._first_rows, self.vertices_ = unique_rows(X, self.metric)
         points = densify_if_cheap(take_rows(X, self._first_rows, self.metric))
         self._gaussian = Gaussian(points, self.metric, self.n_jobs)
         vertices = None
         if labeled is not None:
-            ranks = np.argsort(self._gaussian.order)[self.vertices_[labeled]]
+            ranks = self._gaussian.ranks[self.vertices_[labeled]]
             self._label_order = np.lexsort((*np.atleast_2d(targets.T), ranks))
             vertices, targets = (
                 self.vertices_[labeled][self._label_order],
@@ -150,9 +150,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
                 GraphPrior(graph, vertices, self._gaussian.order),
                 graph.weights,
             )
-            if vertices is not None:
-                is_reached = np.isin(graph.components, graph.components[vertices])
-                self.unreached_ = ~is_reached[self.vertices_]
+            self.unreached_ = ~self._prior.is_reached[self.vertices_]
         self._labels = vertices, targets
         self._blend: Blend | None = None
         self.ambient_weight_ = self._learn_weight(vertices, targets) if weight is None else weight
@@ -193,11 +191,6 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         )
         return X if reset else X[:, self._first_rows]
 
-    def _place(self, queries: MatrixLike, ambient_weight: float) -> sparse.csr_array | None:
-        if self._prior is None or ambient_weight == 1:
-            return None
-        return self._prior.graph.place(queries)
-
     def transform(self, X: MatrixLike) -> Array:
         """Return the kernel between each query and the fitted rows.
 
@@ -231,7 +224,10 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         X = self._validate(X, reset=True)
         _check_table_memory(X.shape[0], X.shape[0])
         table = self._fit(X, y).pairwise()
-        return (table + table.T) / 2
+        diagonal = table.diagonal().copy()
+        symmetrize(table, n_jobs=self.n_jobs)
+        np.fill_diagonal(table, diagonal)
+        return table
 
     def pairwise(self, X: MatrixLike = None, to: MatrixLike = None) -> Array:
         """Return chosen columns of the kernel, computing no others.
@@ -251,20 +247,27 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         check_is_fitted(self)
         columns = self.vertices_[choose_rows(to, len(self.vertices_))]
         if X is None:
-            return self._table(self._gaussian.points[self.vertices_], columns)
+            return self._table(None, columns)
         return self._table(self._validate(X, reset=False), columns)
 
     def _table(self, queries: MatrixLike, columns: Array) -> Array:
-        _check_table_memory(queries.shape[0], len(columns))
-        table = np.zeros((queries.shape[0], len(columns)))
-        if self.ambient_weight_:
-            table += self.ambient_weight_ * self._gaussian.kernel(queries, columns)
-        placed = self._place(queries, self.ambient_weight_)
-        if placed is not None and self._prior is not None:
-            diffusion = self._prior.diffusion
-            placed *= (1 - self.ambient_weight_) / self._prior.unit
-            table += diffusion.between(placed, diffusion.graph.select(columns))
-        return table
+        """Return the kernel between the queries, or else the fitted rows, and some vertices."""
+        is_fitted, weight = queries is None, self.ambient_weight_
+        _check_table_memory(len(self.vertices_) if is_fitted else queries.shape[0], len(columns))
+        table = None
+        if weight > 0:
+            rows = self._gaussian.points[self.vertices_] if is_fitted else queries
+            table = self._gaussian.kernel(rows, columns)
+            if weight == 1:
+                return table
+            table *= weight
+        assert self._prior is not None
+        vertices, shares = (
+            Placement.at(self.vertices_) if is_fitted else self._prior.graph.place(queries)
+        )
+        placed = Placement(vertices, shares * ((1 - weight) / self._prior.unit))
+        on_graph = self._prior.diffusion.between(placed, Placement.at(columns))
+        return on_graph if table is None else np.add(table, on_graph, out=table)
 
     def raw_baseline(self) -> "GraphKernel":
         """Return an unfitted twin that uses the raw metric alone.
@@ -328,4 +331,6 @@ class BlendedRidge:
     def predict_proba(self, X: MatrixLike) -> Array:
         """Return the probability of each class for input that the kernel would transform."""
         queries = self.kernel._validate(X, reset=False)
-        return self._blend.probabilities(queries, self.kernel._place(queries, self.ambient_weight_))
+        prior = self.kernel._prior
+        placed = None if prior is None or self.ambient_weight_ == 1 else prior.graph.place(queries)
+        return self._blend.probabilities(queries, placed)

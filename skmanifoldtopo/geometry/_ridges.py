@@ -4,10 +4,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
 from .._utils import Array, MatrixLike, call_lapack
 from ..graph import LaplacianSolver, laplacian
+from ._calibration import median
 from ._diffusion import Diffusion, NeighborGraph
 from ._gaussian import Gaussian, spread_over
 
@@ -37,13 +38,31 @@ class Labels(NamedTuple):
         return positions, folds[positions]
 
 
-def _solve_dual(gram: Array, noise: Array, targets: Array) -> tuple[Array, Array]:
-    """Return the dual coefficients and the leave-one-out scores; ``gram`` is overwritten."""
+def _solve_dual(gram: Array, noise: Array, targets: Array, n_judged: int) -> tuple[Array, Array]:
+    """Return the dual coefficients and the last rows' leave-one-out scores; ``gram`` is spent."""
     gram.flat[:: len(gram) + 1] += noise
-    factor = call_lapack(linalg.cholesky, gram.T, lower=True, overwrite_a=True, check_finite=False)
-    root = call_lapack(linalg.lapack.dtrtri, factor, lower=True, overwrite_c=True)[0]
-    coefficients = root.T @ (root @ targets)
-    return coefficients, targets - coefficients / np.einsum("ij,ij->j", root, root)[:, None]
+    coefficients, root = call_lapack(_solve_and_invert, gram.T, targets, n_judged)
+    precisions = np.einsum("ij,ij->j", root, root)[:, None]
+    return coefficients, targets[-n_judged:] - coefficients[-n_judged:] / precisions
+
+
+def _solve_and_invert(matrix: Array, rhs: Array, size: int) -> tuple[Array, Array]:
+    """Return the solution, and the last ``size`` rows and columns of the factor's inverse."""
+    factor, failure = linalg.lapack.dpotrf(matrix, lower=True, overwrite_a=True)
+    if failure:
+        raise ValueError(
+            "sample_weight is so large that the ridge is lost in rounding. Scale it down."
+        )
+    solution = linalg.lapack.dpotrs(factor, rhs, lower=True)[0]
+    return solution, linalg.lapack.dtrtri(factor[-size:, -size:], lower=True, overwrite_c=True)[0]
+
+
+def _is_exact_fit_cheaper(gaussian: Gaussian, vertices: Array) -> bool:
+    if len(vertices) <= _FEWEST_CENTRES or len(vertices) > _MOST_CENTRES:
+        return len(vertices) <= _FEWEST_CENTRES
+    # In between, features pay only if the kernel has so low a rank that few of them are left.
+    probes = spread_over(vertices, _FEWEST_CENTRES // 3)
+    return len(gaussian.nystrom(probes)[0]) == len(np.unique(probes))
 
 
 class RawRidge:
@@ -53,10 +72,14 @@ class RawRidge:
         self.gaussian = gaussian
         vertices, targets, weights = labels
         judged = labels.judged()[0]
-        if gaussian.is_definite and len(vertices) <= _FEWEST_CENTRES:
+        if gaussian.is_definite and _is_exact_fit_cheaper(gaussian, vertices):
+            if len(judged) < len(vertices):
+                judged_last = np.append(np.delete(np.arange(len(vertices)), judged), judged)
+                vertices, targets, weights = (part[judged_last] for part in labels)
             self.centres, gram = vertices, gaussian.kernel(gaussian.points[vertices], vertices)
-            self.coefficients, held_out = _solve_dual(gram, ridge / weights, targets)
-            self.held_out = held_out[judged]
+            self.coefficients, self.held_out = _solve_dual(
+                gram, ridge / weights, targets, len(judged)
+            )
             return
         n_centres = int(np.clip(len(vertices) // 2, _FEWEST_CENTRES, _MOST_CENTRES))
         is_draft = len(vertices) > n_centres
@@ -89,7 +112,7 @@ class RawRidge:
             scatter += features.T @ features
             moments += features.T @ (roots * labels.targets[block])
         factor = call_lapack(linalg.cholesky, scatter.T, overwrite_a=True, check_finite=False)
-        self.coefficients = basis @ linalg.cho_solve((factor, False), moments)
+        self.coefficients = basis @ call_lapack(linalg.lapack.dpotrs, factor, moments)[0]
         return basis, factor
 
     def scores(self, queries: MatrixLike) -> Array:
@@ -103,13 +126,15 @@ class GraphPrior:
     def __init__(self, graph: NeighborGraph, labeled: Array | None, order: Array) -> None:
         self.graph = graph
         # Up to this many labels get a solve each, whose results fill at most 1 GiB a million rows.
-        most_labels = np.clip(2**27 // graph.n_vertices, 128, 512)
+        most_labels = min(max(2**27 // graph.n_vertices, 128), 512)
         self.has_gram = labeled is not None and len(labeled) <= most_labels
         self._probes = order if labeled is None else labeled
         if not self.has_gram:
             self._probes = spread_over(self._probes, _N_PROBES)
         # The kernel decays over about shift ** -0.5 hops, and must span the gaps between labels.
-        self.shift = min(2e-3, 0.06 / max(graph.reach(labeled), 1) ** 2)
+        hops = graph.hops(labeled)
+        self.shift = min(2e-3, 0.06 / max(int(hops.max()), 1) ** 2)
+        self.is_reached = hops >= 0
 
     @cached_property
     def diffusion(self) -> Diffusion:
@@ -119,12 +144,12 @@ class GraphPrior:
     @cached_property
     def gram(self) -> Array:
         """Its table among the labelled rows if ``has_gram``, and otherwise among a few rows."""
-        return self.diffusion.gram(self.graph.select(self._probes))
+        return self.diffusion.gram(self._probes)
 
-    @property
+    @cached_property
     def unit(self) -> float:
         """Its typical diagonal entry."""
-        return float(np.median(self.gram.diagonal()))
+        return median(self.gram.diagonal())
 
 
 def fit_on_graph(prior: GraphPrior, labels: Labels) -> tuple[Array, Array]:
@@ -140,9 +165,16 @@ def fit_on_graph(prior: GraphPrior, labels: Labels) -> tuple[Array, Array]:
         return _interpolate(prior, labels), held_out
     offset_variance = _OFFSET_VARIANCE * min(len(targets) / targets.shape[1], 20) ** 2
     gram = prior.gram / prior.unit + offset_variance
-    coefficients, held_out = _solve_dual(gram, _GRAPH_RIDGE / weights, targets)
-    scores = prior.diffusion.apply(prior.graph.select(vertices).T @ (coefficients / prior.unit))
+    coefficients, held_out = _solve_dual(gram, _GRAPH_RIDGE / weights, targets, len(targets))
+    scores = prior.diffusion.apply(_sum_on(prior.graph, vertices, coefficients / prior.unit))
     return scores + offset_variance * coefficients.sum(axis=0), held_out
+
+
+def _sum_on(graph: NeighborGraph, vertices: Array, values: Array) -> Array:
+    """Return each vertex's sum of the rows of ``values`` that lie on it."""
+    sums = np.zeros((graph.n_vertices, values.shape[1]))
+    np.add.at(sums, vertices, values)
+    return sums
 
 
 def _interpolate(prior: GraphPrior, labels: Labels) -> Array:
@@ -152,10 +184,8 @@ def _interpolate(prior: GraphPrior, labels: Labels) -> Array:
     solution would be flat but for a spike at each label.
     """
     graph = prior.graph
-    picks = graph.select(labels.vertices).T
     weights = labels.weights[:, None] * (_PULL * graph.n_vertices / labels.weights.sum())
-    pulls = picks @ np.hstack([weights, weights * labels.targets])
+    pulls = _sum_on(graph, labels.vertices, np.hstack([weights, weights * labels.targets]))
     pulls = graph.weights @ pulls + graph.degrees[:, None] * pulls
-    stiffness = sparse.diags_array(pulls[:, 0] + prior.shift * graph.degrees, format="csr")
-    solver = LaplacianSolver(laplacian(graph.weights) + stiffness)
-    return solver.solve(pulls[:, 1:], n_jobs=graph.n_jobs)
+    matrix = laplacian(graph.weights, plus=pulls[:, 0] + prior.shift * graph.degrees)
+    return LaplacianSolver(matrix, n_solves=pulls.shape[1]).solve(pulls[:, 1:], n_jobs=graph.n_jobs)

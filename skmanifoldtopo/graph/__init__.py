@@ -8,12 +8,16 @@ from ._distances import (
     densify_if_cheap,
     pairwise_distances,
     squared_distance,
+    symmetrize,
 )
 from ._distinct import NeighborTransformer
 from ._eigen import largest_eigenpairs, orient, smallest_eigenpairs
+from ._hops import count_hops
 from ._landmarks import farthest_points, outermost_row
 from ._laplacian import (
     affinity_graph,
+    average_directions,
+    extension_shares,
     extension_weights,
     laplacian,
     local_scales,
@@ -32,13 +36,16 @@ __all__ = [
     "NeighborTransformer",
     "PrincipalAxes",
     "affinity_graph",
+    "average_directions",
     "bridge_components",
     "check_table_memory",
+    "count_hops",
     "csr_from_neighbors",
     "csr_from_sorted_rows",
     "densify_if_cheap",
     "estimate_dimension",
     "extend_paths",
+    "extension_shares",
     "extension_weights",
     "farthest_points",
     "farthest_vertices",
@@ -57,6 +64,7 @@ __all__ = [
     "smallest_eigenpairs",
     "squared_distance",
     "symmetric_graph",
+    "symmetrize",
     "take_rows",
     "truncated_paths",
     "unique_rows",

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, kernel
+from .._utils import Array, plain_kernel
+from ._blocks import csr_parts
 from ._build import csr_from_neighbors
 
 _SHARPNESS = 4.0
@@ -24,17 +25,84 @@ def local_scales(distances: Array) -> Array:
     ndarray of shape (n_rows,)
         Positive lengths. A row whose neighbours all coincide with it gets the least of the others.
     """
+    scales = distances[:, -1].copy()
+    if scales.min() > 0 and scales.max() < np.inf:
+        return scales
     scales = np.max(distances, axis=1, where=np.isfinite(distances), initial=0.0)
     positive = scales > 0
     return np.where(positive, scales, scales[positive].min() if positive.any() else 1.0)
 
 
-def _affinities(distances: Array, indices: Array, row_scales: Array, scales: Array) -> Array:
-    # Two quotients, because a square or a product of lengths can overflow.
-    with np.errstate(over="ignore"):
-        squared_ratios = (distances / row_scales[:, None]) * (distances / scales[indices])
-    weights = np.exp(-_SHARPNESS * np.minimum(squared_ratios, _LARGEST_SQUARED_RATIO))
-    return np.where(np.isfinite(distances), weights, 0.0)
+def _affinities(
+    distances: Array, indices: Array, row_scales: Array, scales: Array, sharpness: float, count: int
+) -> Array:
+    """Return the Gaussian weights of each row's first ``count`` neighbours."""
+    exponents = np.empty((len(distances), count))
+    _fill_exponents(
+        np.ascontiguousarray(distances), indices, row_scales, scales, sharpness, exponents
+    )
+    return np.exp(exponents, out=exponents)
+
+
+@plain_kernel
+def _fill_exponents(
+    distances: Array, indices: Array, row_scales: Array, scales: Array, sharpness: float, out: Array
+) -> None:
+    for row in range(len(out)):
+        for edge in range(out.shape[1]):
+            length = distances[row, edge]
+            # Two quotients, because a square or a product of lengths can overflow.
+            square = (length / row_scales[row]) * (length / scales[indices[row, edge]])
+            exponent = -sharpness * min(square, _LARGEST_SQUARED_RATIO)
+            out[row, edge] = exponent if length < np.inf else -np.inf
+
+
+def _unsigned(indices: Array) -> Array:
+    return indices.astype(np.uint32, order="C")
+
+
+def average_directions(weights: Array, indices: Array) -> sparse.csr_array:
+    """Return the mean of the weights from each row to its neighbours and back; 0 is no edge."""
+    size = len(weights)
+    bounds, slots = np.zeros((2, size + 1), dtype=np.int32)
+    columns, entries = np.empty(2 * weights.size, dtype=np.int32), np.empty(2 * weights.size)
+    _average_directions(weights, _unsigned(indices), bounds, slots, columns, entries)
+    return sparse.csr_array((entries[: bounds[-1]], columns[: bounds[-1]], bounds), (size, size))
+
+
+@plain_kernel
+def _average_directions(
+    weights: Array, indices: Array, bounds: Array, slots: Array, columns: Array, entries: Array
+) -> None:
+    size, count = weights.shape
+    for row in range(size):
+        for edge in range(count):
+            bounds[indices[row, edge] + 1] += 1
+    for row in range(size):
+        slots[row] = bounds[row] + count
+        bounds[row + 1] += slots[row]
+    for row in range(size):
+        for edge in range(count):
+            other, half = indices[row, edge], weights[row, edge] / 2
+            own, slot = np.uint32(bounds[row] + edge), np.uint32(slots[other])
+            columns[own], entries[own] = other, half
+            columns[slot], entries[slot] = row, half
+            slots[other] += 1
+    for row in range(size):
+        slots[row] = -1
+    n_kept = 0
+    for row in range(size):
+        start, bounds[row] = bounds[row], n_kept
+        for entry in range(np.uint32(start), np.uint32(bounds[row + 1])):
+            column, half = np.uint32(columns[entry]), entries[entry]
+            if half > 0:
+                # No branch on whether the edge is mutual, which is as good as random.
+                is_new = slots[column] < bounds[row]
+                slot = np.uint32(max(slots[column], n_kept * is_new))
+                columns[n_kept], entries[n_kept], slots[column] = column, 0.0, slot
+                entries[slot] += half
+                n_kept += is_new
+    bounds[size] = n_kept
 
 
 def affinity_graph(distances: Array, indices: Array) -> sparse.csr_array:
@@ -52,10 +120,9 @@ def affinity_graph(distances: Array, indices: Array) -> sparse.csr_array:
     -------
     csr_array of shape (n_rows, n_rows)
     """
-    scales = local_scales(distances)
-    halves = _affinities(distances, indices, scales, scales) / 2
-    directed = csr_from_neighbors(halves, indices, len(indices))
-    return directed + directed.T
+    scales, indices = local_scales(distances), _unsigned(indices)
+    weights = _affinities(distances, indices, scales, scales, _SHARPNESS, indices.shape[1])
+    return average_directions(weights, indices)
 
 
 def shared_neighbor_graph(distances: Array, indices: Array, n_neighbors: int) -> sparse.csr_array:
@@ -76,27 +143,37 @@ def shared_neighbor_graph(distances: Array, indices: Array, n_neighbors: int) ->
     -------
     csr_array of shape (n_rows, n_rows)
     """
-    lengths, ends = distances[:, :n_neighbors], indices[:, :n_neighbors]
-    scales = local_scales(lengths[:, : -(-7 * n_neighbors // 10)])
-    shares = np.empty(lengths.shape)
-    _share_in_common(np.ascontiguousarray(indices), np.full(len(indices), -1), shares)
-    halves = _affinities(lengths, ends, scales, scales) ** 1.25 * np.sqrt(shares) / 2
-    directed = csr_from_neighbors(halves, ends, len(ends))
-    return directed + directed.T
+    scales, indices = local_scales(distances[:, : -(-7 * n_neighbors // 10)]), _unsigned(indices)
+    weights = _affinities(distances, indices, scales, scales, 1.25 * _SHARPNESS, n_neighbors)
+    _weigh_by_share_in_common(indices, np.zeros(len(indices), dtype=np.uint8), weights)
+    return average_directions(weights, indices)
 
 
-@kernel
-def _share_in_common(indices: Array, seen_by: Array, shares: Array) -> None:
+@plain_kernel
+def _weigh_by_share_in_common(indices: Array, is_near: Array, weights: Array) -> None:
     """Compare the neighbourhoods of each edge's ends; a row belongs to its own."""
+    width = indices.shape[1]
     for row in range(len(indices)):
-        seen_by[row] = row
-        for position in range(indices.shape[1]):
-            seen_by[indices[row, position]] = row
-        for edge in range(shares.shape[1]):
-            count = 1
-            for position in range(indices.shape[1]):
-                count += seen_by[indices[indices[row, edge], position]] == row
-            shares[row, edge] = count / (indices.shape[1] + 1)
+        is_near[row] = 1
+        for position in range(width):
+            is_near[indices[row, position]] = 1
+        for edge in range(weights.shape[1]):
+            count, other = 1, indices[row, edge]
+            for position in range(width):
+                count += is_near[indices[other, position]]
+            weights[row, edge] *= np.sqrt(count / (width + 1))
+        is_near[row] = 0
+        for position in range(width):
+            is_near[indices[row, position]] = 0
+
+
+def extension_shares(distances: Array, indices: Array, scales: Array) -> Array:
+    """Return the entries of :func:`extension_weights`, zeros included, in the given shape."""
+    row_scales, count = local_scales(distances), indices.shape[1]
+    weights = _affinities(distances, _unsigned(indices), row_scales, scales, _SHARPNESS, count)
+    weights[distances[:, 0] <= _COINCIDENT * scales[indices[:, 0]], 1:] = 0
+    totals = weights.sum(axis=1, keepdims=True)
+    return weights / (totals + (totals == 0))
 
 
 def extension_weights(distances: Array, indices: Array, scales: Array) -> sparse.csr_array:
@@ -114,16 +191,14 @@ def extension_weights(distances: Array, indices: Array, scales: Array) -> sparse
     csr_array of shape (n_queries, n_fitted)
         Rows sum to 1. A query that coincides with a fitted row has one entry, for that row.
     """
-    weights = _affinities(distances, indices, local_scales(distances), scales)
-    coincident = distances[:, 0] <= _COINCIDENT * scales[indices[:, 0]]
-    weights[coincident, 1:] = 0
-    totals = weights.sum(axis=1, keepdims=True)
-    matrix = csr_from_neighbors(weights / np.where(totals > 0, totals, 1), indices, len(scales))
+    matrix = csr_from_neighbors(extension_shares(distances, indices, scales), indices, len(scales))
     matrix.eliminate_zeros()
     return matrix
 
 
-def laplacian(affinity: sparse.csr_array, *, normalized: bool = False) -> sparse.csr_array:
+def laplacian(
+    affinity: sparse.csr_array, *, normalized: bool = False, plus: Array | None = None
+) -> sparse.csr_array:
     """Return ``D - W``, or ``I - D**-0.5 W D**-0.5``, where D holds the row sums of W.
 
     Parameters
@@ -132,15 +207,47 @@ def laplacian(affinity: sparse.csr_array, *, normalized: bool = False) -> sparse
         Symmetric non-negative weights W.
     normalized : bool, default=False
         Whether to return the second form, whose eigenvalues lie in [0, 2].
+    plus : ndarray of shape (n_rows,), default=None
+        Added to the diagonal.
 
     Returns
     -------
     csr_array of shape (n_rows, n_rows)
         The row of a vertex without edges is zero.
     """
-    degrees = affinity.sum(axis=1)
-    matrix = sparse.diags_array(degrees, format="csr") - affinity
+    size = affinity.shape[0]
+    bounds, columns = np.zeros(size + 1, dtype=np.int32), np.empty(affinity.nnz + size, np.int32)
+    entries, degrees = np.empty(len(columns)), np.empty(size)
+    _fill_laplacian(*csr_parts(affinity), bounds, columns, entries, degrees)
+    columns, entries = columns[: bounds[-1]], entries[: bounds[-1]]
     if normalized:
-        roots = np.sqrt(degrees)
-        matrix.data /= np.repeat(roots, np.diff(matrix.indptr)) * roots[matrix.indices]
-    return matrix
+        roots = np.sqrt(degrees + (degrees == 0))
+        entries /= np.repeat(roots, np.diff(bounds)) * roots[columns]
+    if plus is not None:
+        entries[bounds[1:] - 1] += plus
+    return sparse.csr_array((entries, columns, bounds), affinity.shape)
+
+
+@plain_kernel
+def _fill_laplacian(
+    starts: Array,
+    stops: Array,
+    ends: Array,
+    weights: Array,
+    bounds: Array,
+    columns: Array,
+    entries: Array,
+    degrees: Array,
+) -> None:
+    """Write each row with its diagonal entry last."""
+    slot = 0
+    for row in range(len(degrees)):
+        total = loop = 0.0
+        for edge in range(starts[row], stops[row]):
+            if ends[edge] == row:
+                loop += weights[edge]
+                continue
+            columns[slot], entries[slot] = ends[edge], -weights[edge]
+            total, slot = total + weights[edge], slot + 1
+        columns[slot], entries[slot], degrees[row] = row, total, total + loop
+        bounds[row + 1] = slot = slot + 1

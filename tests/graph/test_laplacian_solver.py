@@ -25,18 +25,20 @@ def test_known_solutions_are_recovered(rng, shape, n_neighbors):
     expected[:, 3] = 0
     rhs = matrix @ expected
     solver = LaplacianSolver(matrix, tol=1e-10)
-    assert_allclose(solver.solve(rhs), expected, atol=1e-8 * np.abs(expected).max())
-    assert_array_equal(pickle.loads(pickle.dumps(solver)).solve(rhs, n_jobs=2), solver.solve(rhs))
+    assert_allclose(solver.solve(rhs.copy()), expected, atol=1e-8 * np.abs(expected).max())
+    rhs = np.tile(rhs, 3)
+    twin = pickle.loads(pickle.dumps(solver))
+    assert_array_equal(twin.solve(rhs.copy(), n_jobs=2), solver.solve(rhs))
 
 
 def test_a_column_does_not_depend_on_the_others(rng):
     solver, rhs = LaplacianSolver(system(rng.random((6000, 10)))), rng.normal(size=(6000, 5))
-    assert_allclose(solver.solve(rhs[:, 2:3]), solver.solve(rhs)[:, 2:3], rtol=1e-8)
+    assert_allclose(solver.solve(rhs[:, 2:3].copy()), solver.solve(rhs)[:, 2:3], rtol=1e-8)
 
 
 def test_thin_graphs_need_no_iteration(rng):
     matrix, rhs = system(rng.random((6000, 2))), rng.normal(size=(6000, 2))
-    assert_allclose(matrix @ LaplacianSolver(matrix, max_iter=1).solve(rhs), rhs, atol=1e-8)
+    assert_allclose(matrix @ LaplacianSolver(matrix, max_iter=1).solve(rhs.copy()), rhs, atol=1e-8)
 
 
 def test_a_thick_tube_is_not_factorised(rng):
@@ -51,8 +53,7 @@ def test_a_wide_component_among_thin_ones_converges_in_few_steps(rng):
     matrix = sparse.csr_array(sparse.block_diag(parts))
     expected = rng.normal(size=(matrix.shape[0], 3))
     rhs = np.asfortranarray(matrix @ expected)
-    LaplacianSolver(matrix, tol=1e-10, max_iter=40).solve(rhs, out=rhs)
-    assert_allclose(rhs, expected, atol=1e-5)
+    assert_allclose(LaplacianSolver(matrix, tol=1e-10, max_iter=40).solve(rhs), expected, atol=1e-5)
     with pytest.warns(ConvergenceWarning):
         LaplacianSolver(matrix, max_iter=1).solve(rhs)
 

@@ -1,0 +1,67 @@
+"""Blocks of eight vectors, which share one pass over a sparse matrix."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._utils import Array, fill_lanes, inline_kernel, load_lanes, plain_kernel, store_lanes
+
+LANES = 8
+
+
+def csr_parts(matrix: sparse.csr_array) -> tuple[Array, Array, Array, Array]:
+    """Return where each row starts and stops, the columns and the entries."""
+    # Unsigned, so that numba does not test each index for being negative.
+    bounds = matrix.indptr.astype(np.uint64)
+    return bounds[:-1], bounds[1:], matrix.indices.astype(np.uint32), matrix.data
+
+
+@plain_kernel
+def load_block(table: Array, first: int, ranks: Array, block: Array) -> None:
+    """Copy the columns from ``first`` on, row i to row ``ranks[i]``; spare lanes get zeros."""
+    width = min(LANES, table.shape[1] - first)
+    for row in range(len(table)):
+        if width == LANES:
+            store_lanes(block, ranks[row], load_lanes(table[row, first:], 0, LANES))
+            continue
+        store_lanes(block, ranks[row], fill_lanes(0.0, LANES))
+        for lane in range(width):
+            block[ranks[row], lane] = table[row, first + lane]
+
+
+@plain_kernel
+def store_block(block: Array, ranks: Array, table: Array, first: int) -> None:
+    """Undo :func:`load_block`."""
+    width = min(LANES, table.shape[1] - first)
+    for row in range(len(table)):
+        if width == LANES:
+            store_lanes(table[row, first:], 0, load_lanes(block, ranks[row], LANES))
+            continue
+        for lane in range(width):
+            table[row, first + lane] = block[ranks[row], lane]
+
+
+@inline_kernel
+def row_product(start: int, stop: int, columns: Array, entries: Array, block: Array) -> Any:
+    """Return the lanes of one sparse row times a block."""
+    # Two totals hide the latency of an addition. The first entry comes last, because in a
+    # backward substitution it waits for the row before.
+    total = other = fill_lanes(0.0, LANES)
+    one, two = np.uint64(1), np.uint64(2)
+    while stop > start + one:
+        stop -= two
+        other = other + load_lanes(block, columns[stop + one], LANES) * entries[stop + one]
+        total = total + load_lanes(block, columns[stop], LANES) * entries[stop]
+    if stop > start:
+        other = other + load_lanes(block, columns[start], LANES) * entries[start]
+    return total + other
+
+
+@plain_kernel
+def multiply(
+    starts: Array, stops: Array, columns: Array, entries: Array, block: Array, out: Array
+) -> None:
+    """Set ``out`` to a sparse matrix times a block."""
+    for row in range(len(out)):
+        store_lanes(out, row, row_product(starts[row], stops[row], columns, entries, block))

@@ -1,0 +1,176 @@
+"""Conjugate gradients with multigrid, for graphs whose factors would fill in."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
+
+from .._utils import Array, aligned_zeros, fill_lanes, load_lanes, plain_kernel, store_lanes
+from ._blocks import LANES, csr_parts, load_block, multiply, row_product, store_block
+from ._cholesky import Cholesky, factorize
+
+_COARSEST = 400  # groups with a neighbour
+
+
+class Multigrid:
+    """The hierarchy on the matrix, whose row i is its row ``ranks[i]``, near its neighbours."""
+
+    def __init__(self, matrix: sparse.csr_array, tol: float, max_iter: int) -> None:
+        order = reverse_cuthill_mckee(matrix, symmetric_mode=True)
+        self.ranks, self.tol, self.max_iter = np.argsort(order).astype(np.uint32), tol, max_iter
+        matrix = matrix[order][:, order]
+        self.finest = _Level(matrix, matrix.diagonal())
+
+    def solve(self, table: Array, start: int, stop: int) -> float:
+        """Overwrite the columns ``start:stop`` with their solutions; return the worst residual."""
+        block, errors = aligned_zeros(len(table), LANES), []
+        for first in range(start, stop, LANES):
+            load_block(table, first, self.ranks, block)
+            solution, error = self.finest.iterate(block, self.tol, self.max_iter)
+            store_block(solution, self.ranks, table, first)
+            errors.append(error)
+        return np.max(errors)
+
+
+def _tightest_groups(matrix: sparse.csr_array, masses: Array) -> Array:
+    """Merge each vertex with its most tightly joined neighbour, and return its group."""
+    counts = np.diff(matrix.indptr)
+    # The diagonal scores below every edge, so only a vertex without edges picks itself.
+    ties = -matrix.data * (np.repeat(1 / masses, counts) + 1 / masses[matrix.indices])
+    tightest = np.repeat(np.maximum.reduceat(ties, matrix.indptr[:-1]), counts)
+    chosen = np.flatnonzero(ties == tightest)
+    partners = matrix.indices[chosen[np.searchsorted(chosen, matrix.indptr[:-1])]]
+    links = (np.ones(len(masses)), partners, np.arange(len(masses) + 1))
+    return connected_components(sparse.csr_array(links, matrix.shape), directed=False)[1]
+
+
+class _Level:
+    """One graph of the hierarchy, and through ``coarser`` all the smaller ones."""
+
+    def __init__(self, matrix: sparse.csr_array, masses: Array) -> None:
+        matrix.sort_indices()
+        size = len(masses)
+        self.matrix, self.reciprocals = csr_parts(matrix), 1 / matrix.diagonal()
+        groups = _tightest_groups(matrix, masses)
+        membership = sparse.csr_array((np.ones(size), groups, np.arange(size + 1)))
+        restriction = membership.T.tocsr()
+        coarse = restriction @ matrix @ membership
+        upper = sparse.triu(matrix, k=1, format="csr")
+        starts, stops, columns, entries = self.matrix
+        self.lower = starts, stops - np.diff(upper.indptr).astype(np.uint64), columns, entries
+        # After a forward sweep from zero, only the upper triangle leaves a residual.
+        self.groups, self.leftover = groups.astype(np.uint32), csr_parts(-restriction @ upper)
+        # A second step on the coarser graph keeps the error from growing with each level.
+        self.n_coarse_steps = 2 if 2.5 * coarse.nnz < matrix.nnz else 1
+        is_large = np.count_nonzero(np.diff(coarse.indptr) > 1) > _COARSEST
+        self.coarser = _Level(coarse, restriction @ masses) if is_large else factorize(coarse)
+
+    def _cycle(self, residual: Array, guess: Array) -> None:
+        """Set ``guess`` to a rough solution: smooth, correct on the groups, and smooth back."""
+        guess.fill(0)
+        _sweep(*self.lower, self.reciprocals, residual, guess, False)
+        shifts = aligned_zeros(len(self.leftover[0]), LANES)
+        multiply(*self.leftover, guess, shifts)
+        if isinstance(self.coarser, Cholesky):
+            self.coarser.solve(shifts, 0, LANES)
+        else:
+            shifts = self.coarser.iterate(shifts, 0.0, self.n_coarse_steps)[0]
+        _add_rows(shifts, self.groups, guess)
+        _sweep(*self.matrix, self.reciprocals, residual, guess, True)
+
+    def iterate(self, residual: Array, tol: float, max_iter: int) -> tuple[Array, float]:
+        """Run flexible conjugate gradients; return the solution and the worst relative residual."""
+        solution, guess, direction, image = (aligned_zeros(len(residual), LANES) for _ in range(4))
+        squares, curvatures, steps = np.ones((3, LANES))
+        if tol:
+            squares = np.einsum("ij,ij,i->j", residual, residual, self.reciprocals)
+        initial = np.maximum(squares, np.finfo(float).tiny)
+        for _ in range(max_iter):
+            # A column rests once it has converged, so it never depends on the others.
+            active = squares > tol**2 * initial
+            if not active.any():
+                break
+            self._cycle(residual, guess)
+            _turn(direction, guess, image, curvatures, steps)
+            multiply(*self.matrix, direction, image)
+            _best_steps(direction, residual, image, active, curvatures, steps)
+            _advance(solution, residual, direction, image, self.reciprocals, steps, squares)
+        return solution, float(np.sqrt(np.max(squares / initial)))
+
+
+@plain_kernel
+def _sweep(
+    starts: Array,
+    stops: Array,
+    columns: Array,
+    entries: Array,
+    reciprocals: Array,
+    rhs: Array,
+    guess: Array,
+    backwards: bool,
+) -> None:
+    """Satisfy each equation in turn (Gauss-Seidel)."""
+    for step in range(len(guess)):
+        row = len(guess) - 1 - step if backwards else step
+        known = row_product(starts[row], stops[row], columns, entries, guess)
+        change = (load_lanes(rhs, row, LANES) - known) * reciprocals[row]
+        store_lanes(guess, row, load_lanes(guess, row, LANES) + change)
+
+
+@plain_kernel
+def _add_rows(shifts: Array, groups: Array, guess: Array) -> None:
+    for row in range(len(guess)):
+        shift = load_lanes(shifts, groups[row], LANES)
+        store_lanes(guess, row, load_lanes(guess, row, LANES) + shift)
+
+
+@plain_kernel
+def _turn(direction: Array, guess: Array, image: Array, curvatures: Array, shares: Array) -> None:
+    """Replace the direction by the part of ``guess`` that is conjugate to it."""
+    overlap = fill_lanes(0.0, LANES)
+    for row in range(len(guess)):
+        overlap = overlap + load_lanes(guess, row, LANES) * load_lanes(image, row, LANES)
+    store_lanes(shares, 0, overlap)
+    for lane in range(LANES):
+        shares[lane] = shares[lane] / curvatures[lane] if curvatures[lane] > 0 else 0.0
+    share = load_lanes(shares, 0, LANES)
+    for row in range(len(guess)):
+        old = load_lanes(direction, row, LANES)
+        store_lanes(direction, row, load_lanes(guess, row, LANES) - share * old)
+
+
+@plain_kernel
+def _best_steps(
+    direction: Array, residual: Array, image: Array, active: Array, curvatures: Array, steps: Array
+) -> None:
+    """Record the curvature along the direction, and how far to go."""
+    slope = curvature = fill_lanes(0.0, LANES)
+    for row in range(len(direction)):
+        along = load_lanes(direction, row, LANES)
+        slope = slope + along * load_lanes(residual, row, LANES)
+        curvature = curvature + along * load_lanes(image, row, LANES)
+    store_lanes(steps, 0, slope)
+    store_lanes(curvatures, 0, curvature)
+    for lane in range(LANES):
+        is_moving = active[lane] and curvatures[lane] > 0
+        steps[lane] = steps[lane] / curvatures[lane] if is_moving else 0.0
+
+
+@plain_kernel
+def _advance(
+    solution: Array,
+    residual: Array,
+    direction: Array,
+    image: Array,
+    reciprocals: Array,
+    steps: Array,
+    squares: Array,
+) -> None:
+    """Step along the direction, and record the size of the residual."""
+    step, total = load_lanes(steps, 0, LANES), fill_lanes(0.0, LANES)
+    for row in range(len(solution)):
+        move = step * load_lanes(direction, row, LANES)
+        store_lanes(solution, row, load_lanes(solution, row, LANES) + move)
+        left = load_lanes(residual, row, LANES) - step * load_lanes(image, row, LANES)
+        store_lanes(residual, row, left)
+        total = total + left * left * reciprocals[row]
+    store_lanes(squares, 0, total)
