@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
-from .._utils import Array, MatrixLike, plain_kernel
+from .._utils import Array, MatrixLike, call_lapack, plain_kernel
 from ..geometry import NeighborGraph
 from ._features import check_feature_memory
-from ._greedy_design import TIE, first_best, greedy_picks
+from ._greedy_design import TIE, first_best, greedy_picks, typical_picks
 
 _SHIFT = 0.02  # shorter in range than the classifier's kernel, which spreads the picks out
 _FIRST_STAGE, _STAGE_GROWTH = 32, 4  # labels
@@ -77,24 +77,30 @@ def _picks_by_cell(
     sizes = np.bincount(cells)
     between = np.zeros((len(sizes), len(sizes)))
     _sum_between_cells(starts, ends, weights.data, cells, between)
-    features, precision = cell_features(between), ridge * np.eye(len(sizes))
+    features, taken = _cell_features(between), cells[is_labeled]
+    if criterion == "V":
+        wanted = typical_picks(features @ features.T, ridge, taken, sizes)
+    else:
+        wanted = greedy_picks(features, ridge * np.eye(len(sizes)), criterion, taken, sizes)
     open_cells = np.where(is_labeled, -1, cells)
     for vertex in np.flatnonzero(is_labeled):
         appeal[ends[starts[vertex] : starts[vertex + 1]]] *= _CROWDING
-    for cell in greedy_picks(features, precision, criterion, cells[is_labeled], sizes):
+    for cell in wanted:
         vertex = first_best(appeal, open_cells == cell)
         yield vertex
         open_cells[vertex] = -1
         appeal[ends[starts[vertex] : starts[vertex + 1]]] *= _CROWDING
 
 
-def cell_features(between: Array) -> Array:
+def _cell_features(between: Array) -> Array:
     """Return a root of the centred kernel ``G D G``, where G inverts ``L + shift * D``.
 
     Its rows have unit length, so that no outlier is picked for its variance alone.
     """
     volumes = between.sum(axis=1)
-    features = np.linalg.inv(np.diag((1 + _SHIFT) * volumes) - between)
+    factor = call_lapack(linalg.lapack.dpotrf, (np.diag((1 + _SHIFT) * volumes) - between).T)[0]
+    upper = call_lapack(linalg.lapack.dpotri, factor, overwrite_c=True)[0]
+    features = np.maximum(upper, upper.T, order="C")  # G has no negative entry
     features -= 1 / (_SHIFT * volumes.sum())
     features *= np.sqrt(volumes)
     features /= np.sqrt(np.einsum("ij,ij->i", features, features))[:, None]

@@ -8,6 +8,7 @@ from scipy import linalg
 from .._utils import Array, call_lapack, plain_kernel
 
 TIE = 1e-9
+_LEAST_NOISE = 1e-10  # of the prior variance; with less, rounding could leave a negative one
 
 
 def greedy_picks(
@@ -20,16 +21,10 @@ def greedy_picks(
     predictions at all rows. A row stands for ``counts`` equal ones. Ties go to the first row.
     """
     n_taken = np.bincount(taken, minlength=len(counts))
-    information = precision
-    if len(taken):
-        known = features[n_taken > 0] * np.sqrt(n_taken[n_taken > 0, None])
-        information = precision + known.T @ known
-    if np.count_nonzero(information) == len(information):
-        covariance = np.diag(1 / information.diagonal())
-        influences = features / information.diagonal()
-    else:
-        covariance = np.linalg.inv(information)
-        influences = features @ covariance
+    known = features[n_taken > 0] * np.sqrt(n_taken[n_taken > 0, None])
+    information = precision + known.T @ known
+    covariance = np.linalg.inv(information)
+    influences = features @ covariance
     variances = np.einsum("ij,ij->i", influences, features)
     if criterion == "V":
         influences = influences @ _root_of_scatter(features, counts)
@@ -46,14 +41,31 @@ def greedy_picks(
         spare[pick] -= 1
         _observe(features, pick, covariance, influences, variances, gains, *scratch)
         if criterion == "E":
-            information = information + np.outer(features[pick], features[pick])
+            information += np.outer(features[pick], features[pick])
+
+
+def typical_picks(covariance: Array, noise: float, taken: Array, counts: Array) -> Iterator[int]:
+    """Do as :func:`greedy_picks` under "V", given the prior covariance between the rows.
+
+    That one table, which is overwritten, replaces three where there is a feature for each row.
+    """
+    n_taken = np.bincount(taken, minlength=len(counts))
+    noise = max(noise, _LEAST_NOISE * covariance.diagonal().max())
+    masses, step = counts.astype(float), np.empty(len(counts))
+    gains = covariance**2 @ masses / (noise + covariance.diagonal())
+    for row in np.flatnonzero(n_taken):
+        _condition(covariance, row, n_taken[row], noise, masses, gains, step)
+    spare = counts - n_taken
+    for _ in range(spare.sum()):
+        pick = first_best(gains, spare > 0)
+        yield pick
+        spare[pick] -= 1
+        _condition(covariance, pick, 1, noise, masses, gains, step)
 
 
 def _root_of_scatter(features: Array, counts: Array) -> Array:
     """Return a narrow matrix M for which ``M @ M.T`` sums the outer products of the rows."""
     weighted = features.T * np.sqrt(counts)
-    if len(features) <= len(weighted):
-        return weighted
     # Pivoting allows the scatter to be singular.
     root, pivots, rank, _ = call_lapack(linalg.lapack.dpstrf, weighted @ weighted.T)
     return np.triu(root)[: max(rank, 1), np.argsort(pivots)].T
@@ -127,3 +139,20 @@ def _observe(
             squares += influences[row, column] * influences[row, column]
         variances[row] -= overlap * overlap
         gains[row] = squares / (1 + variances[row])
+
+
+@plain_kernel(fastmath={"reassoc", "contract"})
+def _condition(
+    covariance: Array, pick: int, count: int, noise: float, masses: Array, gains: Array, step: Array
+) -> None:
+    """Lower the covariance between rows for ``count`` labels at the picked one."""
+    scale = 1 / np.sqrt(noise / count + covariance[pick, pick])
+    for column in range(len(step)):
+        step[column] = scale * covariance[pick, column]
+    for row in range(len(step)):
+        factor, squares = step[row], 0.0
+        for column in range(len(step)):
+            value = covariance[row, column] - factor * step[column]
+            covariance[row, column] = value
+            squares += masses[column] * value * value
+        gains[row] = squares / (noise + covariance[row, row])
