@@ -1,8 +1,8 @@
 """Input checks, labels, compilation, threads and the memory limit."""
 
-from ._exp import decay
+from ._exp import decay, to_gaussians
 from ._fields import modular_inverse
-from ._jit import inline_kernel, inner_kernel, kernel, plain_kernel
+from ._jit import inline_kernel, inner_kernel, kernel, kernel_array, plain_kernel
 from ._labels import encode_classes, split_labels
 from ._lanes import fill_lanes, lane_bits, load_lanes, store_lanes
 from ._lapack import call_lapack
@@ -53,6 +53,7 @@ __all__ = [
     "is_ours",
     "joblib_map",
     "kernel",
+    "kernel_array",
     "lane_bits",
     "load_lanes",
     "memory_limit",
@@ -66,6 +67,7 @@ __all__ = [
     "store_lanes",
     "thread_map",
     "to_dense",
+    "to_gaussians",
     "trailing_zeros",
     "validate_points",
 ]

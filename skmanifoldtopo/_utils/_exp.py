@@ -1,6 +1,7 @@
 """An exponential that loops can vectorise, as they cannot a call to the C library's."""
 
-from ._jit import inline_kernel
+from ._jit import inline_kernel, plain_kernel
+from ._typing import Array
 
 _SERIES = (1 / 5040, 1 / 720, 1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0)
 
@@ -18,3 +19,15 @@ def decay(exponent: float) -> float:
     for _ in range(9):  # squaring the value itself would double its rounding error each time
         less_one *= less_one + 2
     return max(less_one + 1, 0.0)
+
+
+def to_gaussians(distances: Array, width: float) -> Array:
+    """Overwrite a contiguous table with ``exp(-(distances / width)**2)``, and return it."""
+    _decay_squares(distances.reshape(-1), 1 / width)
+    return distances
+
+
+@plain_kernel(fastmath={"contract"})
+def _decay_squares(distances: Array, sharpness: float) -> None:
+    for entry in range(len(distances)):
+        distances[entry] = decay((distances[entry] * sharpness) ** 2)

@@ -13,6 +13,7 @@ from .._utils import (
     plain_kernel,
     ridge_path,
     store_lanes,
+    to_gaussians,
 )
 from ..graph import farthest_points, pairwise_distances
 
@@ -35,9 +36,7 @@ class GaussianMap(NamedTuple):
 
     def activations(self, X: Array) -> Array:
         """Return the kernel between rows and centres."""
-        table = pairwise_distances(X, self.centres)
-        _to_gaussians(table.reshape(-1), 1 / self.width)
-        return table
+        return to_gaussians(pairwise_distances(X, self.centres), self.width)
 
     def __call__(self, X: Array) -> Array:
         return self.activations(X) @ self.weights + self.mean
@@ -168,12 +167,6 @@ def _leave_out(targets: Array, fits: Array, leverages: Array, errors: Array) -> 
     while errors[best] > 1.001 * least:
         best += 1
     return best
-
-
-@plain_kernel(fastmath={"contract"})
-def _to_gaussians(distances: Array, sharpness: float) -> None:
-    for entry in range(len(distances)):
-        distances[entry] = decay((distances[entry] * sharpness) ** 2)
 
 
 @plain_kernel(fastmath={"contract"})

@@ -18,6 +18,8 @@ from ..geometry import calibrate_softmax, softmax_likelihoods
 from ._base import PartlyLabeledClassifier, labeled_rows
 from ._laprls_base import BaseLapRLS, with_shared_docs
 
+_SHARPNESSES = 2.0 ** np.arange(9)
+
 
 @with_shared_docs
 class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
@@ -92,13 +94,11 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
         """
         labeled, self.classes_, codes = encode_classes(y, self.unlabeled)
         has_peer = np.bincount(codes)[codes] > 1
-        sharpnesses = np.geomspace(1, 256, 9)
 
-        def loss(scores: Array, judges: Array) -> float:
+        def loss(trials: Array, judges: Array) -> Array:
             usable = has_peer[judges]
-            return -np.logaddexp.reduce(
-                softmax_likelihoods(scores[usable], codes[judges[usable]], sharpnesses)
-            )
+            fits = softmax_likelihoods(trials[:, usable], codes[judges[usable]], _SHARPNESSES)
+            return -np.logaddexp.reduce(fits, axis=1)
 
         indicators = (codes[:, None] == np.arange(len(self.classes_))).astype(float)
         judges, held_out, typical = self._fit(X, labeled, indicators, loss)
@@ -209,8 +209,9 @@ class LapRLSRegressor(RegressorMixin, BaseLapRLS):
         )
         targets = values.reshape(len(values), -1) / self._unit
 
-        def loss(scores: Array, judges: Array) -> float:
-            return len(judges) / 2 * np.log(np.mean((scores - targets[judges]) ** 2) + 1e-30)
+        def loss(trials: Array, judges: Array) -> Array:
+            errors = np.mean((trials - targets[judges]) ** 2, axis=(1, 2))
+            return len(judges) / 2 * np.log(errors + 1e-30)
 
         self._fit(X, labeled, targets, loss)
         self._set_linear_function(self._columns, self._unit)

@@ -14,14 +14,22 @@ from .._utils import (
     check_int,
     check_option,
     is_auto,
+    to_gaussians,
     validate_points,
 )
 from ..geometry import Gaussian, NeighborGraph, spread_over
-from ..graph import NeighborIndex, densify_if_cheap, unique_rows
-from ._features import GaussianFeatures, LinearFeatures, check_feature_memory, number_or_none
-from ._penalties import choose_penalties, laplacian_least_squares
+from ..graph import densify_if_cheap, pairwise_distances, unique_rows
+from ._features import (
+    GaussianFeatures,
+    KernelColumns,
+    LinearFeatures,
+    check_feature_memory,
+    number_or_none,
+)
+from ._penalties import LaplacianLeastSquares, choose_penalties
 
 _MOST_JUDGES = 500  # labelled rows whose leave-one-out loss chooses the penalties
+_N_TYPICAL = 8  # further rows on which the prior's variance is measured
 
 _PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
         The kind of function.
@@ -29,7 +37,8 @@ _PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
         Weight of the squared norm, as in :class:`~sklearn.kernel_ridge.KernelRidge`.
     graph_weight : float or "auto", default="auto"
         Weight of the roughness along the graph. 0 is kernel ridge regression on centred targets.
-        "auto" chooses it, and ``alpha``, by leave-one-out on the labelled rows.
+        Under "auto" leave-one-out on the labelled rows chooses ``alpha``, and between 0 and a
+        multiple of ``alpha`` that grows with the rows for each label.
     gamma : float or "auto", default="auto"
         The RBF kernel is ``exp(-gamma * distance**2)``. "auto" is 2 over the mean squared distance,
         and with a graph term up to 16 times that where the centres lie close enough.
@@ -82,7 +91,7 @@ class BaseLapRLS(BaseEstimator):
         self.n_jobs = n_jobs
 
     def _fit(
-        self, X: MatrixLike, labeled: Array, targets: Array, loss: Callable[[Array, Array], float]
+        self, X: MatrixLike, labeled: Array, targets: Array, loss: Callable[[Array, Array], Array]
     ) -> tuple[Array, Array, Array]:
         """Return the judges among the labels, their held-out scores, and typical rows' scores."""
         check_option(self.kernel, "kernel", ("rbf", "linear"))
@@ -95,39 +104,39 @@ class BaseLapRLS(BaseEstimator):
         if len(first) < 2:
             raise ValueError("X holds 1 sample, or copies of it. Pass at least two distinct rows.")
         points, vertices = densify_if_cheap(X[first]), self.vertices_[labeled]
-        count = self._count_features(points, len(np.unique(vertices)), graph_weight != 0)
+        known, has_graph = np.flatnonzero(np.bincount(vertices)), graph_weight != 0
+        count = self._count_features(points, len(known), has_graph)
         gaussian = Gaussian(points, "euclidean", self.n_jobs)
-        self._map = self._feature_map(gaussian, vertices, count, graph_weight != 0)
-        features = self._map.expand(points)
+        self._map, values = self._feature_map(gaussian, known, count, has_graph)
+        centres = self._map.centres if isinstance(self._map, KernelColumns) else None
         # A linear function gets a free intercept; the Gaussian kernel has none, as in KernelRidge.
-        origin = features[vertices].mean(axis=0) * (self.kernel == "linear")
-        features -= origin
-        rotation, roughness, volume = np.eye(len(origin)), np.zeros(len(origin)), 1.0
-        self.graph_ = None
-        if graph_weight != 0:
-            graph = NeighborGraph(points, n_neighbors, n_jobs=self.n_jobs)
-            roughness, rotation = np.linalg.eigh(graph.roughness(features))
-            roughness, features = np.maximum(roughness, 0), features @ rotation
-            self.graph_, volume = graph.weights, graph.degrees.sum()
-        ranks, mean, unit = np.argsort(gaussian.order), targets.mean(axis=0), self._map.unit
-        judges = spread_over(np.lexsort((*targets.T, ranks[vertices])), _MOST_JUDGES)
-        alpha, self.graph_weight_, held_out = choose_penalties(
-            features[vertices[judges]],
+        origin = np.zeros(values.shape[1])
+        if self.kernel == "linear":
+            origin = values[vertices].mean(axis=0)
+            values -= origin
+        graph = NeighborGraph(points, n_neighbors, n_jobs=self.n_jobs) if has_graph else None
+        self.graph_ = None if graph is None else graph.weights
+        problem = LaplacianLeastSquares(values, centres, graph)
+        mean, unit = targets.mean(axis=0), self._map.unit
+        order = np.lexsort((*targets.T, gaussian.ranks[vertices]))
+        judges = spread_over(order, _MOST_JUDGES)
+        penalties = choose_penalties(
+            problem,
+            vertices[judges],
             targets[judges] - mean,
-            features.var(axis=0),
-            roughness,
-            volume,
+            spread_over(gaussian.order, _N_TYPICAL),
+            len(first) / len(known),
             (alpha and alpha / unit / unit, graph_weight),
             lambda scores: loss(scores + mean, judges),
             has_intercept=self.kernel == "linear",
         )
-        self.alpha_ = alpha * unit * unit
-        weights = laplacian_least_squares(
-            features[vertices], targets - mean, roughness, alpha, self.graph_weight_
-        )
-        self._map.combine(rotation @ weights)
-        self._offset = mean - origin @ rotation @ weights
-        return judges, held_out + mean, features[spread_over(gaussian.order, 128)] @ weights + mean
+        self.alpha_ = alpha or penalties.alpha * unit * unit
+        self.graph_weight_ = graph_weight or float(penalties.graph_weight)
+        weights = problem.solve(vertices[order], targets[order] - mean, penalties)
+        self._map.combine(weights)
+        self._offset = mean - origin @ weights
+        typical = (values @ weights)[spread_over(gaussian.order, 128)]
+        return judges, penalties.held_out + mean, typical + mean
 
     def _count_features(self, points: MatrixLike, n_labels: int, has_graph: bool) -> int:
         """Return the most features to use, or refuse them before any work is done."""
@@ -143,18 +152,30 @@ class BaseLapRLS(BaseEstimator):
         return count
 
     def _feature_map(
-        self, gaussian: Gaussian, vertices: Array, count: int, has_graph: bool
-    ) -> LinearFeatures | GaussianFeatures:
-        gamma = number_or_none(self.gamma, "gamma", above=0)
+        self, gaussian: Gaussian, known: Array, count: int, has_graph: bool
+    ) -> tuple[LinearFeatures | GaussianFeatures | KernelColumns, Array]:
+        """Return the map, and its values at every vertex."""
+        gamma, points = number_or_none(self.gamma, "gamma", above=0), gaussian.points
         if has_graph and self.kernel == "rbf":
             # A wide kernel cannot bend round thin shapes, and a narrow one ripples between centres.
-            centres = gaussian.points[spread_over(gaussian.order, max(count, 2))]
-            spacing = float(np.median(NeighborIndex(centres).kneighbors(1)[0]))
-            gaussian.width = float(np.clip(6 * spacing, gaussian.width / 4, gaussian.width))
+            centres = np.sort(spread_over(gaussian.order, max(count, 2)))
+            table = pairwise_distances(points[centres], n_jobs=self.n_jobs)
+            np.fill_diagonal(table, np.inf)
+            gaps = np.sort(table.min(axis=1))
+            np.fill_diagonal(table, 0)
+            spacing = float(gaps[len(gaps) // 2] + gaps[~(len(gaps) // 2)]) / 2
+            gaussian.width = min(max(6 * spacing, gaussian.width / 4), gaussian.width)
         self.gamma_ = gamma or 1 / gaussian.width / gaussian.width
+        features: LinearFeatures | GaussianFeatures
         if self.kernel == "linear":
-            return LinearFeatures(gaussian.points, count)
-        return GaussianFeatures(gaussian, gamma, count, vertices)
+            features = LinearFeatures(points, count)
+        elif count < (points.shape[0] if has_graph else len(known)):
+            features = GaussianFeatures(gaussian, gamma, count, known)
+        elif has_graph:
+            return KernelColumns(gaussian, gamma, centres), to_gaussians(table, gaussian.width)
+        else:
+            return KernelColumns(gaussian, gamma, known), gaussian.kernel(points, known)
+        return features, features.expand(points)
 
     def _scores(self, X: MatrixLike) -> Array:
         check_is_fitted(self, "alpha_")

@@ -31,6 +31,40 @@ def test_kernel_fit_equals_the_closed_form(data):
     assert_allclose(model.predict(queries), rbf_kernel(queries, X, gamma=0.05) @ dual + mean)
 
 
+@pytest.mark.parametrize("settings", [{}, {"alpha": 0.01}, {"graph_weight": 0.3}])
+@pytest.mark.parametrize("most_judges", [500, 10])
+def test_chosen_penalties_give_the_closed_form(rng, monkeypatch, settings, most_judges):
+    monkeypatch.setattr("skmanifoldtopo.learning._laprls_base._MOST_JUDGES", most_judges)
+    X, position = make_swiss_roll(200, random_state=0)
+    rows = np.r_[:5, :200]  # five rows are labelled twice
+    y = np.where(rows < 25, position[rows] + 0.1 * rng.normal(size=205), np.nan)
+    model = LapRLSRegressor(**settings).fit(X[rows], y)
+    kernel, mean = rbf_kernel(X, gamma=model.gamma_), np.nanmean(y)
+    order, picks = model.vertices_[5:], np.eye(200)[rows[:30]]
+    bending = model.graph_weight_ * laplacian(model.graph_.toarray()[np.ix_(order, order)])
+    system = (picks.T @ picks + bending) @ kernel + model.alpha_ * np.eye(200)
+    expected = kernel @ np.linalg.solve(system, picks.T @ (y[:30] - mean)) + mean
+    assert model.graph_weight_ > 0
+    assert_allclose(model.predict(X), expected, atol=1e-6)
+
+
+def test_a_graph_that_misleads_is_dropped(rng):
+    X = rng.normal(size=(300, 5))
+    model = LapRLSRegressor().fit(X, np.where(np.arange(300) < 100, X[:, 0], np.nan))
+    assert model.graph_weight_ == 0
+    assert model.score(X, X[:, 0]) > 0.95
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+@pytest.mark.parametrize("alpha", ["auto", 1e-300, 1e300])
+@pytest.mark.parametrize("graph_weight", ["auto", 0, 1e-300, 1e30])
+@pytest.mark.parametrize("gamma", ["auto", 1e-30, 1e30])
+def test_extreme_penalties_stay_finite(data, kernel, alpha, graph_weight, gamma):
+    X, y, queries = data
+    model = LapRLSRegressor(kernel=kernel, alpha=alpha, graph_weight=graph_weight, gamma=gamma)
+    assert np.isfinite(model.fit(np.r_[X, X[:3]], np.r_[y, y[3:6]]).predict(queries)).all()
+
+
 def test_linear_fit_equals_the_closed_form(data):
     X, y, queries = data
     model = LapRLSRegressor(kernel="linear", alpha=2.0, graph_weight=0.3).fit(X, y)
