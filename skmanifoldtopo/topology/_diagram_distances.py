@@ -9,9 +9,10 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from .._utils import Array, check_int, check_memory, check_real, power_of_two_scale
+from .._utils import Array, check_int, check_real, power_of_two_scale
 from ._diagrams import Diagrams, as_degrees
 from ._gudhi import hera_bottleneck
+from ._matching import best_moves
 
 _MOST_PAIRS_FOR_A_TABLE = 2**20  # beyond it Hera's k-d trees win, in memory at least
 
@@ -79,7 +80,7 @@ def wasserstein_distance(
 
     Notes
     -----
-    Memory is quadratic in the number of bars, and time is at worst cubic.
+    No table of pairs is built. Diagrams of 20,000 bars take a few seconds.
 
     Examples
     --------
@@ -95,7 +96,11 @@ def wasserstein_distance(
     for finite, other, immortal_moves in _split_degrees(first, second, degree):
         if np.isinf(immortal_moves).any():
             return np.inf
-        parts += [immortal_moves, _best_moves(finite, other, order, ground_norm)]
+        unit = power_of_two_scale(np.diff(np.concatenate([finite, other])))
+        parts += [
+            immortal_moves,
+            unit * best_moves(finite / unit, other / unit, order, ground_norm),
+        ]
     moves = np.concatenate(parts)
     unit = power_of_two_scale(moves)
     return float(unit * np.linalg.norm(moves / unit, order))
@@ -174,29 +179,3 @@ def _least_reach(bars: Array, partners: Array, low: float) -> float:
         return low
     candidates = np.unique(np.concatenate([vanishing, moves[moves < vanishing[:, None]]]))
     return candidates[bisect_left(candidates, True, np.searchsorted(candidates, low), key=suffices)]
-
-
-def _best_moves(first: Array, second: Array, order: float, ground_norm: float) -> Array:
-    """Return the length of each move in an optimal matching of finite bars."""
-    check_memory(
-        16.0 * len(first) * len(second),
-        f"Matching {len(first):,} bars with {len(second):,}",
-        "Drop the shortest bars, use bottleneck_distance",
-    )
-    lifetimes = np.concatenate([np.diff(first), np.diff(second)]).ravel()
-    unit = power_of_two_scale(lifetimes)
-    first, second = first / unit, second / unit
-    vanishing = lifetimes / unit * 2 ** (1 / ground_norm - 1)
-    # A pair is worth matching if that costs less than letting both vanish.
-    gains = cdist(first, second, "minkowski", p=ground_norm)
-    # 2 is more than any two cost to vanish, and safe to raise to a power.
-    np.minimum(gains, 2, out=gains)
-    gains **= order
-    gains -= vanishing[: len(first), None] ** order
-    gains -= vanishing[len(first) :] ** order
-    rows, columns = linear_sum_assignment(np.minimum(gains, 0, out=gains))
-    is_pair = gains[rows, columns] < 0
-    rows, columns = rows[is_pair], columns[is_pair]
-    paired = np.linalg.norm(first[rows] - second[columns], ground_norm, axis=1)
-    unpaired = np.delete(vanishing, np.concatenate([rows, columns + len(first)]))
-    return unit * np.concatenate([paired, unpaired])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from .._utils import Array, MatrixLike, check_memory, kernel, row_blocks
+from .._utils import Array, MatrixLike, check_memory, check_zero_diagonal, kernel, row_blocks
 from ..geometry import GeodesicMetric
 from ..graph import (
     EUCLIDEAN,
@@ -112,11 +112,7 @@ def _as_graph(edges: MatrixLike) -> sparse.csr_array:
 
 def _from_listed_edges(edges: MatrixLike) -> MatrixLike:
     """Return sparse distances as a symmetric graph, or as a table if they fill half of one."""
-    if edges.diagonal().any():
-        raise ValueError(
-            f"A matrix of distances must have a zero diagonal; got {edges.diagonal().max():g}. "
-            "Convert a kernel or similarities to distances first."
-        )
+    check_zero_diagonal(edges)
     _check_list_size(edges.nnz / 2)
     graph, n = _as_graph(edges), edges.shape[0]
     if graph.nnz < n * n / 2:

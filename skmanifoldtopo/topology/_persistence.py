@@ -21,12 +21,10 @@ from ..graph import EUCLIDEAN, farthest_points
 from ._cech import cech_bars
 from ._diagrams import Diagrams
 from ._filtration import check_table_size, rips_filtration
-from ._interrupt import interruptible
 from ._rips import longest_last, rips_bars
 from ._rips_driver import scan_table
 
 
-@interruptible
 def persistence(
     X: MatrixLike,
     *,

@@ -3,6 +3,7 @@ from itertools import permutations
 import gudhi
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 from skmanifoldtopo import (
     Diagrams,
@@ -83,10 +84,42 @@ class TestBoth:
             distance(persistence(ring), persistence(ring, filtration="cech"))
 
 
-def test_a_matching_too_large_is_refused(rng):
-    bars = np.sort(rng.random((5000, 2)))
-    with memory_limit(0.1), pytest.raises(ValueError, match="bottleneck_distance"):
-        wasserstein_distance(bars, bars)
+def by_assignment(first, second, order, ground_norm):
+    """Solve the textbook square problem, in which each bar has a copy on the diagonal."""
+    n, m = len(first), len(second)
+    costs = np.zeros((n + m, n + m))
+    costs[:n, :m] = np.linalg.norm(first[:, None] - second, ground_norm, axis=2)
+    for bars, block in ((first, costs[:n, m:]), (second, costs[n:, :m].T)):
+        block[:] = np.linalg.norm(bars - bars.mean(axis=1)[:, None], ground_norm, axis=1)[:, None]
+    return np.linalg.norm(costs[linear_sum_assignment(costs**order)], order)
+
+
+BARS = {
+    "spread": lambda rng, n: rng.exponential(size=(n, 2)).cumsum(axis=1),
+    "born together": lambda rng, n: rng.gamma(rng.integers(1, 4), size=(n, 2)) * [0, 1],
+    "far from the diagonal": lambda rng, n: rng.random((n, 2)) + rng.random(2) + [0, 5],
+    "repeated": lambda rng, n: rng.integers(6, size=(n, 2)).cumsum(axis=1) / 10,
+    "of many scales": lambda rng, n: rng.lognormal(sigma=4, size=(n, 2)).cumsum(axis=1),
+}
+
+
+@pytest.mark.parametrize("kind", BARS)
+@pytest.mark.parametrize(
+    ("order", "ground_norm"), [(1, np.inf), (1, 1), (1, 2), (2, 2), (2, np.inf), (3.5, 1.5)]
+)
+def test_wasserstein_equals_a_dense_assignment(kind, order, ground_norm, rng):
+    for sizes in [(200, 200), (0, 50), *rng.integers(1, 200, (4, 2))]:
+        first, second = (BARS[kind](rng, size) for size in sizes)
+        found = wasserstein_distance(first, second, order=order, ground_norm=ground_norm)
+        assert found == pytest.approx(by_assignment(first, second, order, ground_norm), rel=1e-11)
+
+
+def test_wasserstein_of_long_diagrams_needs_no_table(rng):
+    bars = rng.random((6000, 2)) + np.array([0, 5])
+    with memory_limit(0.01):
+        # Under a squared cost, a translation is its own best matching.
+        found = wasserstein_distance(bars, rng.permutation(bars) + 0.01, order=2, ground_norm=2)
+    assert found == pytest.approx(0.01 * np.sqrt(2 * len(bars)), rel=1e-11)
 
 
 @pytest.mark.parametrize("jitter", [1e-3, None])
