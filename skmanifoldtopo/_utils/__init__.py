@@ -17,6 +17,7 @@ from ._parallel import joblib_map, row_blocks, thread_map
 from ._parameters import check_field, check_int, check_option, check_real, is_auto, is_ours
 from ._points import (
     check_distances,
+    check_fitted,
     check_points,
     check_zero_diagonal,
     power_of_two_scale,
@@ -36,6 +37,7 @@ __all__ = [
     "call_lapack",
     "check_distances",
     "check_field",
+    "check_fitted",
     "check_int",
     "check_memory",
     "check_option",

@@ -1,12 +1,14 @@
-"""The one numba decorator."""
+"""The one numba decorator, and the arrays that kernels take."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from numba import njit
 
 from ._interrupt import interruptible
+from ._typing import Array
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -25,3 +27,9 @@ plain_kernel = kernel(_nrt=False)
 # For those that only kernels call, which then need no wrapper for Python to be compiled.
 inner_kernel = partial(plain_kernel, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 inline_kernel = partial(inner_kernel, forceinline=True)
+
+
+def kernel_array(values: Any, dtype: Any) -> Array:
+    """Return a contiguous, writable array; numba compiles anew for each other kind."""
+    array = np.asarray(values, dtype)
+    return array if array.flags.carray else np.array(array, order="C")

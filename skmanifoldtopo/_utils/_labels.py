@@ -42,7 +42,8 @@ def encode_classes(y: MatrixLike, unlabeled: Any = "auto") -> tuple[Array, Array
     if labels.dtype.kind == "f" and np.isinf(labels).any():
         raise ValueError("Input y contains infinity. Mark unlabelled rows with NaN instead.")
     classes, codes = np.unique(labels, return_inverse=True)
-    if classes.dtype.kind not in "iubU":
+    kind = classes.dtype.kind
+    if kind not in "iubU" and (kind != "f" or (classes % 1).any()):
         # Repeated, or scikit-learn warns that one label a class looks like a regression target.
         check_classification_targets(np.repeat(classes, 3))
     return labeled, classes, codes

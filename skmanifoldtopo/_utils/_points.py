@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ._jit import kernel_array
 from ._memory import check_memory
 from ._typing import Array, MatrixLike
 
@@ -44,6 +45,12 @@ def validate_points(
     return _for_kernels(validate_data(estimator, X, reset=reset, **options), keep_sparse)
 
 
+def check_fitted(estimator: BaseEstimator, attribute: str) -> None:
+    """Do as ``check_is_fitted``, which builds the estimator's tags even when all is well."""
+    if not hasattr(estimator, attribute):
+        check_is_fitted(estimator, attribute)
+
+
 def _is_clean(X: MatrixLike, options: dict[str, Any]) -> bool:
     """Spot arrays that need none of scikit-learn's checks, which outlast a search for one row."""
     return (
@@ -60,8 +67,7 @@ def _is_clean(X: MatrixLike, options: dict[str, Any]) -> bool:
 
 def _for_kernels(X: MatrixLike, keep_sparse: bool) -> MatrixLike:
     if isinstance(X, np.ndarray):
-        # numba compiles another copy of a kernel for each layout, and for read-only arrays.
-        return X if X.flags.carray else np.array(X, order="C")
+        return kernel_array(X, X.dtype)
     if not keep_sparse:
         return to_dense(X)
     canonical = sparse.csr_array(X, copy=True)

@@ -8,12 +8,12 @@ from scipy.linalg.blas import dsymv
 from scipy.sparse.linalg import LinearOperator
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.validation import check_is_fitted
 
 from .._utils import (
     Array,
     MatrixLike,
     call_lapack,
+    check_fitted,
     check_int,
     is_auto,
     power_of_two_scale,
@@ -293,7 +293,7 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         coordinates : ndarray of shape (n_queries, n_components)
             A fitted row gets its row of `embedding_`.
         """
-        check_is_fitted(self)
+        check_fitted(self, "embedding_")
         X = validate_points(self, X, reset=False, keep_sparse=True)
         unit, weights, _ = self._triangulation
         coordinates = np.empty((X.shape[0], self.n_components_))

@@ -6,12 +6,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils.validation import check_is_fitted
 
 from .._utils import (
     Array,
     MatrixLike,
     check_distances,
+    check_fitted,
     check_int,
     check_option,
     check_real,
@@ -334,11 +334,11 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return distances, indices
 
     def _sources(self, X: MatrixLike) -> Any:
-        check_is_fitted(self)
+        check_fitted(self, "max_distance_")
         return self.vertices_ if X is None else self._place(X)
 
     def _place(self, X: MatrixLike) -> Any:
-        check_is_fitted(self)
+        check_fitted(self, "max_distance_")
         X = validate_points(self, X, reset=False, keep_sparse=True)
         if self.metric == "precomputed":
             X = check_distances(X, square=False)[:, self._first_rows]
@@ -347,6 +347,8 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _columns(self, chosen: MatrixLike = None) -> Array:
         """Return the vertices of the chosen fitted rows, by default those of the output."""
         chosen = self.landmarks_ if chosen is None else chosen
+        if chosen is None:
+            return self.vertices_
         return self.vertices_[choose_rows(chosen, self.n_samples_fit_)]
 
     def _output(self, sources: Any) -> MatrixLike:

@@ -59,8 +59,8 @@ class GraphSpace:
         self.n_neighbors = min(rule.n_neighbors, index.n_rows - 1)
         near = self._nearest(None, n_jobs)
         self.scales = _row_means(near)
-        self.spacing = float(np.median(self.scales))
-        reaches = np.r_[0, near.data][near.indptr[1:]]  # each row ends at its farthest neighbour
+        self.spacing = float(np.median(self.scales)) if rule.local_scaling else 1.0
+        reaches = np.append(0, near.data)[near.indptr[1:]]  # a row ends at its farthest neighbour
         self.radius, self.bandwidth = rule.radius, rule.bandwidth
         if rule.method == "radius":
             self.radius = rule.radius or float(np.quantile(reaches, 0.9)) / 2

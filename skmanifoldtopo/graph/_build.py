@@ -3,18 +3,18 @@
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, kernel
+from .._utils import Array, kernel, kernel_array
 
 
 def symmetric_graph(
     rows: Array, columns: Array, lengths: Array, n_vertices: int
 ) -> sparse.csr_array:
     """Return the undirected graph of the edges, without loops; of repeats the shortest stays."""
-    rows, columns = (np.require(ends, np.intp, ["C", "W"]) for ends in (rows, columns))
+    rows, columns = (kernel_array(ends, np.intp) for ends in (rows, columns))
     degrees = np.bincount(rows, minlength=n_vertices) + np.bincount(columns, minlength=n_vertices)
     indptr = np.concatenate([[0], np.cumsum(degrees)]).astype(np.int32)
     indices, data = np.empty(indptr[-1], dtype=np.int32), np.empty(indptr[-1])
-    lengths = np.require(lengths, np.float64, ["C", "W"])
+    lengths = kernel_array(lengths, np.float64)
     _scatter_both_ways(rows, columns, lengths, indptr[:-1].copy(), indices, data)
     n_kept = _merge_repeats(indptr, indices, data, np.full(n_vertices, -1))
     graph = sparse.csr_array((data[:n_kept], indices[:n_kept], indptr), (n_vertices, n_vertices))

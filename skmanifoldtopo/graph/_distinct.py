@@ -4,9 +4,8 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from .._utils import Array, MatrixLike, check_distances, validate_points
+from .._utils import Array, MatrixLike, check_distances, check_fitted, validate_points
 from ._neighbors import NeighborIndex
 from ._rows import take_rows, unique_rows
 
@@ -19,7 +18,7 @@ class NeighborTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
 
     def _validate(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
         if not reset:
-            check_is_fitted(self)
+            check_fitted(self, "n_features_in_")
         X = validate_points(self, X, reset=reset, keep_sparse=True, ensure_min_samples=1 + reset)
         return check_distances(X, square=reset) if self.metric == "precomputed" else X
 

@@ -11,7 +11,7 @@ import numpy as np
 from .._utils import Array, inline_kernel, load_lanes, plain_kernel, store_lanes
 
 LANES = 32
-_SAMPLE_SIZE = 5  # the nearest of so many waiting vertices bounds the next wave
+_SAMPLE_SIZE = 4  # the nearest of so many waiting vertices bounds the next wave
 
 
 class Edges(NamedTuple):
@@ -164,20 +164,20 @@ def spread(
     seeds: Edges,
     source: int,
     distance: Array,
-    is_waiting: Array,
+    visited_at: Array,
     waiting: Array,
     visits: Array,
 ) -> int:
     """Find the distances from a source, log the vertices visited, and return how many.
 
     Each wave visits the nearer of the waiting vertices, unsorted, which spares a heap and its
-    branches. A vertex waits again if its distance falls later, which is rare. Returns -1 once
-    ``visits`` has no room for another wave.
+    branches. A vertex waits again if its distance falls under ``visited_at``, which
+    starts at 0. Returns -1 once ``visits`` has no room for another wave.
     """
     n_waiting = n_visits = np.uint64(0)
     for entry in range(seeds.indptr[source], seeds.indptr[source + 1]):
         n_waiting = _offer(
-            seeds.indices[entry], seeds.lengths[entry], distance, is_waiting, waiting, n_waiting
+            seeds.indices[entry], seeds.lengths[entry], distance, visited_at, waiting, n_waiting
         )
     while n_waiting:
         if n_visits + n_waiting > len(visits):
@@ -195,26 +195,28 @@ def spread(
         n_waiting = n_left
         for position in range(wave_start, n_visits):
             vertex = np.uint32(visits[position])
-            base, is_waiting[vertex] = distance[vertex], False
+            base = visited_at[vertex] = distance[vertex]
             for entry in range(
                 np.uint32(graph.indptr[vertex]), np.uint32(graph.indptr[vertex + 1])
             ):
                 length = base + graph.lengths[entry]
                 n_waiting = _offer(
-                    graph.indices[entry], length, distance, is_waiting, waiting, n_waiting
+                    graph.indices[entry], length, distance, visited_at, waiting, n_waiting
                 )
     return np.int64(n_visits)
 
 
 @inline_kernel
 def _offer(
-    vertex: Any, length: float, distance: Array, is_waiting: Array, waiting: Array, n_waiting: Any
+    vertex: Any, length: float, distance: Array, visited_at: Array, waiting: Array, n_waiting: Any
 ) -> Any:
     vertex = np.uint32(vertex)
-    held, was_waiting = distance[vertex], is_waiting[vertex]
-    distance[vertex], is_waiting[vertex] = min(held, length), was_waiting | (length < held)
-    waiting[n_waiting] = vertex
-    return n_waiting + np.uint64((length < held) > was_waiting)
+    held = distance[vertex]
+    distance[vertex], waiting[n_waiting] = min(held, length), vertex
+    if length < visited_at[vertex]:  # the one branch, and seldom taken
+        visited_at[vertex] = 0.0
+        return n_waiting + np.uint64(1)
+    return n_waiting + np.uint64(held - length == np.inf)
 
 
 @plain_kernel

@@ -8,7 +8,15 @@ import numpy as np
 from joblib import effective_n_jobs
 from scipy import sparse
 
-from .._utils import Array, MatrixLike, aligned_zeros, check_memory, row_blocks, thread_map
+from .._utils import (
+    Array,
+    MatrixLike,
+    aligned_zeros,
+    check_memory,
+    kernel_array,
+    row_blocks,
+    thread_map,
+)
 from ._distances import check_table_memory, symmetrize
 from ._landmarks import first_largest
 from ._path_kernels import (
@@ -44,7 +52,7 @@ def shortest_paths(
     Unreachable targets are at ``inf``.
     """
     edges, seeds = _as_edges(graph), _as_seeds(sources, graph)
-    targets = np.arange(graph.shape[0]) if targets is None else np.array(targets, dtype=np.intp)
+    targets = np.arange(graph.shape[0]) if targets is None else kernel_array(targets, np.intp)
     n_sources, n_vertices = len(seeds.indptr) - 1, graph.shape[0]
     check_table_memory(n_sources, len(targets))
     table = np.empty((n_sources, len(targets)))
@@ -54,7 +62,8 @@ def shortest_paths(
     else:
         order, step = np.arange(n_sources), 1
     # Small enough to balance the threads and to answer Ctrl-C.
-    share = min(2**19 // n_vertices, len(order) // (4 * step * effective_n_jobs(n_jobs)))
+    n_threads = effective_n_jobs(n_jobs) if len(order) > step else 1
+    share = min(2**19 // n_vertices, len(order) // (4 * step * n_threads))
     task_size = step * max(1, share, 2**13 // n_vertices)
     thread_map(
         lambda start: _fill_rows(
@@ -88,15 +97,15 @@ def _fill_rows(
                 copy_lanes(lanes, group, targets, table)
                 continue
         for source in group:
-            table[source] = _reach_all(edges, seeds, source)[0][targets]
+            table[source] = _reach_all(edges, seeds, source)[0].take(targets)
 
 
 def _reach_all(edges: Edges, seeds: Edges, source: int) -> tuple[Array, Array]:
     """Return the distances from a source, and the vertices in an order that every path follows."""
     n_vertices = len(edges.indptr) - 1
-    distances, is_waiting = np.full(n_vertices, np.inf), np.zeros(n_vertices, dtype=bool)
+    distances, visited_at = np.full(n_vertices, np.inf), np.zeros(n_vertices)
     waiting, visits = (np.empty(size * n_vertices + 1, np.int32) for size in (1, _MOST_VISITS))
-    n_visits = spread(edges, seeds, int(source), distances, is_waiting, waiting, visits)
+    n_visits = spread(edges, seeds, int(source), distances, visited_at, waiting, visits)
     if n_visits >= 0:
         return distances, visits[:n_visits]
     search = new_search(edges, len(seeds.indices))
@@ -126,7 +135,7 @@ def extend_paths(table: Array, new_points: sparse.csr_array) -> Array:
     """Return new points' distances to the targets, given a ``(n_vertices, n_targets)`` table."""
     check_table_memory(new_points.shape[0], table.shape[1])
     extended = np.full((new_points.shape[0], table.shape[1]), np.inf)
-    extend_table(np.require(table, requirements=["C", "W"]), _as_edges(new_points), extended)
+    extend_table(kernel_array(table, np.float64), _as_edges(new_points), extended)
     return extended
 
 
@@ -210,8 +219,8 @@ def farthest_vertices(
 
 
 def _as_edges(matrix: sparse.csr_array) -> Edges:
-    indptr, indices = (np.require(a, np.int32, ["C", "W"]) for a in (matrix.indptr, matrix.indices))
-    return Edges(indptr, indices, np.require(matrix.data, np.float64, ["C", "W"]))
+    indptr, indices = (kernel_array(part, np.int32) for part in (matrix.indptr, matrix.indices))
+    return Edges(indptr, indices, kernel_array(matrix.data, np.float64))
 
 
 def _as_seeds(sources: MatrixLike, graph: sparse.csr_array) -> Edges:

@@ -14,28 +14,27 @@ def consistent_neighbor_count(codes: Array) -> int:
 
 
 class _LocalAverage:
-    """Labels pooled over repeated rows, so that no tie among them depends on their order."""
+    """Labels pooled by vertex, so that no tie among repeated rows depends on their order."""
 
     def __init__(self, metric: GeodesicMetric, rows: Array, codes: Array, weights: Array) -> None:
         self.metric, n_classes = metric, codes.max() + 1
-        rows, codes, weights = (values[weights > 0] for values in (rows, codes, weights))
-        _, first, pools, self._sizes = np.unique(
-            metric.vertices_[rows], return_index=True, return_inverse=True, return_counts=True
+        if not weights.all():
+            rows, codes, weights = (values[weights > 0] for values in (rows, codes, weights))
+        vertices = metric.vertices_[rows]
+        self._sizes = np.bincount(vertices)
+        cells = vertices * n_classes + codes
+        self._votes = np.bincount(cells, weights, len(self._sizes) * n_classes).reshape(
+            -1, n_classes
         )
-        self._rows = rows[first]
-        self._votes = np.zeros((len(first), n_classes))
-        np.add.at(self._votes, (pools, codes), weights)
-        self._pool_of_row = np.zeros(len(metric.vertices_), dtype=np.intp)
-        self._pool_of_row[rows] = pools
+        self._totals = np.bincount(codes, weights, n_classes)
+        row_at = np.empty(len(self._sizes), dtype=np.intp)
+        row_at[vertices] = rows
+        self._rows = row_at[self._sizes > 0]
 
     def _normalize(self, votes: Array) -> Array:
         """A query that reaches no labelled row gets the overall frequencies."""
-        votes[~votes.any(axis=1)] = self._votes.sum(axis=0)
+        votes[~votes.any(axis=1)] = self._totals
         return votes / votes.sum(axis=1, keepdims=True)
-
-    def _nearest(self, X: MatrixLike, count: int) -> tuple[Array, Array]:
-        distances, rows = self.metric.kneighbors(X, min(count, len(self._rows)), among=self._rows)
-        return distances, self._pool_of_row[rows]
 
 
 class NeighborVote(_LocalAverage):
@@ -49,12 +48,14 @@ class NeighborVote(_LocalAverage):
 
     def predict_proba(self, X: MatrixLike) -> Array:
         """Return the frequencies for input that the metric would transform."""
-        distances, pools = self._nearest(X, self.n_neighbors)
+        count = min(self.n_neighbors, len(self._rows))
+        distances, rows = self.metric.kneighbors(X, count, among=self._rows)
+        pools = self.metric.vertices_[rows]
         sizes = self._sizes[pools]
         # The pool that straddles the last place votes in part.
         shares = np.clip((self.n_neighbors - sizes.cumsum(axis=1)) / sizes + 1, 0, 1)
         shares[np.isinf(distances)] = 0
-        return self._normalize(csr_from_neighbors(shares, pools, len(self._rows)) @ self._votes)
+        return self._normalize(csr_from_neighbors(shares, pools, len(self._votes)) @ self._votes)
 
 
 class KernelVote(_LocalAverage):
@@ -87,7 +88,8 @@ class KernelVote(_LocalAverage):
         nearest[np.isinf(nearest)] = 0
         with np.errstate(over="ignore"):
             sums = np.minimum((distances + nearest) / self.bandwidth, 1e300)
-            return np.exp((nearest - distances) / self.bandwidth * sums / 2) @ self._votes
+            weights = np.exp((nearest - distances) / self.bandwidth * sums / 2)
+        return weights @ self._votes[self._sizes > 0]
 
 
 def choose_bandwidth(metric: GeodesicMetric, rows: Array, n_neighbors: int) -> float:

@@ -5,11 +5,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import Tags, check_consistent_length, get_tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from .._utils import (
     Array,
     MatrixLike,
+    check_fitted,
     check_int,
     check_option,
     check_real,
@@ -143,7 +144,10 @@ class PluginClassifier(WrappingClassifier):
     def _fit_built_in(self, X: MatrixLike, codes: Array, weights: Array) -> None:
         check_option(self.regressor, "regressor, unless an estimator,", (None, "knn", "kernel"))
         self.metric_ = metric = self._unfitted_metric()
-        fit_step(metric, X, self._labeled, codes)
+        if metric.method == "posterior":
+            fit_step(metric, X, self._labeled, codes)
+        else:
+            metric.fit(X)
         check_consistent_length(metric.vertices_, self._labeled)
         rows = np.flatnonzero(self._labeled)
         if is_auto(self.n_neighbors):
@@ -189,7 +193,7 @@ class PluginClassifier(WrappingClassifier):
         probabilities : ndarray of shape (n_queries, n_classes)
             In the order of ``classes_``; each row sums to 1.
         """
-        check_is_fitted(self, "regressors_")
+        check_fitted(self, "regressors_")
         if not self.regressors_:
             return self._vote.predict_proba(X)
         if get_tags(self.regressor).input_tags.pairwise:
