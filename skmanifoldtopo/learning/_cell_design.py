@@ -14,6 +14,7 @@ from ._greedy_design import TIE, first_best, greedy_picks, typical_picks
 _SHIFT = 0.02  # shorter in range than the classifier's kernel, which spreads the picks out
 _FIRST_STAGE, _STAGE_GROWTH = 32, 4  # labels
 _ROWS_PER_LABEL, _ROWS_PER_CELL = 32, 8
+_N_AXES = 48
 _CELL_GROWTH = 1.3
 _CROWDING = 0.25  # what is left of a row's appeal for each labelled neighbour
 _GOLDEN = (5**0.5 - 1) / 2
@@ -38,6 +39,8 @@ def graph_picks(
     is_labeled = np.zeros(len(order), dtype=bool)
     is_labeled[taken] = True
     n_labels, stage_end, rows = len(taken), _FIRST_STAGE, order[:0]
+    # Principal axes remove noise, but repay their cost only where they drop most of the columns.
+    n_axes = _N_AXES if points.shape[1] > 2 * _N_AXES else None
     while n_labels < len(order):
         while stage_end <= n_labels:
             stage_end *= _STAGE_GROWTH
@@ -46,7 +49,7 @@ def graph_picks(
         if len(rows) < len(order):
             n_rows = max(_ROWS_PER_LABEL * stage_end, _ROWS_PER_CELL * count)
             rows = order[_even_sample(len(order), n_rows) | is_labeled[order]]
-            weights = NeighborGraph(points[rows], n_neighbors, n_jobs=n_jobs).weights
+            weights = NeighborGraph(points[rows], n_neighbors, n_axes, n_jobs=n_jobs).weights
         # The centred kernel of a single cell would be zero.
         vertices = _picks_by_cell(weights, max(count, 2), is_labeled[rows], criterion, ridge)
         for vertex in islice(vertices, stage_end - n_labels):
