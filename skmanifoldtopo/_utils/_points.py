@@ -1,5 +1,6 @@
 """Checks that turn users' points and distance matrices into what the kernels take."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -134,7 +135,10 @@ def check_zero_diagonal(distances: MatrixLike, tolerance: float = 0.0) -> None:
 
 
 def power_of_two_scale(X: MatrixLike) -> float:
-    """Return the least power of two above every ``|X|``; dividing by it loses no digits."""
+    """Return the least power of two above every ``|X|``; dividing by it loses no digits.
+
+    It and its reciprocal are finite.
+    """
     values = X.data if sparse.issparse(X) else X
     largest = max(values.max(initial=0), -values.min(initial=0))
-    return float(np.ldexp(1.0, min(int(np.frexp(largest)[1]), 1023)))
+    return math.ldexp(1.0, min(max(math.frexp(largest)[1], -1022), 1023))

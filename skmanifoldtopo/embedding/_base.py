@@ -27,6 +27,13 @@ def resolve_n_components(n_components: Any, X: MatrixLike, metric: Any, n_jobs: 
     return count
 
 
+def pad_columns(values: Array, count: int) -> Array:
+    """Add zeros for the coordinates that the data lack."""
+    padded = np.zeros((*values.shape[:-1], count))
+    padded[..., : values.shape[-1]] = values
+    return padded
+
+
 def refuse_precomputed(estimator: NeighborTransformer) -> None:
     """Stop an estimator that works on coordinates from reading distances as such."""
     if estimator.metric == "precomputed":

@@ -23,7 +23,7 @@ from .._utils import (
 )
 from ..geometry import GeodesicMetric
 from ..graph import largest_eigenpairs, orient
-from ._base import resolve_n_components
+from ._base import pad_columns, resolve_n_components
 
 _LARGEST_EXACT = 5000
 _N_SPARE_AXES = 8
@@ -79,9 +79,8 @@ def classical_scaling(squares: Array, count: int) -> tuple[Array, Array, Array]:
     values, vectors = largest_eigenpairs(centred, count)
     values = np.where(values > _NEGLIGIBLE * values[0], values, 0.0)
     weights = -0.5 * (vectors - vectors.mean(axis=0)) / np.sqrt(np.where(values, values, np.inf))
-    missing = (0, count - len(values))
-    weights = np.pad(weights, [(0, 0), missing])
-    return np.pad(values, missing), weights, -means @ weights
+    weights = pad_columns(weights, count)
+    return pad_columns(values, count), weights, -means @ weights
 
 
 def scale_table(

@@ -20,13 +20,15 @@ from ..graph import (
     laplacian,
     orient,
     principal_axes,
+    take_rows,
     unique_rows,
 )
-from ._base import refuse_precomputed, resolve_n_components
+from ._base import pad_columns, refuse_precomputed, resolve_n_components
 from ._eigenmaps import WEIGHTS, edge_weights
 
 _MOST_AXES = 3000
 _AUTO_AXES = 200
+_LEAST_SPREAD = 1e-306  # its reciprocal is still finite
 
 
 def locality_projection(
@@ -40,7 +42,13 @@ def locality_projection(
     n_rows = X.shape[0]
     few = max(min(n_rows // 4, _AUTO_AXES), count)
     wanted = n_axes or (min(X.shape) if min(X.shape) <= _MOST_AXES else few)
-    mean, spreads, axes = principal_axes(X, wanted, affinity.sum(axis=1))
+    with np.errstate(over="ignore"):
+        mean, spreads, axes = principal_axes(X, wanted, affinity @ np.ones(n_rows))
+    if not ((spreads > _LEAST_SPREAD) & (spreads < np.inf)).all():
+        raise ValueError(
+            f"With values of up to {abs(X).max():g} the directions leave the range of float64. "
+            "Rescale X."
+        )
     if n_axes is None and len(spreads) > n_rows // 2:
         spreads, axes = spreads[:few], axes[:, :few]
     axes = axes / spreads
@@ -48,8 +56,7 @@ def locality_projection(
     values, mixtures = np.linalg.eigh(scores.T @ (laplacian(affinity) @ scores))
     values, mixtures = values[:count], mixtures[:, :count]
     directions = axes @ (mixtures * orient(scores @ mixtures))
-    missing = (0, count - len(values))
-    return mean, np.pad(directions, [(0, 0), missing]), np.pad(values, missing)
+    return mean, pad_columns(directions, count), pad_columns(values, count)
 
 
 def project(X: MatrixLike, mean: Array, directions: Array) -> Array:
@@ -188,7 +195,7 @@ class LocalityPreservingProjection(NeighborTransformer):
             classes[labeled] = codes
             positions, classes = np.unique([inverse, classes], axis=1)  # a twin may differ in class
             first = first[positions]
-        X = X[first]
+        X = take_rows(X, first)
         neighbors = class_neighbors(X, classes, self.n_neighbors, self.metric, self.n_jobs)
         affinity = edge_weights(*neighbors, self.weights)
         if not affinity.count_nonzero():

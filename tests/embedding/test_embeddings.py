@@ -265,3 +265,15 @@ def test_class_aware_projection_finds_the_axis_that_separates(rng):
     X = np.column_stack([10 * rng.normal(size=(200, 5)), (y == "a") + 0.05 * rng.normal(size=200)])
     direction = LocalityPreservingProjection(1, class_aware=True).fit(X, y).components_[0]
     assert abs(direction[5]) > 0.99 * np.linalg.norm(direction)
+
+
+@pytest.mark.parametrize("kind", NONLINEAR)
+def test_subnormal_values_are_embedded_like_any_others(kind):
+    tiny, usual = (kind().fit_transform(unit * ROLL[:300]) for unit in (1e-310, 1))
+    assert np.allclose(tiny / abs(tiny).max(), usual / abs(usual).max(), atol=1e-5)
+
+
+@pytest.mark.parametrize("unit", [1e-310, 1e306])
+def test_directions_beyond_float64_are_refused(unit):
+    with pytest.raises(ValueError, match="Rescale X"):
+        LocalityPreservingProjection().fit(unit * ROLL)
