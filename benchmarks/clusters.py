@@ -140,7 +140,8 @@ def topological(n_runs=50):
                 TopologicalClustering((2,)),
             ]
             errors.append([error(model.fit_predict(X), truth) for model in models])
-            errors[-1].append(_error_or_nan(TopologicalClustering((2, 2)), X, truth))
+            labels = _labels_or_none((2, 2), X)
+            errors[-1].append(np.nan if labels is None else error(labels, truth))
         errors = np.array(errors)
         answered = errors[~np.isnan(errors[:, -1])]
         means = [
@@ -158,11 +159,13 @@ def topological(n_runs=50):
     header = ["Single linkage", "HDBSCAN", "`(2,)`", "`(2, 2)` refused", "`(2, 2)` otherwise"]
     print_table(["Rings", *header, "`(2,)` on the same"], map(row, SCENES))
 
+
+def refusals(n_runs=50):
+    """How often samples with no holes are accepted."""
+
     def n_accepted(draw, betti):
         samples = (draw(np.random.default_rng(1000 + seed)) for seed in range(n_runs))
-        return sum(
-            not np.isnan(_error_or_nan(TopologicalClustering(betti), X, [0])) for X in samples
-        )
+        return sum(_labels_or_none(betti, X) is not None for X in samples)
 
     wrong = [(1, 1), (2, 1), (2, 2), (3, 3)]
     noise = {
@@ -173,11 +176,11 @@ def topological(n_runs=50):
     print_table([f"Wrongly accepted, of {n_runs}", *map(str, wrong)], rows)
 
 
-def _error_or_nan(model, X, truth):
+def _labels_or_none(betti, X):
     try:
-        return error(model.fit_predict(X), truth)
+        return TopologicalClustering(betti).fit_predict(X)
     except ValueError:
-        return np.nan
+        return None
 
 
 def speed():
@@ -233,7 +236,7 @@ def features():
     print_table(["Data", "With clusters", "Without", "p-value", "Verdict"], map(row, data))
 
 
-SECTIONS = {f.__name__: f for f in (significance, held_out, features, topological, speed)}
+SECTIONS = {f.__name__: f for f in (significance, held_out, features, topological, refusals, speed)}
 
 if __name__ == "__main__":
     for section in sys.argv[1:] or SECTIONS:

@@ -16,6 +16,7 @@ from ..topology import persistence
 from ._linkage import cuts_from_all_pairs, cuts_from_neighbors
 
 _TIE = 1e-9
+_TIE_BREAK = 1e-6
 _TRIM_STEP = 0.05
 _MAX_ROWS_FOR_ALL_PAIRS = 20_000  # beyond this, searching at each step is quicker
 
@@ -44,7 +45,8 @@ def trimmed_partitions(
     """Drop ever fewer of the sparsest rows, and give the single-linkage partition of the rest."""
     n_rows = index.n_rows
     distances, neighbors = index.kneighbors(min(n_neighbors, n_rows - 1), n_jobs=n_jobs)
-    remoteness = distances.max(axis=1, initial=0)
+    # On whole numbers the last distance takes few values, so the nearer ones break its ties.
+    remoteness = distances.max(axis=1, initial=0) + _TIE_BREAK * distances.sum(axis=1)
     trims = np.linspace(max_trim, 0, int(np.ceil(max_trim / _TRIM_STEP - _TIE)) + 1)
     limits = np.quantile(remoteness, 1 - trims, method="higher") * (1 + _TIE)
     entry = np.searchsorted(limits, remoteness)

@@ -41,7 +41,7 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         The number of clusters, then optionally the total numbers of loops, voids and so on. Later
         ones are left free: ``(2,)`` allows loops and ``(2, 0)`` does not.
     n_neighbors : int, default=5
-        A row is sparse if this neighbour is far.
+        A row is sparse if this neighbour is far. The nearer ones break ties.
     max_trim : float, default=0.8
         The largest share of rows to set aside. Shares are tried in steps of 0.05.
     min_cluster_size : int, default=5
@@ -144,7 +144,8 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         if len(first) < n_needed:
             raise ValueError(
                 f"The Betti numbers {betti} need at least {n_needed} distinct rows; got "
-                f"{len(first)} sample(s). Lower betti or add rows."
+                f"{len(first)} among {X.shape[0]} sample(s) of {X.shape[1]} feature(s). "
+                "Lower betti or add rows."
             )
         index = NeighborIndex(take_rows(X, first, self.metric), self.metric)
 

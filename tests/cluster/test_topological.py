@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
+from sklearn.utils.estimator_checks import check_estimator
 
 from skmanifoldtopo import TopologicalClustering
 from skmanifoldtopo.cluster._scales import trimmed_partitions
@@ -79,6 +80,30 @@ def test_invariance(rng, betti):
     np.testing.assert_array_equal(model.fit_predict(X[rows]), expected[rows])
     model.set_params(metric="precomputed").fit(cdist(X[rows], X[rows]))
     np.testing.assert_array_equal(model.predict(cdist(X, X[rows])), expected)
+
+
+def test_whole_numbers_are_trimmed_in_small_steps(rng):
+    X = np.unique(np.round(12 * two_rings(rng, 400)[0]), axis=0)
+    sizes = [
+        len(found.rows)
+        for found in trimmed_partitions(NeighborIndex(X, "manhattan"), 1, 5, 0.8, None)
+    ]
+    assert np.diff(sizes).max() < 0.15 * len(X)
+
+
+@pytest.mark.parametrize(
+    ("options", "unmet"),
+    [
+        ({"metric": "cosine"}, set()),
+        # The checks' 20 rows of whole numbers have two components only among the densest 10%.
+        ({"metric": "manhattan", "max_trim": 0.95}, set()),
+        # That check passes coordinates whatever the tags say, so DBSCAN fails it too.
+        ({"metric": "precomputed"}, {"check_clustering"}),
+    ],
+)
+def test_common_checks_under_other_metrics(options, unmet):
+    results = check_estimator(TopologicalClustering(**options), on_skip=None, on_fail=None)
+    assert {one["check_name"] for one in results if one["status"] == "failed"} == unmet
 
 
 def test_small_and_regular_inputs(ring):
