@@ -4,7 +4,7 @@ from heapq import heappop, heappush, heapreplace
 
 import numpy as np
 
-from .._utils import Array, kernel
+from .._utils import Array, find_root, kernel
 
 
 @kernel
@@ -32,14 +32,6 @@ def spanning_tree(distances: Array) -> Array:
 
 
 @kernel
-def _root(parents: Array, vertex: int) -> int:
-    while parents[vertex] != vertex:
-        parents[vertex] = parents[parents[vertex]]
-        vertex = parents[vertex]
-    return vertex
-
-
-@kernel
 def join(edges: Array, parents: Array, n_joins: int) -> Array:
     """Merge components along the first ``n_joins`` edges that link two, and mark those edges.
 
@@ -47,13 +39,13 @@ def join(edges: Array, parents: Array, n_joins: int) -> Array:
     """
     is_used = np.zeros(len(edges), dtype=np.bool_)
     for i in range(len(edges)):
-        first, second = _root(parents, edges[i, 0]), _root(parents, edges[i, 1])
+        first, second = find_root(parents, edges[i, 0]), find_root(parents, edges[i, 1])
         if n_joins > 0 and first != second:
             parents[first] = second
             is_used[i] = True
             n_joins -= 1
     for vertex in range(len(parents)):
-        parents[vertex] = _root(parents, vertex)
+        parents[vertex] = find_root(parents, vertex)
     return is_used
 
 

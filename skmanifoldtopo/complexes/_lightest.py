@@ -7,6 +7,7 @@ from functools import cache, partial
 from itertools import combinations
 from statistics import fmean
 
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise_distances
 
@@ -95,6 +96,10 @@ def lightest_complex(
     """
     betti, field = check_betti(betti), check_field(field)
     check_option(method, "method", ("auto", "exact", "heuristic"))
+    if metric == "precomputed" and sparse.issparse(X):
+        raise ValueError(
+            "Pairs that a sparse matrix leaves out have no length; pass dense distances."
+        )
     X = check_points(X)
     check_enough_vertices(betti, len(X))
     check_size(minimal_f_vector(betti))
@@ -125,7 +130,7 @@ def _distances(X: Array, metric: str) -> Array:
     check_memory(
         8.0 * len(X) ** 2, f"The distances between {len(X):,} points", "Pass a sample of the rows"
     )
-    if metric not in ("euclidean", "l2", "minkowski"):
+    if metric not in ("euclidean", "l2", "minkowski", "nan_euclidean"):
         return check_distances(
             check_points(pairwise_distances(X, metric=metric), input_name="the distances")
         )

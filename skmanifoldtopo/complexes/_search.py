@@ -78,10 +78,15 @@ class Search:
         check_size(least)
         # A vector for each possible edge and each simplex in play, and a stack of references.
         n_vectors = max(math.comb(n_vertices, 2) * (n_vertices > betti[0]), *least)
+        # A budget weighs, and remembers, every possible simplex above the edges.
+        sizes = range(3, len(least) + 1) if budget else ()
+        n_weighed = sum(math.comb(n_vertices, size) for size in sizes)
         check_memory(
-            min(n_vectors * (300 + 8 * max(n_vertices, *least)), 10**300),
+            min(n_vectors * (300 + 8 * max(n_vertices, *least)) + 200 * n_weighed, 10**300),
             f"A search among the complexes on {n_vertices:,} vertices",
-            "Call minimal_complex for one complex with these Betti numbers",
+            'Pass method="heuristic"'
+            if budget
+            else "Call minimal_complex for one complex with these Betti numbers",
         )
         self.betti, self.n_vertices, self.field, self.budget = betti, n_vertices, field, budget
         self.least_cycles = cycle_counts(least, betti)

@@ -8,6 +8,7 @@ from math import comb
 import gudhi
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist, pdist
 
@@ -227,5 +228,11 @@ def test_other_refusals():
         minimal_complex((1, 2), f_vector=(3, 4))
     with pytest.raises(MemoryLimitError):
         iter_complexes((1,), n_vertices=10**6)
+    with pytest.raises(ValueError, match="dense distances"):
+        lightest_complex(
+            sparse.eye_array(3, k=1) + sparse.eye_array(3, k=-1), (1,), metric="precomputed"
+        )
+    with memory_limit(0.1), pytest.raises(MemoryLimitError, match="heuristic"):
+        lightest_complex(np.arange(200.0)[:, None], (1, 0, 1), method="exact")
     with memory_limit(0.001), pytest.raises(MemoryLimitError, match="sample"):
         lightest_complex(np.zeros((1000, 1)), (1,))
