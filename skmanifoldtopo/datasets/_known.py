@@ -2,7 +2,7 @@
 
 from .._utils import check_field, check_option
 
-# Over Z/2. The spaces in _NON_ORIENTABLE lose a loop and their void over every other prime.
+# Over Z/2. The spaces in _WITH_TORSION lose a loop and their void over every other prime.
 _BETTI_NUMBERS = {
     "annulus": (1, 1, 0),
     "circle": (1, 1, 0),
@@ -16,7 +16,7 @@ _BETTI_NUMBERS = {
     "torus": (1, 2, 1),
     "torus_curve": (1, 1, 0),
 }
-_NON_ORIENTABLE = {"klein_bottle", "projective_plane"}
+_WITH_TORSION = {"klein_bottle", "projective_plane"}
 
 
 def known_betti_numbers(space: str, *, field: int = 2) -> tuple[int, int, int]:
@@ -42,5 +42,5 @@ def known_betti_numbers(space: str, *, field: int = 2) -> tuple[int, int, int]:
     """
     check_option(space, "space", _BETTI_NUMBERS)
     components, loops, voids = _BETTI_NUMBERS[space]
-    torsion = int(check_field(field) != 2 and space in _NON_ORIENTABLE)
+    torsion = int(check_field(field) != 2 and space in _WITH_TORSION)
     return components, loops - torsion, voids - torsion

@@ -51,6 +51,13 @@ def test_coordinates_give_the_points():
     assert_allclose(X, [np.sin(v) * np.cos(u), np.sin(v) * np.sin(u), np.cos(v)])
 
 
+@pytest.mark.parametrize("space", ["figure_eight", "torus_curve"])
+def test_curves_are_uniform_by_length(space):
+    X, angles = getattr(datasets, f"make_{space}")(20_000)
+    lengths = np.linalg.norm(np.diff(X[np.argsort(angles)], axis=0), axis=1).cumsum()
+    assert kstest(lengths / lengths[-1], "uniform").pvalue > 0.01
+
+
 def test_torus_is_uniform_by_area():
     _, angles = datasets.make_torus(5000)
     assert kstest(angles[:, 1], lambda v: (2 * v + np.sin(v)) / (4 * np.pi)).pvalue > 0.01
