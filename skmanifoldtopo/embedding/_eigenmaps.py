@@ -8,8 +8,8 @@ from scipy import sparse
 from .._utils import Array, MatrixLike, check_option
 from ..graph import (
     affinity_graph,
-    csr_from_neighbors,
-    extension_weights,
+    average_directions,
+    extension_shares,
     laplacian,
     local_scales,
     smallest_eigenpairs,
@@ -23,14 +23,13 @@ def edge_weights(distances: Array, indices: Array, weights: str) -> sparse.csr_a
     """Return the symmetric weights of the neighbour graph, by one of ``WEIGHTS``."""
     if weights == "heat":
         return affinity_graph(distances, indices)
-    halves = csr_from_neighbors(0.5 * np.isfinite(distances), indices, len(indices))
-    graph = halves + halves.T
+    graph = average_directions(np.isfinite(distances).astype(float, order="C"), indices)
     return graph.ceil() if weights == "binary" else graph
 
 
 def laplacian_modes(affinity: sparse.csr_array, count: int) -> tuple[Array, Array]:
     """Solve ``L f = value D f`` on a connected graph for its lowest varying modes."""
-    roots = np.sqrt(affinity.sum(axis=1))
+    roots = np.sqrt(affinity @ np.ones(affinity.shape[0]))
     values, vectors = smallest_eigenpairs(laplacian(affinity, normalized=True), roots, count)
     return values, vectors / roots[:, None]
 
@@ -106,4 +105,5 @@ class LaplacianEigenmaps(SpectralTransformer):
         self._scales = local_scales(distances)
 
     def _place(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
-        return extension_weights(distances, indices, self._scales) @ self._coordinates
+        shares = extension_shares(distances, indices, self._scales)
+        return np.einsum("ij,ijk->ik", shares, self._coordinates[indices])

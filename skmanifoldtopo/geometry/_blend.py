@@ -6,9 +6,8 @@ import numpy as np
 
 from .._utils import Array, MatrixLike
 from ._calibration import calibrate_softmax, softmax, softmax_likelihoods
-from ._diffusion import Placement
 from ._gaussian import Gaussian, spread_over
-from ._ridges import GraphPrior, Labels, RawRidge, fit_on_graph
+from ._ridges import GraphPrior, GraphRidge, Labels, RawRidge
 
 _AMBIENT_WEIGHTS = np.linspace(0, 1, 11)
 _SHARPNESSES = np.geomspace(1, 32, 11)
@@ -45,18 +44,18 @@ def weigh_for_classes(graph: Array, raw: Array, codes: Array, required: float) -
         n_right - np.count_nonzero(is_raw_right),
         np.count_nonzero(is_right != is_raw_right),
     )
-    return weight if gain >= required * math.sqrt(max(n_changed, 1)) else 1.0
+    return weight if gain >= required * math.sqrt(n_changed or 1) else 1.0
 
 
 def weigh_for_values(gaussian: Gaussian, prior: GraphPrior, labels: Labels) -> float:
     """Return the ambient weight with the least held-out squared error."""
-    graph, raw = fit_on_graph(prior, labels)[1], RawRidge(gaussian, labels).held_out
+    graph, raw = GraphRidge(prior, labels).held_out, RawRidge(gaussian, labels).held_out
     gap, wanted = raw - graph, labels.targets[labels.judged()[0]] - graph
     return float(np.clip(np.vdot(gap, wanted) / np.vdot(gap, gap), 0, 1)) if gap.any() else 1.0
 
 
 class Blend:
-    """Class probabilities from a weighted mean of the graph model and the raw model."""
+    """The graph model, the raw model, and the weight of the latter in their mean."""
 
     def __init__(
         self,
@@ -73,33 +72,47 @@ class Blend:
         labels = Labels(vertices, indicators - self.frequencies, weights)
         judged = codes[labels.judged()[0]]
         has_peer = np.bincount(codes)[judged] > 1
-        self.raw = RawRidge(gaussian, labels)
-        held_out = self.raw.held_out[has_peer] + self.frequencies
-        self.ambient_weight, self.graph_scores, self.reached = 1.0, np.empty(0), None
-        if prior is not None:
-            graph, (self.graph_scores, on_graph) = prior.graph, fit_on_graph(prior, labels)
-            on_graph = on_graph[has_peer] + self.frequencies
-            if ambient_weight is None:
-                share = np.count_nonzero(np.bincount(vertices)) / graph.n_vertices
-                required = _required_evidence(graph.dimension, share)
-                ambient_weight = weigh_for_classes(on_graph, held_out, judged[has_peer], required)
-            self.ambient_weight = ambient_weight
+        self.raw, self.judged = RawRidge(gaussian, labels), judged[has_peer]
+        self.held_out = self.raw.held_out[has_peer] + self.frequencies
+        self.ambient_weight, self.graph = 1.0, None
+        if prior is None:
+            return
+        graph = GraphRidge(prior, labels)
+        on_graph = graph.held_out[has_peer] + self.frequencies
+        if ambient_weight is None:
+            share = np.count_nonzero(np.bincount(vertices)) / prior.graph.n_vertices
+            required = _required_evidence(prior.graph.dimension, share)
+            ambient_weight = weigh_for_classes(on_graph, self.held_out, self.judged, required)
+        if ambient_weight < 1:
+            self.ambient_weight, self.graph = ambient_weight, graph
+            self.held_out = on_graph + ambient_weight * (self.held_out - on_graph)
+
+
+class CalibratedBlend:
+    """Class probabilities from a blend."""
+
+    def __init__(self, blend: Blend) -> None:
+        self.raw, self.frequencies = blend.raw, blend.frequencies
+        self.ambient_weight = weight = blend.ambient_weight
+        gaussian = self.raw.gaussian
+        sample = spread_over(gaussian.order, 128)
+        typical = weight * self.raw.scores(gaussian.points[sample]) + self.frequencies
+        self.graph = self.reached = None
+        if blend.graph is not None:
+            prior = blend.graph.prior
+            self.graph, self.graph_scores = prior.graph, (1 - weight) * blend.graph.solve_scores()
+            typical += self.graph_scores[sample]
             if not prior.is_reached.all():
                 self.reached = prior.is_reached[:, None].astype(float)
-            held_out = on_graph + ambient_weight * (held_out - on_graph)
-        sample = spread_over(gaussian.order, 128)
-        typical = self.ambient_weight * self.raw.scores(gaussian.points[sample]) + self.frequencies
-        if prior is not None:
-            typical += (1 - self.ambient_weight) * self.graph_scores[sample]
-        self.sharpness = calibrate_softmax(typical, held_out, judged[has_peer])
+        self.sharpness = calibrate_softmax(typical, blend.held_out, blend.judged)
 
-    def probabilities(self, queries: MatrixLike, placed: Placement | None) -> Array:
-        """Return class probabilities; ``placed`` puts the queries on the graph, if it is used."""
+    def probabilities(self, queries: MatrixLike) -> Array:
+        """Return the probability of each class."""
         raw = self.raw.scores(queries)
-        if placed is None:
+        if self.graph is None:
             return softmax(self.sharpness * (raw + self.frequencies))
-        on_graph = placed.read(self.graph_scores)
-        scores = self.ambient_weight * raw + (1 - self.ambient_weight) * on_graph
+        placed = self.graph.place(queries)
+        scores = self.ambient_weight * raw + placed.read(self.graph_scores)
         probabilities = softmax(self.sharpness * (scores + self.frequencies))
         if self.reached is None:
             return probabilities

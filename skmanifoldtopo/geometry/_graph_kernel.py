@@ -5,12 +5,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils.validation import check_is_fitted
 
 from .._utils import (
     Array,
     MatrixLike,
     check_distances,
+    check_fitted,
     check_int,
     check_memory,
     check_real,
@@ -20,7 +20,7 @@ from .._utils import (
     validate_points,
 )
 from ..graph import densify_if_cheap, symmetrize, take_rows, unique_rows
-from ._blend import Blend, weigh_for_values
+from ._blend import Blend, CalibratedBlend, weigh_for_values
 from ._chosen_rows import choose_rows
 from ._diffusion import NeighborGraph, Placement
 from ._gaussian import Gaussian
@@ -172,7 +172,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return self._blend.ambient_weight
 
     def _blend_labels(self, sample_weight: Array | None) -> Blend:
-        """Return the classifier of the fitted labels, given weights in their order."""
+        """Return the models of the fitted labels, given weights in their order."""
         if sample_weight is None and self._blend is not None:
             return self._blend
         vertices, codes = self._labels
@@ -183,7 +183,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _validate(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
         if not reset:
-            check_is_fitted(self)
+            check_fitted(self, "ambient_weight_")
         if self.metric != "precomputed":
             return validate_points(self, X, reset=reset, keep_sparse=True)
         X = check_distances(
@@ -244,7 +244,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         kernel : ndarray of shape (n_queries, n_chosen)
             The similarities.
         """
-        check_is_fitted(self)
+        check_fitted(self, "ambient_weight_")
         columns = self.vertices_[choose_rows(to, len(self.vertices_))]
         if X is None:
             return self._table(None, columns)
@@ -325,12 +325,9 @@ class BlendedRidge:
 
     def __init__(self, kernel: GraphKernel, sample_weight: Array | None = None) -> None:
         self.kernel = kernel
-        self._blend = kernel._blend_labels(sample_weight)
+        self._blend = CalibratedBlend(kernel._blend_labels(sample_weight))
         self.ambient_weight_ = self._blend.ambient_weight
 
     def predict_proba(self, X: MatrixLike) -> Array:
         """Return the probability of each class for input that the kernel would transform."""
-        queries = self.kernel._validate(X, reset=False)
-        prior = self.kernel._prior
-        placed = None if prior is None or self.ambient_weight_ == 1 else prior.graph.place(queries)
-        return self._blend.probabilities(queries, placed)
+        return self._blend.probabilities(self.kernel._validate(X, reset=False))

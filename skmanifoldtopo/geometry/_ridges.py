@@ -42,19 +42,19 @@ def _solve_dual(gram: Array, noise: Array, targets: Array, n_judged: int) -> tup
     """Return the dual coefficients and the last rows' leave-one-out scores; ``gram`` is spent."""
     gram.flat[:: len(gram) + 1] += noise
     coefficients, root = call_lapack(_solve_and_invert, gram.T, targets, n_judged)
-    precisions = np.einsum("ij,ij->j", root, root)[:, None]
+    precisions = np.einsum("ij,ij->i", root, root)[:, None]
     return coefficients, targets[-n_judged:] - coefficients[-n_judged:] / precisions
 
 
 def _solve_and_invert(matrix: Array, rhs: Array, size: int) -> tuple[Array, Array]:
     """Return the solution, and the last ``size`` rows and columns of the factor's inverse."""
-    factor, failure = linalg.lapack.dpotrf(matrix, lower=True, overwrite_a=True)
+    factor, failure = linalg.lapack.dpotrf(matrix, overwrite_a=True)
     if failure:
         raise ValueError(
             "sample_weight is so large that the ridge is lost in rounding. Scale it down."
         )
-    solution = linalg.lapack.dpotrs(factor, rhs, lower=True)[0]
-    return solution, linalg.lapack.dtrtri(factor[-size:, -size:], lower=True, overwrite_c=True)[0]
+    solution = linalg.lapack.dpotrs(factor, rhs)[0]
+    return solution, linalg.lapack.dtrtri(factor[-size:, -size:], overwrite_c=True)[0]
 
 
 def _is_exact_fit_cheaper(gaussian: Gaussian, vertices: Array) -> bool:
@@ -152,22 +152,34 @@ class GraphPrior:
         return median(self.gram.diagonal())
 
 
-def fit_on_graph(prior: GraphPrior, labels: Labels) -> tuple[Array, Array]:
-    """Return a score for every vertex, and the held-out scores of the judged labels."""
-    vertices, targets, weights = labels
-    if not prior.has_gram:
+class GraphRidge:
+    """Kernel ridge on the graph, with held-out scores of the judged labels."""
+
+    def __init__(self, prior: GraphPrior, labels: Labels) -> None:
+        self.prior, self.labels = prior, labels
+        vertices, targets, weights = labels
+        if prior.has_gram:
+            offset_variance = _OFFSET_VARIANCE * min(len(targets) / targets.shape[1], 20) ** 2
+            gram = prior.gram / prior.unit + offset_variance
+            self._coefficients, self.held_out = _solve_dual(
+                gram, _GRAPH_RIDGE / weights, targets, len(targets)
+            )
+            self._offset = offset_variance * self._coefficients.sum(axis=0)
+            return
         positions, folds = labels.judged()
-        held_out = np.empty((len(positions), targets.shape[1]))
+        self.held_out = np.empty((len(positions), targets.shape[1]))
         for fold in np.unique(folds):
             left_out = positions[folds == fold]
             rest = Labels(*(np.delete(part, left_out, axis=0) for part in labels))
-            held_out[folds == fold] = _interpolate(prior, rest)[vertices[left_out]]
-        return _interpolate(prior, labels), held_out
-    offset_variance = _OFFSET_VARIANCE * min(len(targets) / targets.shape[1], 20) ** 2
-    gram = prior.gram / prior.unit + offset_variance
-    coefficients, held_out = _solve_dual(gram, _GRAPH_RIDGE / weights, targets, len(targets))
-    scores = prior.diffusion.apply(_sum_on(prior.graph, vertices, coefficients / prior.unit))
-    return scores + offset_variance * coefficients.sum(axis=0), held_out
+            self.held_out[folds == fold] = _interpolate(prior, rest)[vertices[left_out]]
+
+    def solve_scores(self) -> Array:
+        """Return a score for every vertex."""
+        prior = self.prior
+        if not prior.has_gram:
+            return _interpolate(prior, self.labels)
+        sources = _sum_on(prior.graph, self.labels.vertices, self._coefficients / prior.unit)
+        return prior.diffusion.apply(sources) + self._offset
 
 
 def _sum_on(graph: NeighborGraph, vertices: Array, values: Array) -> Array:

@@ -43,7 +43,9 @@ def store_block(block: Array, ranks: Array, table: Array, first: int) -> None:
 
 
 @inline_kernel
-def row_product(start: int, stop: int, columns: Array, entries: Array, block: Array) -> Any:
+def row_product(
+    start: np.uint64, stop: np.uint64, columns: Array, entries: Array, block: Array
+) -> Any:
     """Return the lanes of one sparse row times a block."""
     # Two totals hide the latency of an addition. The first entry comes last, because in a
     # backward substitution it waits for the row before.

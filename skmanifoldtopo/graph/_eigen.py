@@ -4,15 +4,27 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.csgraph import breadth_first_order
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
-from .._utils import Array, call_lapack, check_memory, kernel
+from .._utils import (
+    Array,
+    aligned_zeros,
+    call_lapack,
+    check_memory,
+    get_memory_limit,
+    load_lanes,
+    plain_kernel,
+    store_lanes,
+)
+from ._blocks import LANES, csr_parts, multiply, row_product
+from ._cholesky import Cholesky, factorize
+from ._hops import count_hops
 from ._lanczos import basis_size, block_lanczos
+from ._ordering import minimum_degree
 
 _LARGEST_DENSE = 160  # rows up to which LAPACK beats iteration
 _ANGLE_TOLERANCE = 1e-8
-_LANES = 8  # vectors that the sparse product handles at once
+_CHEAP_FACTORS = 1000.0  # multiply-adds for each entry of the matrix; no polynomial is as quick
 
 
 def orient(vectors: Array) -> Array:
@@ -74,7 +86,12 @@ def smallest_eigenpairs(
         values, vectors = np.linalg.eigh(dense)
         return values[:count], vectors[:, :count]
     check_memory(80.0 * size * count, f"{count} eigenvectors of {size} rows", "Lower n_components")
-    depth, width = _graph_shape(matrix, not squared)
+    if not squared:
+        max_entries = get_memory_limit() * 2**30 / 24
+        order = minimum_degree(matrix, _CHEAP_FACTORS * matrix.nnz, max_entries)
+        if order is not None:
+            return _by_inverse(_inverse(Cholesky(_pinned(matrix, pin), *order), null), size, count)
+    depth, width = _graph_shape(abs(matrix) + abs(matrix.T) if squared else matrix)
     # Both in nanoseconds, roughly; only their ratio matters.
     factor_cost = (
         400.0 * matrix.nnz + 0.04 * width**3 + count * (100.0 * matrix.nnz + 10 * width**2)
@@ -91,54 +108,64 @@ def smallest_eigenpairs(
         f"Factorising the neighbour graph of {size} rows",
         "Fit on a sample and transform the rest",
     )
-    inverse = _pseudo_inverse(matrix, null, squared, pin, width)
-    values, vectors = largest_eigenpairs(
-        LinearOperator(matrix.shape, inverse, matmat=inverse, dtype=float), count
-    )
-    return 1 / values, vectors
+    if squared:
+        return _by_inverse(_inverse_of_square(matrix, null, pin, width), size, count)
+    return _by_inverse(_inverse(factorize(_pinned(matrix, pin)), null), size, count)
 
 
-def _graph_shape(matrix: sparse.csr_array, is_symmetric: bool) -> tuple[int, float]:
+def _graph_shape(matrix: sparse.csr_array) -> tuple[int, float]:
     """Return the number of breadth-first levels from a far vertex, and the largest one's size."""
-    far = breadth_first_order(matrix, 0, directed=is_symmetric, return_predecessors=False)[-1]
-    order, parents = breadth_first_order(matrix, far, directed=is_symmetric)
-    sizes = np.bincount(_levels(order, parents))
+    far = count_hops(matrix, np.array([0])).argmax(axis=0, keepdims=True)
+    sizes = np.bincount(count_hops(matrix, far))
     return len(sizes), float(sizes.max())
-
-
-@kernel
-def _levels(order: Array, parents: Array) -> Array:
-    levels = np.zeros(len(parents), dtype=np.int64)
-    for vertex in order[1:]:
-        levels[vertex] = levels[parents[vertex]] + 1
-    return levels
 
 
 def _without(vectors: Array, unit: Array) -> Array:
     return vectors - np.multiply.outer(unit @ vectors, unit).T
 
 
-def _pseudo_inverse(
-    matrix: sparse.csr_array, null: Array, squared: bool, pin: int, width: float
+def _pinned(matrix: sparse.csr_array, pin: int) -> sparse.csr_array:
+    """Return the matrix with 1 added to a diagonal entry.
+
+    That removes the null space, and changes no solution but by a multiple of the null vector, so
+    no shift has to be guessed.
+    """
+    entries, row = matrix.data.copy(), slice(*matrix.indptr[pin : pin + 2])
+    entries[row] += matrix.indices[row] == pin
+    return sparse.csr_array((entries, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
+
+
+def _by_inverse(inverse: Callable[[Array], Array], size: int, count: int) -> tuple[Array, Array]:
+    values, vectors = largest_eigenpairs(
+        LinearOperator((size, size), inverse, matmat=inverse, dtype=float), count
+    )
+    return 1 / values, vectors
+
+
+def _inverse(factors: Cholesky, null: Array) -> Callable[[Array], Array]:
+    def inverse(vectors: Array) -> Array:
+        table = np.ascontiguousarray(_without(vectors, null)).reshape(len(null), -1)
+        factors.solve(table, 0, table.shape[1])
+        return _without(np.asfortranarray(table), null)
+
+    return inverse
+
+
+def _inverse_of_square(
+    matrix: sparse.csr_array, null: Array, pin: int, width: float
 ) -> Callable[[Array], Array]:
-    # Adding 1 to one diagonal entry removes the null space, and changes no solution but by a
-    # multiple of the null vector, so no shift has to be guessed.
-    pinned = matrix.copy()
-    pinned[pin, pin] += 1
     factors = splu(
-        pinned.T,  # needs no conversion, and SuperLU's transposed solve is its faster one
+        _pinned(matrix, pin).T,  # needs no conversion; SuperLU's transposed solve is its faster one
         permc_spec="MMD_AT_PLUS_A",
         diag_pivot_thresh=1e-3,
         relax=1,
         panel_size=1 if width < 500 else 8,  # panels pay only where there is much fill
         options={"SymmetricMode": True, "Equil": False},
     )
-    if not squared:
-        return lambda vectors: _without(factors.solve(_without(vectors, null), "T"), null)
     left_null = factors.solve(np.eye(1, len(null), pin)[0])
     strongest = int(np.abs(left_null).argmax())
     if abs(left_null[strongest]) > 1e6 * abs(left_null[pin]):  # a weak pin costs digits
-        return _pseudo_inverse(matrix, null, squared, strongest, width)
+        return _inverse_of_square(matrix, null, strongest, width)
     left_null /= np.linalg.norm(left_null)
 
     def inverse(vectors: Array) -> Array:
@@ -149,7 +176,7 @@ def _pseudo_inverse(
 
 
 def _block_size(count: int) -> int:
-    return _LANES * -(-(count + max(5, count // 3)) // _LANES)
+    return LANES * -(-(count + max(5, count // 3)) // LANES)
 
 
 def _by_filtering(
@@ -157,9 +184,7 @@ def _by_filtering(
 ) -> tuple[Array, Array] | None:
     """Run Chebyshev-filtered subspace iteration, or give up once factorising would be cheaper."""
     factors = [matrix, matrix.T.tocsr()] if squared else [matrix]
-    parts = [
-        (one.indptr.astype(np.int64), one.indices.astype(np.uint32), one.data) for one in factors
-    ]
+    parts = [csr_parts(factor) for factor in factors]
 
     def apply(block: Array) -> Array:
         return factors[1] @ (matrix @ block) if squared else matrix @ block
@@ -185,52 +210,45 @@ def _by_filtering(
         spent += degree
         if spent > max_products:
             return None
-        for first in range(0, block.shape[1], _LANES):
-            lanes = slice(first, first + _LANES)
-            block[:, lanes] = _chebyshev(parts, block[:, lanes].copy(), degree, cut, ceiling)
+        for first in range(0, block.shape[1], LANES):
+            lanes = slice(first, first + LANES)
+            block[:, lanes] = _chebyshev(parts, block[:, lanes], degree, cut, ceiling)
 
 
 def _chebyshev(
-    factors: list[tuple[Array, Array, Array]], block: Array, degree: int, low: float, high: float
+    factors: list[tuple[Array, Array, Array, Array]],
+    vectors: Array,
+    degree: int,
+    low: float,
+    high: float,
 ) -> Array:
     """Apply the polynomial that is within 1 on [low, high] and grows fastest below it."""
     centre, radius = (high + low) / 2, (high - low) / 2
-    previous, halfway = np.zeros_like(block), np.zeros_like(block)
+    block, previous, halfway = (aligned_zeros(len(vectors), LANES) for _ in range(3))
+    block[:] = vectors
     for step in range(degree):
-        source = block
         if len(factors) == 2:
-            _recur(*factors[0], block, 1.0, block, 0.0, halfway, 0.0)
-            source = halfway
-        weight = (2 if step else 1) / radius
-        _recur(*factors[-1], source, -weight, block, weight * centre, previous, -1.0)
+            multiply(*factors[0], block, halfway)
+        source = halfway if len(factors) == 2 else block
+        _recur(*factors[-1], source, block, centre, (2 if step else 1) / radius, previous)
         block, previous = previous, block
     return block
 
 
-@kernel(fastmath={"contract"})
+@plain_kernel
 def _recur(
     starts: Array,
+    stops: Array,
     columns: Array,
     entries: Array,
     source: Array,
-    source_weight: float,
-    addend: Array,
-    addend_weight: float,
+    block: Array,
+    centre: float,
+    weight: float,
     out: Array,
-    out_weight: float,
 ) -> None:
-    """Set ``out`` to the weighted sum of the sparse matrix times ``source``, ``addend`` and it."""
-    total = np.empty(_LANES)
+    """Set ``out`` to ``weight * (centre * block - matrix @ source) - out``."""
     for row in range(len(out)):
-        for lane in range(_LANES):
-            total[lane] = 0.0
-        for edge in range(starts[row], starts[row + 1]):
-            entry, column = entries[edge], columns[edge]
-            for lane in range(_LANES):
-                total[lane] += entry * source[column, lane]
-        for lane in range(_LANES):
-            out[row, lane] = (
-                source_weight * total[lane]
-                + addend_weight * addend[row, lane]
-                + out_weight * out[row, lane]
-            )
+        image = row_product(starts[row], stops[row], columns, entries, source)
+        shifted = load_lanes(block, row, LANES) * centre - image
+        store_lanes(out, row, shifted * weight - load_lanes(out, row, LANES))

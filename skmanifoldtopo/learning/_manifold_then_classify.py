@@ -10,9 +10,9 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_consistent_length, get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, check_memory
+from sklearn.utils.validation import check_memory
 
-from .._utils import Array, MatrixLike, encode_classes
+from .._utils import Array, MatrixLike, check_fitted, encode_classes
 from ..geometry import BlendedRidge, GeodesicMetric, GraphKernel
 from ._base import WrappingClassifier, check_weights
 from ._local_average import NeighborVote, consistent_neighbor_count
@@ -136,7 +136,7 @@ class ManifoldThenClassify(WrappingClassifier):
         self : ManifoldThenClassify
             The fitted estimator.
         """
-        manifold = self._checked_manifold()
+        manifold = self._unfitted_manifold()
         labeled, classes, codes = encode_classes(y, self.unlabeled)
         params = self._inner_fit_params(params, labeled, codes)
         check_consistent_length(X, labeled)
@@ -151,7 +151,7 @@ class ManifoldThenClassify(WrappingClassifier):
         self.classes_ = getattr(self.classifier_, "classes_", classes)
         return self
 
-    def _checked_manifold(self) -> Any:
+    def _unfitted_manifold(self) -> Any:
         if self.classifier is not None and not hasattr(self.classifier, "fit"):
             raise ValueError(f"classifier must be an estimator or None; got {self.classifier!r}.")
         if self.manifold is None:
@@ -162,7 +162,7 @@ class ManifoldThenClassify(WrappingClassifier):
                 f'manifold must be "passthrough", None or a transformer that can place new rows '
                 f"with a transform method; got {self.manifold!r}."
             )
-        return self.manifold
+        return clone(self.manifold, safe=False)
 
     def _input_kind(self) -> str | None:
         if self.classifier is None:
@@ -198,7 +198,7 @@ class ManifoldThenClassify(WrappingClassifier):
         return ridge
 
     def _call(self, method: str, X: MatrixLike) -> Array:
-        check_is_fitted(self, "classifier_")
+        check_fitted(self, "classifier_")
         return getattr(self.classifier_, method)(self._steps.transform(X))
 
     def predict(self, X: MatrixLike) -> Array:

@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, get_tags
 
-from .._utils import Array, MatrixLike, is_ours
+from .._utils import Array, MatrixLike, is_auto, is_ours
 from ..geometry import DistanceKernel, GeodesicMetric, GraphKernel
 from ._base import labeled_rows
 
@@ -44,7 +43,8 @@ def _target_for(step: Any, labeled: Array, labels: Array) -> Array | None:
     """Return what a step may see of y: our steps get NaN for no label, others never a marker."""
     if not _is_ours_with_marker(step):
         return labels if labeled.all() else None
-    step.set_params(unlabeled="auto")
+    if not is_auto(step.unlabeled):
+        step.set_params(unlabeled="auto")
     target = np.full(len(labeled), np.nan)
     target[labeled] = np.unique(labels, return_inverse=True)[1]
     return target
@@ -126,11 +126,10 @@ def fit_representation(
     kind: str | None,
     n_jobs: int | None,
 ) -> tuple[Any, Representation, MatrixLike]:
-    """Return the fitted manifold, its steps, and the classifier's input for the labelled rows.
+    """Fit the manifold; return it, its steps, and the classifier's input for the labelled rows.
 
     ``kind`` is that of :func:`input_kind`, or None to suit the classifier to the manifold.
     """
-    manifold = manifold if isinstance(manifold, str) else clone(manifold)
     head, last = flatten(manifold), None
     if head and kind != "features" and _gives_columns(head[-1], kind, labeled):
         last = head.pop()

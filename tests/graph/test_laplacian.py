@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from skmanifoldtopo.graph import (
     affinity_graph,
+    average_directions,
     extension_weights,
     laplacian,
     local_scales,
@@ -66,3 +68,22 @@ def test_shared_neighbours_equal_a_count_by_sets(neighbors):
         ratio = distances[i, position] ** 2 / (distances[i, 2] * distances[j, 2])
         expected[i, j] = np.exp(-5 * min(ratio, 4)) * np.sqrt(len(around[i] & around[j]) / 6)
     assert_allclose(shared_neighbor_graph(*neighbors, 4).toarray(), (expected + expected.T) / 2)
+
+
+def test_directions_are_averaged_and_a_zero_weight_is_no_edge(rng, neighbors):
+    indices = neighbors[1]
+    weights = rng.random(indices.shape) * (rng.random(indices.shape) < 0.7)
+    directed = np.zeros((50, 50))
+    np.put_along_axis(directed, indices, weights, axis=1)
+    graph = average_directions(weights, indices)
+    assert_allclose(graph.toarray(), (directed + directed.T) / 2)
+    assert graph.nnz == np.count_nonzero(directed + directed.T)
+
+
+def test_laplacian_of_loops_and_lone_vertices():
+    weights = sparse.csr_array([[2.0, 1, 0], [1, 0, 0], [0, 0, 0]])
+    assert_allclose(
+        laplacian(weights, plus=np.arange(3)).toarray(), [[1, -1, 0], [-1, 2, 0], [0, 0, 2]]
+    )
+    expected = [[1 / 3, -(3**-0.5), 0], [-(3**-0.5), 1, 0], [0, 0, 0]]
+    assert_allclose(laplacian(weights, normalized=True).toarray(), expected)

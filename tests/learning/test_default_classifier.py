@@ -35,9 +35,13 @@ def test_three_labels_a_digit_beat_the_raw_metric_on_unseen_rows(rng):
     assert model.predict_proba(X[is_new]).max(axis=1).mean() == pytest.approx(accuracy, abs=0.1)
 
 
-@pytest.mark.parametrize("n_labels", [20, 2500], ids=["exact", "Nystrom"])
-def test_passthrough_is_rbf_ridge(rng, n_labels):
-    X, queries = rng.normal(size=(2500, 3)), rng.normal(size=(200, 3))
+@pytest.mark.parametrize(
+    ("n_labels", "n_columns"),
+    [(20, 3), (2500, 2), (2500, 30)],
+    ids=["few", "low rank", "full rank"],
+)
+def test_passthrough_is_rbf_ridge(rng, n_labels, n_columns):
+    X, queries = rng.normal(size=(2500, n_columns)), rng.normal(size=(200, n_columns))
     y = np.where(np.arange(2500) < n_labels, rng.integers(3, size=2500), -1)
     model = ManifoldThenClassify("passthrough", unlabeled=-1).fit(X, y)
     assert_array_equal(model.predict(queries), raw_ridge(X, y, queries))
