@@ -4,7 +4,7 @@ from ._exp import decay, to_gaussians
 from ._fields import modular_inverse
 from ._jit import inline_kernel, inner_kernel, kernel, kernel_array, plain_kernel
 from ._labels import encode_classes, split_labels
-from ._lanes import fill_lanes, lane_bits, load_lanes, store_lanes
+from ._lanes import fill_lanes, lane_bits, lane_squares, load_lanes, store_lanes
 from ._lapack import call_lapack
 from ._memory import (
     MemoryLimitError,
@@ -57,6 +57,7 @@ __all__ = [
     "kernel",
     "kernel_array",
     "lane_bits",
+    "lane_squares",
     "load_lanes",
     "memory_limit",
     "modular_inverse",

@@ -79,10 +79,20 @@ def _type_bits(typing_context: Any, lanes: Any) -> Any:
     return kind(lanes), generate
 
 
+def _type_square(typing_context: Any, lanes: Any) -> Any:
+    """Return the squares, rounded; unlike a product they never fuse with a later sum."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fmul(arguments[0], arguments[0])
+
+    return lanes(lanes), generate
+
+
 load_lanes: Any = intrinsic(prefer_literal=True)(_type_load)
 store_lanes: Any = intrinsic(_type_store)
 fill_lanes: Any = intrinsic(prefer_literal=True)(_type_fill)
 lane_bits: Any = intrinsic(_type_bits)
+lane_squares: Any = intrinsic(_type_square)
 
 
 def _spread(builder: Any, value: Any, vector: Any) -> Any:

@@ -10,10 +10,14 @@ from .._utils import (
     Array,
     MatrixLike,
     check_memory,
+    fill_lanes,
     kernel,
+    lane_squares,
+    load_lanes,
     plain_kernel,
     power_of_two_scale,
     row_blocks,
+    store_lanes,
     thread_map,
     to_dense,
 )
@@ -21,6 +25,7 @@ from .._utils import (
 EUCLIDEAN = ("euclidean", "l2", "minkowski", "nan_euclidean")
 _TAKE_SPARSE = ("cityblock", "cosine", "l1", "manhattan")
 _BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+_LANES, _STRIP = 32, 128
 _MOST_COLUMNS_FOR_DIFFERENCES = 48  # above this a matrix product is faster
 # A squared distance under this share of the squared norms has lost too many digits to cancellation.
 _CANCELLATION = 1e-3
@@ -91,10 +96,10 @@ def _dense_euclidean(X: Array, Y: Array, n_jobs: int | None) -> Array:
     if unit != 1:
         X, Y = X / unit, Y / unit
     X, Y = np.ascontiguousarray(X), np.ascontiguousarray(Y)
-    blocks = row_blocks(len(X), 0, max_rows=2**22 // (Y.size + 1) + 16)
+    blocks = row_blocks(len(X), 0, max_rows=2**22 // (Y.size + 1) + 128)
     if X.shape[1] <= _MOST_COLUMNS_FOR_DIFFERENCES:
-        table, columns = np.empty((len(X), len(Y))), np.ascontiguousarray(Y.T)
-        thread_map(lambda rows: _differences(X[rows], columns, table[rows]), blocks, n_jobs=n_jobs)
+        table = np.empty((len(X), len(Y)))
+        thread_map(lambda rows: _differences(X[rows], Y, table[rows]), blocks, n_jobs=n_jobs)
     else:
         center = typical_row(Y)
         right = Y - center
@@ -164,19 +169,24 @@ def _mirror_rows(table: Array, start: int, stop: int) -> None:
 
 
 @kernel
-def _differences(X: Array, columns: Array, table: Array) -> None:
-    """Fill ``table`` with distances from ``X`` to the rows whose transpose is ``columns``."""
-    for start in range(0, columns.shape[1], 1024):
+def _differences(X: Array, Y: Array, table: Array) -> None:
+    """Fill ``table`` with distances, a strip of ``Y`` at a time, transposed to fill SIMD lanes."""
+    n_features = X.shape[1]
+    strip, sums = np.zeros((_STRIP // _LANES, n_features, _LANES)), np.empty(_STRIP)
+    for start in range(0, len(Y), _STRIP):
+        width = min(_STRIP, len(Y) - start)
+        for other in range(width):
+            for feature in range(n_features):
+                strip[other // _LANES, feature, other % _LANES] = Y[start + other, feature]
         for row in range(len(X)):
-            sums = table[row, start : start + 1024]
-            for j in range(len(sums)):
-                sums[j] = 0.0
-            for feature in range(X.shape[1]):
-                value, others = X[row, feature], columns[feature, start : start + 1024]
-                for j in range(len(sums)):
-                    sums[j] += (value - others[j]) ** 2
-            for j in range(len(sums)):
-                sums[j] = np.sqrt(sums[j])
+            for tile in range(-(-width // _LANES)):
+                total = fill_lanes(0.0, _LANES)
+                for feature in range(n_features):
+                    gap = load_lanes(strip, tile * n_features + feature, _LANES) - X[row, feature]
+                    total = total + lane_squares(gap)  # so that swapping two axes keeps a tie
+                store_lanes(sums, tile, total)
+            for other in range(np.uint64(width)):
+                table[row, np.uint64(start) + other] = np.sqrt(sums[other])
 
 
 @plain_kernel(fastmath={"reassoc", "contract"})

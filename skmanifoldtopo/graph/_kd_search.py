@@ -15,6 +15,7 @@ from .._utils import (
     inline_kernel,
     inner_kernel,
     lane_bits,
+    lane_squares,
     load_lanes,
     plain_kernel,
     store_lanes,
@@ -78,7 +79,7 @@ def pairs_in_tree(
 @inline_kernel
 def _accumulate(total: Any, gap: Any, power: float) -> Any:
     if power == 2:
-        return total + gap * gap
+        return total + lane_squares(gap)
     gap = max(gap, gap * -1.0)
     return total + gap if power == 1 else max(gap, total)  # in this order, never -0.0
 

@@ -121,7 +121,7 @@ class NeighborIndex:
         if self.metric == "precomputed" and sparse.issparse(X):
             return _nearest_of_stored(X, n_neighbors)
         is_dense_euclidean = self._search_metric == "euclidean" and not sparse.issparse(X)
-        work = n_queries * self.n_rows * (X.shape[1] + 16)
+        work = n_queries * (self.n_rows * (X.shape[1] + 16) + 20 * n_neighbors**2)
         is_small = work < _SMALL_SEARCH / (3 if vars(self).get("_tree") else 1)
         if is_dense_euclidean and (is_small or self.n_rows <= LEAF_SIZE):
             every_row = np.arange(self.n_rows)[None], np.zeros((1, self.n_rows))

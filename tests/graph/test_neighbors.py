@@ -180,3 +180,9 @@ def test_a_query_too_far_to_measure_is_refused(rng):
 def test_a_tie_among_thousands_of_copies_goes_to_the_first(rng):
     indices = NeighborIndex(np.ones((5000, 2))).kneighbors(3, rng.normal(size=(40, 2)))[1]
     assert_array_equal(indices, np.tile([0, 1, 2], (40, 1)))
+
+
+def test_swapping_two_axes_keeps_every_distance_to_the_last_bit(rng):
+    X = rng.random((300, 2))
+    assert_array_equal(pairwise_distances(X), pairwise_distances(X[:, ::-1]))
+    assert_array_equal(NeighborIndex(X).radius_neighbors(2).toarray(), pairwise_distances(X))
