@@ -333,6 +333,25 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         distances[is_found], indices[is_found] = found.data, rows[found.indices]
         return distances, indices
 
+    def radius_neighbors(self, X: MatrixLike = None, *, radius: float) -> MatrixLike:
+        """Find the fitted rows within a distance of each query, by a search that stops early.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features), default=None
+            The queries; None stands for the fitted rows, each of which then finds itself.
+        radius : float
+            The longest distance along the data.
+
+        Returns
+        -------
+        distances : CSR array of shape (n_queries, n_samples_fit)
+            Each row nearest first, with distances of 0 stored.
+        """
+        sources = self._sources(X)
+        radius = check_real(radius, "radius", at_least=0, allow_inf=True)
+        return self._space.nearest(sources, self.vertices_, None, radius, self.n_jobs)
+
     def _sources(self, X: MatrixLike) -> Any:
         check_fitted(self, "max_distance_")
         return self.vertices_ if X is None else self._place(X)

@@ -326,3 +326,14 @@ def test_automatic_bandwidth_follows_the_intrinsic_dimension(rng):
     X = rng.random((2000, 2)) @ np.linalg.qr(rng.normal(size=(9, 2)))[0].T
     reach = np.median(kneighbors_graph(X, 10, mode="distance").max(axis=1).toarray())
     assert GeodesicMetric("density").fit(X).bandwidth_ == pytest.approx(reach / 2**0.5, rel=0.03)
+
+
+@pytest.mark.parametrize("method", ["knn", "ambient"])
+def test_radius_neighbors_are_the_short_entries_of_the_table(rng, method):
+    X, queries = rng.random((150, 2)), rng.random((9, 2))
+    metric = GeodesicMetric(method, n_landmarks=5).fit(X)
+    for given in None, queries:
+        table = metric.pairwise(given, to=np.arange(150))
+        found = metric.radius_neighbors(given, radius=0.3)
+        assert found.nnz == np.sum(table <= 0.3)
+        assert np.allclose(found.toarray(), table * (table <= 0.3))
