@@ -1,7 +1,8 @@
 """Rips persistence against RedZeD, gudhi, giotto-ph and ripser.
 
-Sections: degree1, degree2, sparse, fields, memory. Each peer runs in a process of its own, and is
-given up once it is plainly slower than both the fastest peer before it and six runs of ours.
+Sections: degree1, degree2, sparse, fields, memory, wasserstein. Each peer runs in a process of its
+own, and is given up once it is plainly slower than both the fastest peer before it and six runs of
+ours.
 """
 
 import multiprocessing
@@ -17,7 +18,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import load_breast_cancer, load_digits
 
-from skmanifoldtopo import bottleneck_distance, persistence
+from skmanifoldtopo import bottleneck_distance, persistence, wasserstein_distance
 from skmanifoldtopo.datasets import make_circle, make_sphere, make_torus
 
 from .data import mnist, point_clouds
@@ -191,12 +192,39 @@ def memory() -> None:
     print_table(["Points", "Degree", "Seconds", "Peak GB", "Bars"], rows)
 
 
+def wasserstein() -> None:
+    from gudhi import hera
+
+    images = np.random.default_rng(0).permutation(mnist()[0])
+    tori = [make_torus(5000, noise=0.05, random_state=seed)[0] for seed in (0, 1)]
+    pairs = {"digits": np.array_split(load_digits().data, 2), "MNIST": np.split(images[:3000], 2)}
+    wasserstein_distance(*np.sort(images[:2, 300:500].reshape(2, -1, 2)))  # compiles
+
+    def rows() -> Iterator[list]:
+        for name, clouds in (pairs | {"noisy tori": tori}).items():
+            options = {"filtration": "cech" if clouds is tori else "rips"}
+            diagrams = [persistence(cloud, **options) for cloud in clouds]
+            for degree in (0, 1):
+                bars = [side[degree][side[degree][:, 1] < np.inf] for side in diagrams]
+                seconds, exact = best_time(partial(wasserstein_distance, *bars), budget=0.3)
+                row = [name, degree, len(bars[0]), 1000 * seconds]
+                for delta in (1e-6, 1e-2):
+                    call = partial(hera.wasserstein_distance, *bars, delta=delta)
+                    seconds, rough = best_time(call, budget=0.3)
+                    assert exact * (1 - 1e-12) <= rough <= exact * (1 + delta), name
+                    row.append(1000 * seconds)
+                yield row
+
+    print_table(["Diagrams", "Degree", "Bars", "Ours (ms)", "Hera to 1e-6", "Hera to 1%"], rows())
+
+
 SECTIONS = {
     "degree1": partial(dense, 1),
     "degree2": partial(dense, 2),
     "sparse": listed_edges,
     "fields": fields,
     "memory": memory,
+    "wasserstein": wasserstein,
 }
 
 if __name__ == "__main__":

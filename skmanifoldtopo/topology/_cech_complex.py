@@ -69,7 +69,8 @@ def whole_levels(points: Array, top: int, limit: float) -> list[Level]:
     if has_many_pairs(points, limit):
         check_nerve_size(estimate_nerve_size(points, top, limit), len(points))
     edges = close_pairs(points, limit)
-    if sum(_upper_bounds(edges, top)) > _QUICKLY_REFUSED:
+    may_be_large = len(points) > _QUICKLY_REFUSED ** (1 / (top + 1))
+    if may_be_large and sum(_upper_bounds(edges, top)) > _QUICKLY_REFUSED:
         check_nerve_size(_size_on_edges(edges, top, limit), len(points))
     return nerve_levels(edges, top, limit)
 

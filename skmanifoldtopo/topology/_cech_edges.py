@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import cdist
 
 from .._utils import Array, kernel
 from ..graph import NeighborIndex
@@ -41,7 +41,7 @@ def has_many_pairs(points: Array, limit: float) -> bool:
 def close_pairs(points: Array, limit: float) -> Edges:
     """Return the pairs whose balls meet at the squared radius ``limit``."""
     if len(points) <= _FEW_POINTS or limit == np.inf:
-        return Edges(len(points), *_pairs_within(pdist(points, "sqeuclidean"), len(points), limit))
+        return Edges(len(points), *_pairs_within(points.T.copy(), limit))
     graph = NeighborIndex(points).radius_neighbors(2 * math.sqrt(limit))
     rows, squares = np.repeat(np.arange(len(points)), np.diff(graph.indptr)), graph.data**2
     edges = Edges(len(points), rows, graph.indices, squares)
@@ -49,15 +49,24 @@ def close_pairs(points: Array, limit: float) -> Edges:
 
 
 @kernel
-def _pairs_within(condensed: Array, n_points: int, limit: float) -> tuple[Array, Array, Array]:
-    first, second = np.empty(len(condensed), np.int32), np.empty(len(condensed), np.int32)
-    pair, count = 0, 0
+def _pairs_within(columns: Array, limit: float) -> tuple[Array, Array, Array]:
+    dim, n_points = columns.shape
+    n_pairs, count = n_points * (n_points - 1) // 2, 0
+    first, second = np.empty(n_pairs, np.int32), np.empty(n_pairs, np.int32)
+    squares, row = np.empty(n_pairs), np.empty(n_points)
     for i in range(n_points):
-        for j in range(i + 1, n_points):
-            first[count], second[count], condensed[count] = i, j, condensed[pair]
-            count += condensed[pair] <= 4 * limit
-            pair += 1
-    return first[:count], second[:count], condensed[:count]
+        later = np.uint64(i + 1), np.uint64(n_points)
+        for j in range(*later):
+            row[j] = 0.0
+        for axis in range(dim):
+            value = columns[axis, i]
+            for j in range(*later):
+                row[j] += (value - columns[axis, j]) ** 2
+        for j in range(*later):
+            if row[j] <= 4 * limit:
+                first[count], second[count], squares[count] = i, j, row[j]
+                count += 1
+    return first[:count], second[:count], squares[:count]
 
 
 def collapse(edges: Edges, limit: float) -> Edges:

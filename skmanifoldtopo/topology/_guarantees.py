@@ -6,9 +6,20 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._utils import Array, MatrixLike, check_int, check_option, check_real, kernel, thread_map
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_int,
+    check_option,
+    check_real,
+    plain_kernel,
+    row_blocks,
+    thread_map,
+)
 from ..graph import NeighborIndex, take_rows, unique_rows
 from ._inference_sample import check_cloud, invariant_order
+
+_BLOCK_SIZE = 2**17  # flags or neighbours that are cheap to handle at once
 
 
 def nsw_sample_size(*, volume: float, reach: float, dim: int, radius: float, delta: float) -> int:
@@ -128,40 +139,60 @@ def confidence_band(
         raise ValueError(f"Subsampling needs at least 3 distinct points; got {n_points}.")
     order, size = invariant_order(X, metric), int(n_points / math.log(n_points))
 
-    # One search serves every subsample, which holds one of these neighbours for 98% of the points.
-    n_neighbors = min(math.ceil(4 * math.log(n_points)), n_points - 1)
-    distances, neighbors = NeighborIndex(X, metric).kneighbors(n_neighbors, n_jobs=n_jobs)
+    # One search serves every subsample, which holds one of 4 ln n neighbours for 98% of the
+    # points. In small samples it pays to list so many that a subsample seldom leaves any point out.
+    log = math.log(n_points)
+    n_neighbors = math.ceil(max(4 * log, min(log * (log + 2), _BLOCK_SIZE / n_points)))
+    distances, neighbors = NeighborIndex(X, metric).kneighbors(
+        min(n_neighbors, n_points - 1), n_jobs=n_jobs
+    )
+    seed = check_random_state(random_state).randint(2**31 - 1)
 
-    def hausdorff(seed: int) -> float:
-        rows = order[np.random.default_rng(seed).choice(n_points, size, replace=False)]
-        is_drawn, is_far = np.zeros((2, n_points), dtype=bool)
-        is_drawn[rows] = True
-        gap = _widest_listed_gap(distances, neighbors, is_drawn, is_far)
-        if not is_far.any():
-            return gap
-        far = X[np.flatnonzero(is_far)]
-        index = NeighborIndex(take_rows(X, rows, metric), metric)
-        return max(
-            gap, index.kneighbors(1, far[:, rows] if metric == "precomputed" else far)[0].max()
+    def hausdorff(block: slice) -> Array:
+        uniforms = np.random.default_rng([seed, block.start]).random(
+            (block.stop - block.start, size)
         )
+        is_drawn, is_far = np.zeros((2, len(uniforms), n_points), dtype=bool)
+        gaps = np.zeros(len(uniforms))
+        _draw_subsamples(uniforms, order, is_drawn)
+        _widest_listed_gaps(distances, neighbors, is_drawn, is_far, gaps)
+        for subsample in np.flatnonzero(is_far.any(axis=1)):
+            rows, far = np.flatnonzero(is_drawn[subsample]), X[np.flatnonzero(is_far[subsample])]
+            index = NeighborIndex(take_rows(X, rows, metric), metric)
+            nearest = index.kneighbors(1, far[:, rows] if metric == "precomputed" else far)[0]
+            gaps[subsample] = max(gaps[subsample], nearest.max())
+        return gaps
 
-    seeds = check_random_state(random_state).randint(2**31 - 1, size=n_subsamples).tolist()
-    gaps = thread_map(hausdorff, seeds, n_jobs=n_jobs, verbose=verbose, description="Subsamples")
+    blocks = row_blocks(n_subsamples, 0, max_rows=_BLOCK_SIZE // n_points + 1)
+    gaps = thread_map(hausdorff, blocks, n_jobs=n_jobs, verbose=verbose, description="Subsamples")
     # Twice the quantile bounds the move of each end of a bar, in radii.
-    return float(np.quantile(gaps, 1 - alpha, method="higher")) * (8 if filtration == "rips" else 4)
+    quantile = np.quantile(np.concatenate(gaps), 1 - alpha, method="higher")
+    return float(quantile) * (8 if filtration == "rips" else 4)
 
 
-@kernel
-def _widest_listed_gap(distances: Array, neighbors: Array, is_drawn: Array, is_far: Array) -> float:
-    """Return the longest way to a drawn neighbour, and mark the points that have none."""
-    widest = 0.0
-    for point in range(len(neighbors)):
-        if is_drawn[point]:
-            continue
-        for rank in range(neighbors.shape[1]):
-            if is_drawn[neighbors[point, rank]]:
-                widest = max(widest, distances[point, rank])
-                break
-        else:
-            is_far[point] = True
-    return widest
+@plain_kernel
+def _draw_subsamples(uniforms: Array, order: Array, is_drawn: Array) -> None:
+    """Mark a distinct point for each random number in a row, by Floyd's algorithm."""
+    n_subsamples, size = uniforms.shape
+    for subsample in range(n_subsamples):
+        for draw in range(size):
+            last = len(order) - size + draw
+            point = order[int(uniforms[subsample, draw] * (last + 1))]
+            is_drawn[subsample, order[last] if is_drawn[subsample, point] else point] = True
+
+
+@plain_kernel
+def _widest_listed_gaps(
+    distances: Array, neighbors: Array, is_drawn: Array, is_far: Array, gaps: Array
+) -> None:
+    """Find each subsample's longest way to a drawn neighbour, and mark the points with none."""
+    for subsample in range(len(gaps)):
+        for point in range(len(neighbors)):
+            if is_drawn[subsample, point]:
+                continue
+            for rank in range(neighbors.shape[1]):
+                if is_drawn[subsample, neighbors[point, rank]]:
+                    gaps[subsample] = max(gaps[subsample], distances[point, rank])
+                    break
+            else:
+                is_far[subsample, point] = True

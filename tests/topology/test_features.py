@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import ortho_group
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
@@ -114,13 +114,17 @@ def test_precomputed_and_geodesic_tables(table):
 
 
 def test_precomputed_input_in_cross_validation(clouds, table):
-    model = make_pipeline(PersistenceFeatures(metric="precomputed"), SVC())
-    matrices = [cdist(x[: 25 + i], x[: 25 + i]) for i, x in enumerate(clouds)]
-    assert len(cross_val_score(model, matrices, [0, 1] * 6, cv=2, error_score="raise")) == 2
+    def decisions(X, **options):
+        model = make_pipeline(PersistenceFeatures(filtration="rips", **options), SVC())
+        return cross_val_predict(model, X, np.arange(len(X)) % 2, cv=2, method="decision_function")
+
+    ragged = [x[: 25 + i] for i, x in enumerate(clouds)]
+    found = decisions([cdist(x, x) for x in ragged], metric="precomputed")
+    assert_allclose(found, decisions(ragged), atol=1e-6)
     with pytest.raises(ValueError, match='input_type="table"'):
-        cross_val_score(model, cdist(table, table), [0, 1] * 30, error_score="raise")
-    model.set_params(persistencefeatures__input_type="table")
-    assert len(cross_val_score(model, cdist(table, table), [0, 1] * 30, error_score="raise")) == 5
+        decisions(cdist(table, table), metric="precomputed")
+    found = decisions(cdist(table, table), metric="precomputed", input_type="table", n_neighbors=12)
+    assert_allclose(found, decisions(table, n_neighbors=12), atol=1e-6)
 
 
 def test_filtration_is_settled_in_fit(clouds, table, rng):

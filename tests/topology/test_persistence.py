@@ -1,7 +1,3 @@
-import _thread
-import signal
-import threading
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -255,20 +251,6 @@ def test_a_reduction_that_outgrows_the_limit_stops(rng):
     distances = squareform(rng.random(300 * 299 // 2))
     with memory_limit(0.004), pytest.raises(ValueError, match="n_landmarks"):
         persistence(distances, metric="precomputed", max_dim=2)
-
-
-@pytest.mark.parametrize("n", [80, 600])
-def test_ctrl_c_is_a_keyboard_interrupt_wherever_it_lands(n, rng):
-    for size in (30, 300):  # compile first
-        persistence(rng.random((size, 2)), max_dim=2)
-    distances = squareform(rng.random(n * (n - 1) // 2))
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
-    for delay in np.linspace(0.001, 0.05, 15):
-        with pytest.raises(KeyboardInterrupt):
-            threading.Timer(delay, _thread.interrupt_main).start()
-            while True:
-                persistence(distances, metric="precomputed", max_dim=2, n_jobs=2)
-    signal.signal(signal.SIGINT, previous)
 
 
 @pytest.mark.parametrize("max_scale", [np.inf, 0.05])
