@@ -13,6 +13,7 @@ from ..graph import EUCLIDEAN, check_table_memory, pairwise_distances
 
 # For these exp(-d) is positive definite, as exp(-d**2) is for the Euclidean distance.
 _LIKE_SQUARES = ("cityblock", "correlation", "cosine", "hamming", "l1", "manhattan", "sqeuclidean")
+_GOLDEN = (5**0.5 - 1) / 2
 _N_REFERENCES = 512
 _SMALLEST_BLOCK = 256  # rows
 # Dot products leave an exponent off by 1e-16 times the squared radius of the rows, in widths.
@@ -22,9 +23,14 @@ _NEGLIGIBLE = 1e-11  # of the kernel's diagonal; features below it are dropped
 
 
 def spread_over(order: Array, count: int) -> Array:
-    """Return at most ``count`` entries of ``order``, evenly spaced."""
-    count = min(count, len(order))
-    return order[(2 * np.arange(count) + 1) * len(order) // max(2 * count, 1)]
+    """Return one entry from each of ``count`` equal runs of ``order``, or all if it has no more."""
+    if len(order) <= count:
+        return order.copy()
+    runs = np.arange(count + 1)
+    bounds = runs * len(order) // max(count, 1)
+    # A fixed stride would take the same one of each set of mirror images, as on a grid.
+    offsets = runs[:-1] * _GOLDEN % 1 * (bounds[1:] - bounds[:-1])
+    return order[bounds[:-1] + offsets.astype(np.intp)]
 
 
 class Gaussian:

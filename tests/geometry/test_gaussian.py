@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from skmanifoldtopo.geometry._calibration import softmax_likelihoods
-from skmanifoldtopo.geometry._gaussian import Gaussian
+from skmanifoldtopo.geometry._gaussian import Gaussian, spread_over
 from skmanifoldtopo.geometry._ridges import Labels, RawRidge
 
 
@@ -47,3 +47,10 @@ def test_likelihoods_equal_scipys_softmax(rng):
     expected = np.log(0.98 * chances + 0.005).sum(axis=2)
     assert_allclose(softmax_likelihoods(scores, codes, sharpnesses), expected)
     assert_allclose(softmax_likelihoods(scores[1], codes, sharpnesses), expected[1])
+
+
+def test_a_sample_of_a_grid_covers_every_quadrant():
+    grid = np.indices((128, 64)).reshape(2, -1).T.astype(float)
+    sample = spread_over(Gaussian(grid, "euclidean", None).order, 1024)
+    assert len(set(sample)) == 1024
+    assert_allclose(np.bincount((grid[sample] >= [64, 32]) @ [1, 2]), 256, rtol=0.15)
