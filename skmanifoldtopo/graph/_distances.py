@@ -26,7 +26,7 @@ EUCLIDEAN = ("euclidean", "l2", "minkowski", "nan_euclidean")
 _TAKE_SPARSE = ("cityblock", "cosine", "l1", "manhattan")
 _BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 _LANES, _STRIP = 32, 128
-_MOST_COLUMNS_FOR_DIFFERENCES = 48  # above this a matrix product is faster
+_MOST_COLUMNS_FOR_DIFFERENCES = 64  # above this a matrix product is faster
 # A squared distance under this share of the squared norms has lost too many digits to cancellation.
 _CANCELLATION = 1e-3
 
