@@ -15,6 +15,7 @@ from .._utils import (
     store_lanes,
     to_gaussians,
 )
+from ..geometry import median
 from ..graph import farthest_points, pairwise_distances
 
 _RIDGES = 10.0 ** np.arange(1, -10, -1)
@@ -75,8 +76,7 @@ class RidgeSearch:
         if len(X) > n_centers:
             self._candidates = farthest_points(X, n_centers)[0]
         self._distances = pairwise_distances(X[self._candidates], X)
-        lengths = np.sort(self._distances[0][self._distances[0] > 0])
-        self._median = float(lengths[len(lengths) // 2] + lengths[~(len(lengths) // 2)]) / 2
+        self._median = median(self._distances[0][self._distances[0] > 0])
         self._rank = min(_FIRST_RANK, len(self._candidates))
         self._trials: dict[int, _Trial] = {}
         self._best, self._n_stalls = self._descend(self._descend(self._try(0), 1), -1), 0

@@ -2,71 +2,62 @@
 
 import numpy as np
 
-from .._utils import Array, decay, fill_lanes, inner_kernel, load_lanes, plain_kernel, store_lanes
+from .._utils import Array, decay, inner_kernel, kernel, plain_kernel
 from ._kernel_ridge import GaussianMap
 
 LONGEST_STEP = 0.5  # radians
 _N_STEPS = 8
-_LANES = 32
 
 
 def refine_angles(forward: GaussianMap, X: Array, angles: Array) -> Array:
     """Move each row's angles to where the forward map comes closest to the row."""
-    angles = angles.copy()
-    _refine(*_prepare(forward), X - forward.mean, angles, np.empty((3, angles.shape[1])))
+    X, angles, tried, moving = X - forward.mean, angles.copy(), angles.copy(), np.arange(len(X))
+    steps, errors, strides = np.zeros(angles.shape), np.full(len(X), np.inf), np.zeros((2, len(X)))
+    strides[1] = LONGEST_STEP
+    for _ in range(_N_STEPS + 1):
+        count = _advance(X, _render(forward, tried), angles, steps, errors, strides, moving, tried)
+        if not count:
+            break
+        moving, tried = moving[:count], tried[:count]
     return angles
 
 
 def first_steps(forward: GaussianMap, residuals: Array, angles: Array) -> Array:
     """Return the steps that account for the residuals, were the map linear around the angles."""
-    steps = np.empty_like(angles)
-    _step_each(*_prepare(forward), residuals, angles, steps)
+    images, steps = _render(forward, angles), np.empty(angles.shape)
+    images[:, -1] = residuals
+    _step_each(images, np.empty((images.shape[1],) * 2), steps)
     return steps
 
 
-def _prepare(forward: GaussianMap) -> tuple[Array, Array, float, Array, Array, Array]:
-    """Return the map as the kernels take it, and their three tables to work in."""
-    n_centres, n_columns = forward.weights.shape
-    n_angles = forward.centres.shape[1] // 2
-    weights = np.zeros((n_centres, n_columns + -n_columns % _LANES))
-    weights[:, :n_columns] = forward.weights
-    return (
-        np.ascontiguousarray(forward.centres.T),
-        weights,
-        forward.width**-2,
-        np.empty((n_angles + 1, n_centres)),
-        np.empty((n_angles + 1, weights.shape[1])),
-        np.empty((n_angles + 1, n_angles + 1)),
-    )
+def _render(forward: GaussianMap, angles: Array) -> Array:
+    """Return for each row the map's derivative by each angle, and then its value less the mean."""
+    shape, n_centres = (len(angles), angles.shape[1] + 1), len(forward.centres)
+    activations = np.zeros((*shape, n_centres))
+    _activate(np.ascontiguousarray(forward.centres.T), forward.width**-2, angles, activations)
+    return (activations.reshape(-1, n_centres) @ forward.weights).reshape(*shape, -1)
 
 
-@inner_kernel(fastmath={"contract"})
-def _render(
-    centres: Array, weights: Array, gamma: float, angles: Array, activations: Array, images: Array
-) -> None:
-    """Fill ``images`` with the map's derivative by each angle, and then its value."""
-    n_angles, n_panels = len(angles), weights.shape[1] // _LANES
-    values = activations[n_angles]
-    for centre in range(len(values)):
-        values[centre] = 0.0
-    for axis in range(n_angles):
-        cos, sin = np.cos(angles[axis]), np.sin(angles[axis])
-        cosines, sines = centres[2 * axis], centres[2 * axis + 1]
-        for centre in range(len(values)):
-            values[centre] += (cos - cosines[centre]) ** 2 + (sin - sines[centre]) ** 2
-            activations[axis, centre] = 2 * gamma * (cos * sines[centre] - sin * cosines[centre])
-    for centre in range(len(values)):
-        values[centre] = decay(gamma * values[centre])
-    for axis in range(n_angles):
-        for centre in range(len(values)):
-            activations[axis, centre] *= values[centre]
-    for panel in range(n_panels):
-        for image in range(n_angles + 1):
-            total = fill_lanes(0.0, _LANES)
+@plain_kernel(fastmath={"contract"})
+def _activate(centres: Array, gamma: float, angles: Array, activations: Array) -> None:
+    n_rows, n_angles = angles.shape
+    for row in range(n_rows):
+        values = activations[row, n_angles]
+        for axis in range(n_angles):
+            cos, sin = np.cos(angles[row, axis]), np.sin(angles[row, axis])
+            cosines, sines, slopes = (
+                centres[2 * axis],
+                centres[2 * axis + 1],
+                activations[row, axis],
+            )
             for centre in range(len(values)):
-                some = load_lanes(weights, centre * n_panels + panel, _LANES)
-                total = total + some * activations[image, centre]
-            store_lanes(images, image * n_panels + panel, total)
+                values[centre] += (cos - cosines[centre]) ** 2 + (sin - sines[centre]) ** 2
+                slopes[centre] = 2 * gamma * (cos * sines[centre] - sin * cosines[centre])
+        for centre in range(len(values)):
+            values[centre] = decay(gamma * values[centre])
+        for axis in range(n_angles):
+            for centre in range(len(values)):
+                activations[row, axis, centre] *= values[centre]
 
 
 @inner_kernel(fastmath={"contract", "reassoc"})
@@ -92,57 +83,49 @@ def _solve_step(images: Array, normal: Array, step: Array) -> float:
 
 
 @plain_kernel
-def _step_each(
-    centres: Array,
-    weights: Array,
-    gamma: float,
-    activations: Array,
+def _step_each(images: Array, normal: Array, steps: Array) -> None:
+    for row in range(len(steps)):
+        _solve_step(images[row], normal, steps[row])
+
+
+@kernel
+def _advance(
+    X: Array,
     images: Array,
-    normal: Array,
-    residuals: Array,
     angles: Array,
     steps: Array,
-) -> None:
-    for row in range(len(angles)):
-        _render(centres, weights, gamma, angles[row], activations, images)
-        for feature in range(residuals.shape[1]):
-            images[-1, feature] = residuals[row, feature]
-        _solve_step(images, normal, steps[row])
+    errors: Array,
+    strides: Array,
+    moving: Array,
+    tried: Array,
+) -> int:
+    """Accept the ``tried`` angles that come closer, and list the next for the rows still moving.
 
-
-@plain_kernel
-def _refine(
-    centres: Array,
-    weights: Array,
-    gamma: float,
-    activations: Array,
-    images: Array,
-    normal: Array,
-    X: Array,
-    angles: Array,
-    work: Array,
-) -> None:
-    tried, step, next_step = work[0], work[1], work[2]
-    for row in range(len(X)):
-        least, reach, allowed, length = np.inf, LONGEST_STEP, 0.0, 1.0
-        for axis in range(len(step)):
-            step[axis] = 0.0
-        for _ in range(_N_STEPS + 1):
-            for axis in range(len(step)):
-                tried[axis] = angles[row, axis] + step[axis] * (allowed / length)
-            _render(centres, weights, gamma, tried, activations, images)
-            for feature in range(X.shape[1]):
-                images[-1, feature] = X[row, feature] - images[-1, feature]
-            error = _solve_step(images, normal, next_step)
-            # Near the optimum the change in error is below rounding, and the step can be trusted.
-            if allowed < 1e-4 or error < least:
-                least, length = error, 0.0
-                for axis in range(len(step)):
-                    angles[row, axis], step[axis] = tried[axis], next_step[axis]
-                    length += step[axis] ** 2
-                length = np.sqrt(length)
-                if not 1e-9 < length < np.inf:
-                    break
-            else:
-                reach = allowed / 4
-            allowed = min(length, reach)
+    ``strides`` holds the length of each row's last step, and the most that its next may have.
+    """
+    n_angles, count = angles.shape[1], 0
+    normal, found = np.empty((n_angles + 1, n_angles + 1)), np.empty(n_angles)
+    for position in range(len(moving)):
+        row = moving[position]
+        for feature in range(X.shape[1]):
+            images[position, n_angles, feature] = (
+                X[row, feature] - images[position, n_angles, feature]
+            )
+        error = _solve_step(images[position], normal, found)
+        # Near the optimum the change in error is below rounding, and the step can be trusted.
+        if strides[0, row] < 1e-4 or error < errors[row]:
+            errors[row] = error
+            for axis in range(n_angles):
+                angles[row, axis], steps[row, axis] = tried[position, axis], found[axis]
+        else:
+            strides[1, row] = strides[0, row] / 4
+        squares = 0.0
+        for axis in range(n_angles):
+            squares += steps[row, axis] ** 2
+        if 1e-18 < squares < np.inf:
+            strides[0, row] = min(np.sqrt(squares), strides[1, row])
+            share = strides[0, row] / np.sqrt(squares)
+            for axis in range(n_angles):
+                tried[count, axis] = angles[row, axis] + steps[row, axis] * share
+            moving[count], count = row, count + 1
+    return count

@@ -1,6 +1,6 @@
 """Distances, kernels and dimension along the data."""
 
-from ._calibration import calibrate_softmax, softmax_likelihoods
+from ._calibration import calibrate_softmax, median, softmax_likelihoods
 from ._chosen_rows import choose_rows
 from ._diffusion import Diffusion, NeighborGraph
 from ._dimension import IntrinsicDimension
@@ -20,6 +20,7 @@ __all__ = [
     "NeighborGraph",
     "calibrate_softmax",
     "choose_rows",
+    "median",
     "softmax_likelihoods",
     "spread_over",
 ]

@@ -6,18 +6,18 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils.validation import check_is_fitted
 
 from .._utils import (
     Array,
     MatrixLike,
+    check_fitted,
     check_int,
     check_option,
     is_auto,
     to_gaussians,
     validate_points,
 )
-from ..geometry import Gaussian, NeighborGraph, spread_over
+from ..geometry import Gaussian, NeighborGraph, median, spread_over
 from ..graph import densify_if_cheap, pairwise_distances, unique_rows
 from ._features import (
     GaussianFeatures,
@@ -140,7 +140,7 @@ class BaseLapRLS(BaseEstimator):
 
     def _count_features(self, points: MatrixLike, n_labels: int, has_graph: bool) -> int:
         """Return the most features to use, or refuse them before any work is done."""
-        count = int(np.clip(n_labels, 1000, 2048))
+        count = min(max(n_labels, 1000), 2048)
         if not is_auto(self.n_components):
             count = check_int(self.n_components, 'n_components, unless "auto",')
         n_rows = points.shape[0]
@@ -161,9 +161,8 @@ class BaseLapRLS(BaseEstimator):
             centres = np.sort(spread_over(gaussian.order, max(count, 2)))
             table = pairwise_distances(points[centres], n_jobs=self.n_jobs)
             np.fill_diagonal(table, np.inf)
-            gaps = np.sort(table.min(axis=1))
+            spacing = median(table.min(axis=1))
             np.fill_diagonal(table, 0)
-            spacing = float(gaps[len(gaps) // 2] + gaps[~(len(gaps) // 2)]) / 2
             gaussian.width = min(max(6 * spacing, gaussian.width / 4), gaussian.width)
         self.gamma_ = gamma or 1 / gaussian.width / gaussian.width
         features: LinearFeatures | GaussianFeatures
@@ -178,7 +177,7 @@ class BaseLapRLS(BaseEstimator):
         return features, features.expand(points)
 
     def _scores(self, X: MatrixLike) -> Array:
-        check_is_fitted(self, "alpha_")
+        check_fitted(self, "alpha_")
         X = validate_points(self, X, reset=False, keep_sparse=True)
         return self._map.expand(X) + self._offset
 
