@@ -1,7 +1,7 @@
 """k-means in compiled code, where an estimator's overhead would outweigh the arithmetic.
 
 The draws, the seeding and the stopping rule are those of scikit-learn's KMeans, and so is the
-result. Where a tied row or an empty cluster would leave it to finer details, none is given.
+result. Only exact ties, which rounding breaks there, and empty clusters can part the two.
 """
 
 from typing import Any, NamedTuple
@@ -22,7 +22,6 @@ class Clusters(NamedTuple):
     means: Array
     error: float
     inertia: float
-    seeds_tied: bool  # so KMeans, with the same draws, might have started from the other
 
 
 def is_plain_kmeans(clusterer: Any) -> bool:
@@ -43,28 +42,30 @@ def is_plain_kmeans(clusterer: Any) -> bool:
     )
 
 
-def fit_kmeans(X: Array, settings: KMeans, generator: Any) -> Clusters | None:
-    """Return the best start on roughly centred rows, or None to leave them to KMeans."""
+def fit_kmeans(
+    X: Array, settings: KMeans, generator: Any, *, stop_at_ties: bool = False
+) -> Clusters | None:
+    """Return the best start on centred rows, or None if a cluster empties or a tie stops it."""
     n_starts = 1 if settings.n_init == "auto" else settings.n_init
     n_trials = 2 + int(np.log(settings.n_clusters))
     total, sums = float(np.einsum("ij,ij", X, X)), np.einsum("ij->j", X)
     variance = (total - sums @ sums / len(X)) / len(X)
-    limits = int(settings.max_iter), settings.tol * variance / X.shape[1], _TIE * variance
-    starts, seeds_tied = [], False
+    tie = _TIE * variance if stop_at_ties else -np.inf
+    limits = int(settings.max_iter), settings.tol * variance / X.shape[1], tie
+    starts = []
     for draws in generator.random((n_starts, 1 + (settings.n_clusters - 1) * n_trials)):
         centers, is_tied = _seed(X, int(draws[0] * len(X)), draws[1:].reshape(-1, n_trials))
         between, last_gain = _lloyd(X, centers, *limits)
-        if np.isnan(between):
+        if np.isnan(between) or (is_tied and stop_at_ties):
             return None
-        seeds_tied |= is_tied
         error = max(total - between, 0.0)
-        starts.append((centers, error, error + last_gain))
-    means, error, inertia = starts[0]
+        starts.append(Clusters(centers, error, error + last_gain))
+    best = starts[0]
     for start in starts[1:]:
         # Equal errors mean the same partition, which keeps its first numbering.
-        if start[2] < inertia and abs(start[1] - error) > _TIE * total:
-            means, error, inertia = start
-    return Clusters(means, error, inertia, seeds_tied)
+        if start.inertia < best.inertia and abs(start.error - best.error) > _TIE * total:
+            best = start
+    return best
 
 
 @kernel

@@ -88,8 +88,9 @@ def project_on_centers(
 def _fit_means(clusterer: Any, X: Array, fitted: Array, centred_rows: Array, seed: int) -> Array:
     """Cluster ``X[fitted]``, and return the cluster means among the same rows, centred."""
     if is_plain_kmeans(clusterer) and isinstance(clusterer.random_state, int | None):
-        own_seed = seed if clusterer.random_state is None else clusterer.random_state
-        found = fit_kmeans(centred_rows, clusterer, np.random.RandomState(own_seed))
-        if found and not found.seeds_tied:
+        # Only a clusterer with its own seed has one result, down to how it breaks ties.
+        is_seeded = clusterer.random_state is not None
+        generator = np.random.RandomState(clusterer.random_state if is_seeded else seed)
+        if found := fit_kmeans(centred_rows, clusterer, generator, stop_at_ties=is_seeded):
             return found.means
     return cluster_means(centred_rows, fit_copy(clusterer, X[fitted], seed)[1])[0]
