@@ -10,7 +10,15 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, MatrixLike, check_field, check_int, check_memory, check_real
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_field,
+    check_int,
+    check_memory,
+    check_real,
+    kernel_array,
+)
 from ._rank import boundary_ranks
 from ._rows import find_facets, sort_vertices, sorted_unique
 
@@ -64,9 +72,7 @@ class SimplicialComplex:
             arrays.pop()
         if check:
             arrays = [_check_simplices(rows, size) for size, rows in enumerate(arrays, 1)]
-        built = cls._from_sorted(
-            [sorted_unique(np.require(rows, np.int64, ["C", "W"])) for rows in arrays]
-        )
+        built = cls._from_sorted([sorted_unique(kernel_array(rows, np.int64)) for rows in arrays])
         if check:
             built._facet_tables = find_facets(built._arrays)
         return built

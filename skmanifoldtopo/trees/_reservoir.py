@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._utils import Array, check_memory
+from .._utils import Array, check_memory, kernel_array
 
 
 class Reservoir:
@@ -24,7 +24,7 @@ class Reservoir:
         slots = self.n_seen + np.arange(len(X))
         is_late = slots >= size
         slots[is_late] = self.generator.random(is_late.sum()) * (slots[is_late] + 1)
-        self.rows = np.require(self.rows, requirements="W")  # it may come from a memory map
+        self.rows = kernel_array(self.rows, np.float64)  # it may come from a memory map
         self.rows[slots[slots < size]] = X[slots < size]
         self.n_seen += len(X)
 
