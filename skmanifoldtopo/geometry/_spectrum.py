@@ -19,16 +19,13 @@ def negative_eigenpairs(matrix: Array) -> tuple[Array, Array]:
     values = lapack.dsterf(diagonal, band)[0]
     # Eigenvalues within rounding of zero have arbitrary signs and vectors.
     values = values[values < -size * np.finfo(float).eps * values[-1]]
-    entries = np.zeros(len(values) * size + 1)
-    vectors = entries[:-1].reshape(len(values), size)
     if not len(values):
-        return values, vectors.T
-    _twist(diagonal, band, values, np.empty((2, size, _BATCH)), np.empty((3, _BATCH)), vectors)
-    overlaps = blas.dsyrk(1.0, vectors.T, trans=True)
-    np.fill_diagonal(overlaps, overlaps.diagonal() - 1)
-    # Repeated eigenvalues, as on a regular grid, yield one vector several times.
-    if not np.abs(overlaps, out=overlaps).max() < _MOST_OVERLAP:
-        vectors[:] = eigh_tridiagonal(diagonal, band)[1].T[: len(values)]
+        return values, np.empty((size, 0))
+    vectors = _twisted_vectors(diagonal, band, values)
+    if vectors is None:
+        vectors = eigh_tridiagonal(diagonal, band)[1].T[: len(values)]
+    entries = np.append(vectors, 0)
+    vectors = entries[:-1].reshape(vectors.shape)
     # The reflections skip the first row. Views that start one entry late spare copies of both
     # tables; their last row is the next column's first, which a zero in the reflectors leaves be.
     reflectors[0] = 0
@@ -36,6 +33,15 @@ def negative_eigenpairs(matrix: Array) -> tuple[Array, Array]:
     table = entries[1:].reshape(vectors.shape).T
     table[:] = _reflect(reflectors, scales, table)
     return values, vectors.T
+
+
+def _twisted_vectors(diagonal: Array, band: Array, values: Array) -> Array | None:
+    """Return the eigenvectors as rows, or None where values repeat, as on a regular grid."""
+    vectors, pivots = np.empty((len(values), len(diagonal))), np.empty((2, len(diagonal), _BATCH))
+    _twist(diagonal, band, values, pivots, np.empty((3, _BATCH)), vectors)
+    overlaps = blas.dsyrk(1.0, vectors.T, trans=True)
+    np.fill_diagonal(overlaps, overlaps.diagonal() - 1)
+    return vectors if np.abs(overlaps, out=overlaps).max() < _MOST_OVERLAP else None
 
 
 def _reflect(reflectors: Array, scales: Array, table: Array) -> Array:
