@@ -5,9 +5,17 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
-from .._utils import Array, MatrixLike, check_field, check_int, check_option, check_real, is_auto
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_field,
+    check_fitted,
+    check_int,
+    check_option,
+    check_real,
+    is_auto,
+)
 from ..graph import EUCLIDEAN
 from ._batches import BATCH_SIZE, batch_bars
 from ._feature_map import FeatureMap, check_and_pack, join, pack
@@ -198,7 +206,7 @@ class PersistenceFeatures(CloudTransformer):
         features : ndarray of shape (n_samples, n_features_out)
             Degree by degree, and within a degree in the order of ``features``.
         """
-        check_is_fitted(self)
+        check_fitted(self, "_map")
         if self.input_type_ == "diagrams":
             diagrams, knows_degrees = _given_bars(self._check_form(X), len(self.scales_))
             if knows_degrees != self._map.knows_degrees:

@@ -8,9 +8,8 @@ from typing import Self
 
 import numpy as np
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from .._utils import Array, MatrixLike, check_field, check_int, check_option, is_auto
+from .._utils import Array, MatrixLike, check_field, check_fitted, check_int, check_option, is_auto
 from ..graph import pairwise_distances
 from ._cech import cech_bars
 from ._inference import infer
@@ -151,7 +150,7 @@ class NerveBetti(CloudTransformer):
         counts : ndarray of int of shape (n_samples, n_features_out)
             For each radius the Betti numbers, then the Euler characteristic if asked for.
         """
-        check_is_fitted(self)
+        check_fitted(self, "radii_")
         return self._count(self._clouds(X, reset=False))
 
     def _fit(self, X: MatrixLike) -> Clouds:
