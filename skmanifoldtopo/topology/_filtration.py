@@ -234,7 +234,7 @@ class _GeodesicSpace:
         return self.metric.pairwise(to=rows).T
 
     def within(self, max_scale: float) -> sparse.csr_array:
-        return self.metric.set_params(output="radius", max_distance=max_scale).fit_transform(self.X)
+        return self.metric.radius_neighbors(radius=max_scale)
 
     def nearest(self, count: int, rows: Array | None) -> Array:
         return self.metric.kneighbors(None if rows is None else self.X[rows], count)[0]
