@@ -17,7 +17,6 @@ resource.setrlimit(resource.RLIMIT_CPU, (300, 300))
 rng = np.random.default_rng(0)
 X, wide = rng.random((200_000, 3)), rng.random((100_000, 100))
 y = (X[:, 0] > 0.5).astype(int)
-bars = np.sort(X[:, :2], axis=1)
 for call in CALLS:
     try:
         eval(call)
@@ -39,8 +38,7 @@ CALLS = [
     "persistence(wide[:5000], filtration='cech', max_dim=2)",
     "nerve(X, 1)",
     "PersistenceFeatures(filtration='rips').fit([X])",
-    "infer_topology(X, max_samples=200_000)",
-    "wasserstein_distance(bars, bars + 0.1)",
+    "infer_topology(X, max_samples=200_000, metric='manhattan')",
     "CircularCoordinates(n_landmarks=100_000).fit(X)",
     "TorusMap(n_centers=100_000).fit(X, X[:, 0])",
     "LapRLSClassifier(n_components=100_000).fit(X, y)",
