@@ -3,9 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
 
-from .._utils import Array, aligned_zeros, call_lapack, row_blocks
+from .._utils import Array, aligned_zeros, row_blocks
 from ._cuts import cut_columns, cut_rows, first_best, split_gains
 from ._sketch import LANES, describe_cell, sum_right_sides
 
@@ -141,8 +140,8 @@ class PrincipalRule(Rule):
         cell -= mean
         is_wide = len(rows) < cell.shape[1]
         gram = cell @ cell.T if is_wide else cell.T @ cell
-        last = [len(gram) - 1] * 2
-        axis = call_lapack(eigh, gram, subset_by_index=last, check_finite=False)[1][:, 0]
+        # Asked for the last eigenvector alone, LAPACK may return none where values repeat.
+        axis = np.linalg.eigh(gram)[1][:, -1]
         axis = axis @ cell if is_wide else axis
         if not axis.any():
             return None

@@ -193,3 +193,9 @@ def test_bad_parameters(ring):
             RandomProjectionTree(**{name: -1}).fit(ring)
     with pytest.raises(MemoryLimitError, match="buffer_size"):
         RandomProjectionTree(buffer_size=10**12).partial_fit(ring)
+
+
+def test_principal_rule_splits_rows_that_vary_equally_in_all_directions():
+    for n_rows in range(20, 40):
+        X = np.eye(n_rows)
+        assert len(np.unique(RandomProjectionTree(rule="pca").fit(X).apply(X))) > 1
