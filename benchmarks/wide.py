@@ -1,6 +1,7 @@
 """Every public estimator and function, through each interface, at three sizes, beside a peer.
 
-Name parts of case names to run only those. Both sides keep their default ``n_jobs``.
+Name parts of case names to run only those, and add ``--held-out`` for other shapes and sizes. Both
+sides keep their default ``n_jobs``.
 """
 
 import multiprocessing
@@ -18,6 +19,7 @@ from sklearn.utils import get_tags
 
 from .harness import best_time, in_fresh_process, print_table
 from .wide_cases import CASES
+from .wide_inputs import HELD_OUT, PROFILED
 
 INTERFACES = ["fit", "new rows", "one row", "Pipeline", "grid search"]
 
@@ -67,9 +69,9 @@ def mean_prediction(model, X, y):
     return model.predict(X).mean()
 
 
-def speed_ups(case, size):
+def speed_ups(case, inputs, size):
     """Return our seconds to fit, and the peer's time over ours for each interface they share."""
-    X, y = case.data(size)
+    X, y = getattr(inputs, case.data)(size)
     is_pairwise = hasattr(case.ours, "fit") and get_tags(case.ours).input_tags.pairwise
     ours, theirs = (calls(model, X, y, is_pairwise) for model in (case.ours, case.peer))
     ratios, seconds = {}, {}
@@ -87,32 +89,41 @@ def speed_ups(case, size):
     return seconds["fit"], ratios
 
 
-def fit_largest(name, side):
+def peak_megabytes(name, side, inputs, size):
+    return 1000 * in_fresh_process(fit_once, name, side, inputs, size)[1]
+
+
+def fit_once(name, side, inputs, size):
     warnings.simplefilter("ignore")
     case = CASES[name]
-    fit(getattr(case, side), *case.data(10 * case.usual_size))
+    fit(getattr(case, side), *getattr(inputs, case.data)(size))
 
 
-def row(name, all_ratios):
+def format_ratio(ratio):
+    return f"{ratio:.{(ratio < 10) + (ratio < 1.1)}f}"
+
+
+def row(name, inputs, all_ratios):
     case = CASES[name]
-    sizes = 100, case.usual_size, 10 * case.usual_size
-    seconds, by_size = zip(*(speed_ups(case, size) for size in sizes), strict=True)
+    usual = round(inputs.size_factor * case.usual_size)
+    sizes = 100, usual, 10 * usual
+    seconds, by_size = zip(*(speed_ups(case, inputs, size) for size in sizes), strict=True)
     all_ratios += [ratio for ratios in by_size for ratio in ratios.values()]
-    cells = [
-        " / ".join(f"{r[i]:.{int(r[i] < 10)}f}" for r in by_size if i in r) for i in INTERFACES
-    ]
-    peaks = [f"{1000 * in_fresh_process(fit_largest, name, s)[1]:.0f}" for s in ("ours", "peer")]
+    cells = [" / ".join(format_ratio(r[i]) for r in by_size if i in r) for i in INTERFACES]
+    peaks = [f"{peak_megabytes(name, side, inputs, 10 * usual):.0f}" for side in ("ours", "peer")]
     times = " / ".join(f"{float(f'{1000 * one:.2g}'):g}" for one in seconds)
-    return name, case.peer_name, case.usual_size, times, *cells, " / ".join(peaks)
+    return name, case.peer_name, usual, times, *cells, " / ".join(peaks)
 
 
-def main(wanted):
+def main(arguments):
+    inputs = HELD_OUT if "--held-out" in arguments else PROFILED
+    wanted = [part for part in arguments if part != "--held-out"]
     warnings.simplefilter("ignore")  # the peers'
     multiprocessing.set_forkserver_preload(["benchmarks.wide_cases"])
     names = [name for name in CASES if not wanted or any(part in name for part in wanted)]
     ratios = []
     header = ["Ours", "Peer", "Usual rows", "Our fit (ms)", *INTERFACES, "Peak MB, ours / peer"]
-    print_table(header, (row(name, ratios) for name in names))
+    print_table(header, (row(name, inputs, ratios) for name in names))
     print(
         f"\n{len(ratios)} ratios: geometric mean {geometric_mean(ratios):.2f}, "
         f"{sum(ratio < 1 for ratio in ratios)} under 1, least {min(ratios):.2f}"

@@ -1,7 +1,4 @@
-"""What the wide benchmark runs: each public estimator and function, its peer and its input.
-
-No method was tuned on these inputs.
-"""
+"""What the wide benchmark runs: each public estimator and function, its peer and its input."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,66 +31,6 @@ from skmanifoldtopo.model_selection import label_curve
 from . import wide_peers as peers
 
 
-def lift(flat, n_columns=24):
-    """Bend coordinates smoothly into more columns, and add a little noise."""
-    rng = np.random.default_rng(11)
-    X = np.sin(flat @ rng.normal(size=(flat.shape[1], n_columns)) + rng.uniform(0, 6, n_columns))
-    return X + 0.005 * rng.normal(size=X.shape)
-
-
-def sheet(n):
-    """A curved rectangle in 24 columns, with three bands as classes."""
-    flat = np.random.default_rng(n).random((n, 2)) * [3, 1.3]
-    return lift(flat), flat[:, 0].astype(int)
-
-
-def few_labels(n):
-    X, y = sheet(n)
-    return X, np.where(np.arange(n) % max(n // 60, 3) == 0, y, -1)
-
-
-def few_targets(n):
-    X, y = few_labels(n)
-    return X, np.where(y < 0, np.nan, X[:, 0] * X[:, 1])
-
-
-def geodesics(n):
-    X, y = sheet(n)
-    return smt.GeodesicMetric().fit_transform(X), y
-
-
-def loop(n):
-    angles = np.random.default_rng(n).uniform(0, 2 * np.pi, (n, 1))
-    return lift(np.hstack([np.cos(angles), np.sin(angles)]) / 2), angles
-
-
-def clouds(n):
-    """Clouds of 80 points in the plane, of three kinds."""
-    y = np.arange(n) % 3
-    points = np.random.default_rng(n).normal(size=(n, 80, 2))
-    return points / np.linalg.norm(points, axis=2, keepdims=True) ** (y[:, None, None] * 0.4), y
-
-
-def ellipsoid(n):
-    points = np.random.default_rng(n).normal(size=(n, 3))
-    points /= np.linalg.norm(points, axis=1, keepdims=True)
-    return points * [1, 0.9, 0.8] + 0.01 * np.random.default_rng(0).normal(size=(n, 3)), None
-
-
-def two_sheets(n):
-    X, y = sheet(n)
-    return X + 2.0 * (y[:, None] == 0), (y == 0).astype(int)
-
-
-def two_diagrams(n):
-    return np.random.default_rng(n).exponential(size=(2, n, 2)).cumsum(axis=2)
-
-
-def simplices(n):
-    X = ellipsoid(n)[0]
-    return [smt.nerve(X, 2.5 / n**0.5).simplices(k).copy() for k in range(3)], None
-
-
 def same_values(ours, theirs, y):
     return np.allclose(ours, theirs, atol=1e-6)
 
@@ -123,7 +60,7 @@ class Case:
     ours: Any
     peer_name: str
     peer: Any
-    data: Callable
+    data: str  # a method of Inputs
     usual_size: int
     agree: Callable | None = None
 
@@ -187,112 +124,115 @@ def two_learning_curves(X, y):
 CASES = {
     "GeodesicMetric": Case(
         smt.GeodesicMetric(), "scikit-learn + scipy", peers.ScipyGeodesics(),
-        sheet, 500, same_values),
+        "sheet", 500, same_values),
     "DistanceKernel": Case(
-        smt.DistanceKernel(), "scipy's eigh", peers.ClippedGaussian(), geodesics, 300, same_values),
-    "GraphKernel": Case(smt.GraphKernel(), "dense inverse", peers.DenseGraphKernel(), sheet, 400),
+        smt.DistanceKernel(), "scipy's eigh", peers.ClippedGaussian(),
+        "geodesics", 300, same_values),
+    "GraphKernel": Case(smt.GraphKernel(), "dense inverse", peers.DenseGraphKernel(), "sheet", 400),
     "IntrinsicDimension": Case(
-        smt.IntrinsicDimension(), "scikit-dimension", peers.SkdimMLE(), sheet, 2000, same_values),
+        smt.IntrinsicDimension(), "scikit-dimension", peers.SkdimMLE(), "sheet", 2000, same_values),
     "PersistenceFeatures, clouds": Case(
         smt.PersistenceFeatures("landscape", filtration="cech"), "gudhi", peers.GudhiLandscapes(),
-        clouds, 300),
+        "clouds", 300),
     "PersistenceFeatures, table": Case(
         smt.PersistenceFeatures("landscape", filtration="rips"), "gudhi", peers.GudhiLandscapes(),
-        sheet, 500),
+        "sheet", 500),
     "NerveBetti": Case(
-        smt.NerveBetti(0.2), "gudhi", peers.GudhiBetti(0.2), clouds, 300, same_values),
+        smt.NerveBetti(0.2), "gudhi", peers.GudhiBetti(0.2), "clouds", 300, same_values),
     "ManifoldThenClassify": Case(
         smt.ManifoldThenClassify(unlabeled=-1), "LabelSpreading",
         LabelSpreading("knn", n_neighbors=10, alpha=0.9, max_iter=10_000),
-        few_labels, 2000, as_accurate),
+        "few_labels", 2000, as_accurate),
     "PluginClassifier": Case(
         smt.PluginClassifier(n_neighbors=15), "KNeighborsClassifier", KNeighborsClassifier(15),
-        sheet, 2000, same_values),
+        "sheet", 2000, same_values),
     "LapRLSClassifier": Case(
         smt.LapRLSClassifier(unlabeled=-1), "dense closed form", peers.DenseLapRLSClassifier(),
-        few_labels, 600, as_accurate),
+        "few_labels", 600, as_accurate),
     "LapRLSRegressor": Case(
-        smt.LapRLSRegressor(), "dense closed form", peers.DenseLapRLSRegressor(), few_targets, 600),
+        smt.LapRLSRegressor(), "dense closed form", peers.DenseLapRLSRegressor(),
+        "few_targets", 600),
     "GeodesicIsomap": Case(
         smt.GeodesicIsomap(n_landmarks=None), "Isomap", manifold.Isomap(n_neighbors=10),
-        sheet, 400, same_span),
+        "sheet", 400, same_span),
     "LocallyLinearMap": Case(
         smt.LocallyLinearMap(), "LocallyLinearEmbedding",
-        manifold.LocallyLinearEmbedding(n_neighbors=10, random_state=0), sheet, 1000, same_span),
+        manifold.LocallyLinearEmbedding(n_neighbors=10, random_state=0), "sheet", 1000, same_span),
     "LaplacianEigenmaps": Case(
         smt.LaplacianEigenmaps(), "SpectralEmbedding",
-        manifold.SpectralEmbedding(n_neighbors=11, random_state=0), sheet, 2000, same_span),
+        manifold.SpectralEmbedding(n_neighbors=11, random_state=0), "sheet", 2000, same_span),
     "LocalityPreservingProjection": Case(
         smt.LocalityPreservingProjection(), "scikit-learn + scipy", peers.DenseProjection(),
-        sheet, 2000, same_span),
+        "sheet", 2000, same_span),
     "TorusMap": Case(
-        smt.TorusMap(), "two KernelRidges", peers.RidgeAngles(), loop, 500, same_angles),
+        smt.TorusMap(), "two KernelRidges", peers.RidgeAngles(), "loop", 500, same_angles),
     "RandomProjectionTree": Case(
         smt.RandomProjectionTree(max_depth=5), "BisectingKMeans",
-        cluster.BisectingKMeans(32, random_state=0), sheet, 5000),
+        cluster.BisectingKMeans(32, random_state=0), "sheet", 5000),
     "TopologicalClustering": Case(
-        smt.TopologicalClustering(), "HDBSCAN", cluster.HDBSCAN(10, copy=True), two_sheets, 1000),
+        smt.TopologicalClustering(), "HDBSCAN", cluster.HDBSCAN(10, copy=True), "two_sheets", 1000),
     "CircularCoordinates": Case(
         of_points(smt.CircularCoordinates().fit_transform), "DREiMac",
-        of_points(peers.dreimac_angles), loop, 2000, same_angles),
+        of_points(peers.dreimac_angles), "loop", 2000, same_angles),
     "OptimalDesign": Case(
         of_points(smt.OptimalDesign().fit), "k-means medoids", of_points(peers.medoids),
-        sheet, 2000),
+        "sheet", 2000),
     "persistence, Rips": Case(
         of_points(smt.persistence), "RedZeD", lambda X, y: redzed_tda.rips(cdist(X, X), maxdim=1),
-        ellipsoid, 300, same_bars),
+        "ellipsoid", 300, same_bars),
     "persistence, Cech": Case(
         of_points(smt.persistence, filtration="cech", max_dim=2), "gudhi",
-        lambda X, y: CechPersistence([0, 1, 2]).fit_transform([X])[0], ellipsoid, 2000, same_bars),
+        lambda X, y: CechPersistence([0, 1, 2]).fit_transform([X])[0],
+        "ellipsoid", 2000, same_bars),
     "betti_numbers, one radius": Case(
         lambda X, y: smt.betti_numbers(X, radius_for(X)), "gudhi",
-        lambda X, y: peers.gudhi_betti(X, radius_for(X), 2), ellipsoid, 2000, same_values),
+        lambda X, y: peers.gudhi_betti(X, radius_for(X), 2), "ellipsoid", 2000, same_values),
     "infer_topology": Case(
         of_points(smt.infer_topology), "gudhi's barcode of 300 landmarks", landmark_barcode,
-        ellipsoid, 2000),
+        "ellipsoid", 2000),
     "betti_numbers": Case(
         of_points(smt.betti_numbers), "gudhi's barcode of 300 landmarks", landmark_barcode,
-        ellipsoid, 2000),
+        "ellipsoid", 2000),
     "confidence_band": Case(
         of_points(smt.confidence_band, n_subsamples=200), "200 of scipy's k-d trees",
-        subsampled_band, ellipsoid, 500, lambda ours, theirs, y: 0.8 < ours / theirs < 1.25),
+        subsampled_band, "ellipsoid", 500, lambda ours, theirs, y: 0.8 < ours / theirs < 1.25),
     "nerve": Case(
         lambda X, y: smt.nerve(X, radius_for(X)).f_vector, "gudhi's Rips + numpy",
-        lambda X, y: peers.gudhi_nerve(X, radius_for(X)), ellipsoid, 1000, same_values),
+        lambda X, y: peers.gudhi_nerve(X, radius_for(X)), "ellipsoid", 1000, same_values),
     "bottleneck_distance": Case(
         smt.bottleneck_distance, "gudhi", gudhi.bottleneck_distance,
-        two_diagrams, 300, same_values),
+        "two_diagrams", 300, same_values),
     "wasserstein_distance": Case(
         smt.wasserstein_distance, "Hera", partial(hera.wasserstein_distance, delta=1e-6),
-        two_diagrams, 200, lambda ours, theirs, y: np.isclose(ours, theirs, rtol=1e-4)),
+        "two_diagrams", 200, lambda ours, theirs, y: np.isclose(ours, theirs, rtol=1e-4)),
     "SimplicialComplex": Case(
         lambda arrays, y: SimplicialComplex.from_arrays(arrays).betti_numbers(), "gudhi",
-        gudhi_homology, simplices, 2000, same_values),
+        gudhi_homology, "simplices", 2000, same_values),
     "lightest_complex": Case(
         lambda X, y: lightest_complex(X, (1,)).weight, "scipy's spanning tree",
-        lambda X, y: minimum_spanning_tree(cdist(X, X)).sum(), ellipsoid, 300, same_values),
+        lambda X, y: minimum_spanning_tree(cdist(X, X)).sum(), "ellipsoid", 300, same_values),
     "project_on_centers": Case(
         lambda X, y: project_on_centers(X, cluster.KMeans(3)), "KMeans + PCA", span_of_centers,
-        sheet, 5000),
+        "sheet", 5000),
     "cluster_significance": Case(
         lambda X, y: smt.cluster_significance(X, cluster.KMeans(2)), "200 fits of KMeans",
-        simulated_null, sheet, 500),
+        simulated_null, "sheet", 500),
     "held_out_feature_test": Case(
         lambda X, y: smt.held_out_feature_test(X[:, 1:], y, X[:, 0]), "regression + ANOVA",
-        residual_anova, sheet, 5000),
+        residual_anova, "sheet", 5000),
     "compare_to_baseline": Case(
         lambda X, y: smt.compare_to_baseline(VOTERS[0], X, y, baseline=VOTERS[1]),
-        "two cross_val_scores", two_cross_validations, sheet, 1000),
+        "two cross_val_scores", two_cross_validations, "sheet", 1000),
     "label_curve": Case(
         lambda X, y: label_curve(VOTERS[0], X, y, baseline=VOTERS[1], n_labels=[10, 20], cv=5),
-        "two learning_curves", two_learning_curves, sheet, 1000),
+        "two learning_curves", two_learning_curves, "sheet", 1000),
     "labeled_scorer": Case(
         partial(smt.labeled_scorer("accuracy"), GUESSER), "a mask + get_scorer",
         lambda X, y: get_scorer("accuracy")(GUESSER, X[y >= 0], y[y >= 0]),
-        few_labels, 5000, same_values),
+        "few_labels", 5000, same_values),
     "LabeledKFold": Case(
         lambda X, y: list(smt.LabeledKFold().split(X, y)), "StratifiedKFold",
         lambda X, y: list(model_selection.StratifiedKFold(shuffle=True).split(X, y)),
-        few_labels, 5000),
+        "few_labels", 5000),
 }
 # fmt: on
