@@ -1,6 +1,6 @@
 """A balanced k-d tree over rows, with a tight box round each node."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,7 @@ def build_tree(X: Array) -> Tree:
     """Halve the rows along their widest feature, down to full leaves."""
     n_nodes = 2 << ((len(X) - 1) // LEAF_SIZE).bit_length()
     start, stop, feature, first_row = np.zeros((4, n_nodes), dtype=np.intp)
+    low, high = np.empty((2, n_nodes, X.shape[1]))
     tree = Tree(
         np.zeros((len(X) + LEAF_SIZE, X.shape[1])),
         np.arange(len(X)),
@@ -38,7 +39,8 @@ def build_tree(X: Array) -> Tree:
         stop,
         feature,
         np.empty(n_nodes),
-        *np.empty((2, n_nodes, X.shape[1])),
+        low,
+        high,
         first_row,
     )
     _split_nodes(X, tree)
@@ -102,7 +104,7 @@ def _bound_rows(X: Array, tree: Tree, node: int, step: int) -> None:
 
 
 @inner_kernel
-def _select(keys: Array, start: int, stop: int, rank: int) -> None:
+def _select(keys: Array, start: Any, stop: Any, rank: int) -> None:
     """Partition distinct keys round the one that belongs at ``rank``, without branches."""
     seed = np.uint64(rank)
     while stop - start > 1:

@@ -167,7 +167,7 @@ def spread(
     visited_at: Array,
     waiting: Array,
     visits: Array,
-) -> int:
+) -> Any:
     """Find the distances from a source, log the vertices visited, and return how many.
 
     Each wave visits the nearer of the waiting vertices, unsorted, which spares a heap and its
