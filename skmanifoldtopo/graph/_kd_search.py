@@ -113,7 +113,7 @@ def _start_group(tree: Tree, X: Array, rows: Array, first: int, walk: _Walk) -> 
 
 
 @inline_kernel
-def _next_leaf(tree: Tree, walk: _Walk, size: int, group: int, worst: Any) -> tuple[int, int]:
+def _next_leaf(tree: Tree, walk: _Walk, size: Any, group: int, worst: Any) -> tuple[int, Any]:
     """Return a new leaf that may hold a key under ``worst`` (or 0), and the stack's size."""
     queries, stack = walk.queries, walk.stack
     while size:
@@ -151,7 +151,7 @@ def _collect_nearest(
     """``lists`` holds the sorted keys, and after them those of one leaf that wait to enter."""
     width, n_scans = candidates.shape[1], 0
     for first in range(0, len(rows), GROUP):
-        n_lanes, size = min(GROUP, len(rows) - first), 1
+        n_lanes, size = min(GROUP, len(rows) - first), np.int64(1)
         _start_group(tree, X, rows, first, walk)
         # Each query's own surroundings come first, or a stray one would be led through the tree.
         for lane in range(n_lanes):
@@ -199,7 +199,7 @@ def _collect_pairs(
     n_pairs, limits = 0, fill_lanes(limit, GROUP)
     worst = lane_bits(limits) | tree.index_mask  # above every row's number
     for first in range(0, len(rows), GROUP):
-        in_use, size = (1 << min(GROUP, len(rows) - first)) - 1, 1
+        in_use, size = (1 << min(GROUP, len(rows) - first)) - 1, np.int64(1)
         _start_group(tree, X, rows, first, walk)
         while True:
             leaf, size = _next_leaf(tree, walk, size, first, worst)

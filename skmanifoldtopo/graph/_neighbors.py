@@ -16,7 +16,6 @@ from ._rows import take_rows, unit_rows
 from ._shortlist import Shortlist
 
 _MINKOWSKI_POWERS = {"euclidean": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
-_MOST_TREE_COLUMNS = 128
 _SMALL_SEARCH = 500_000  # operations; so few take less time than setting up a cleverer search
 
 
@@ -76,7 +75,8 @@ class NeighborIndex:
     def _tree(self) -> Tree | None:
         """A k-d tree, if the rows have few enough dimensions for one to beat the shortlist."""
         n_rows, n_columns = self._points.shape
-        if sparse.issparse(self._points) or not self._power or n_columns > _MOST_TREE_COLUMNS:
+        most_columns = 48 if n_rows < 5000 else 128  # beyond, a vain attempt costs too much
+        if sparse.issparse(self._points) or not self._power or n_columns > most_columns:
             return None
         tree = build_tree(self._points)
         cost_per_leaf, shortlist_cost = n_columns + 2, 1000 + n_rows * (64 + n_columns) / 160
