@@ -129,8 +129,9 @@ class GraphPrior:
         most_labels = min(max(2**27 // graph.n_vertices, 128), 512)
         self.has_gram = labeled is not None and len(labeled) <= most_labels
         self._probes = order if labeled is None else labeled
-        if not self.has_gram:
-            self._probes = spread_over(self._probes, _N_PROBES)
+        if not self.has_gram and len(self._probes) > _N_PROBES:
+            middles = np.arange(1, 2 * _N_PROBES, 2) * len(self._probes) // (2 * _N_PROBES)
+            self._probes = self._probes[middles]
         # The kernel decays over about shift ** -0.5 hops, and must span the gaps between labels.
         hops = graph.hops(labeled)
         self.shift = min(2e-3, 0.06 / max(int(hops.max()), 1) ** 2)

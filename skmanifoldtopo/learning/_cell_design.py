@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from .._utils import Array, MatrixLike, call_lapack, plain_kernel
-from ..geometry import NeighborGraph
+from ..geometry import NeighborGraph, spread_over
 from ._features import check_feature_memory
 from ._greedy_design import TIE, first_best, greedy_picks, typical_picks
 
@@ -17,7 +17,6 @@ _ROWS_PER_LABEL, _ROWS_PER_CELL = 32, 8
 _N_AXES = 48
 _CELL_GROWTH = 1.3
 _CROWDING = 0.25  # what is left of a row's appeal for each labelled neighbour
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 def graph_picks(
@@ -48,7 +47,9 @@ def graph_picks(
         check_feature_memory(count, count, 3)
         if len(rows) < len(order):
             n_rows = max(_ROWS_PER_LABEL * stage_end, _ROWS_PER_CELL * count)
-            rows = order[_even_sample(len(order), n_rows) | is_labeled[order]]
+            is_sampled = is_labeled.copy()
+            is_sampled[spread_over(order, n_rows)] = True
+            rows = order[is_sampled[order]]
             weights = NeighborGraph(points[rows], n_neighbors, n_axes, n_jobs=n_jobs).weights
         # The centred kernel of a single cell would be zero.
         vertices = _picks_by_cell(weights, max(count, 2), is_labeled[rows], criterion, ridge)
@@ -56,18 +57,6 @@ def graph_picks(
             is_labeled[rows[vertex]] = True
             n_labels += 1
             yield rows[vertex]
-
-
-def _even_sample(total: int, count: int) -> Array:
-    """Mark one position in each of ``count`` equal runs, or all if there are no more."""
-    if total <= count:
-        return np.ones(total, dtype=bool)
-    bounds = np.arange(count + 1) * total // count
-    # A fixed stride would take the same one of each set of mirror images, as on a grid.
-    offsets = np.arange(count) * _GOLDEN % 1 * np.diff(bounds)
-    is_chosen = np.zeros(total, dtype=bool)
-    is_chosen[bounds[:-1] + offsets.astype(np.intp)] = True
-    return is_chosen
 
 
 def _picks_by_cell(
