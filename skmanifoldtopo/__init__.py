@@ -51,7 +51,7 @@ from .topology import (
 )
 from .trees import RandomProjectionTree
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Bar",
