@@ -55,7 +55,7 @@ def test_scores_and_errors_are_those_of_scikit_learn(scoring, y):
         arguments = Fixed(predictions), np.zeros((6, 1)), y[::-1]
         try:
             expected = theirs(*arguments)
-        except (ValueError, TypeError, RuntimeWarning) as error:
+        except (ValueError, TypeError, Warning) as error:
             with pytest.raises(type(error), match=re.escape(str(error))):
                 ours(*arguments)
         else:
