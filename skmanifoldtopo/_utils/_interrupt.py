@@ -1,10 +1,12 @@
 """Ctrl-C during a kernel.
 
 numba runs Python code to hand back an array, and a pending Ctrl-C fires there. If the array is part
-of a tuple, a SystemError results. If it is part of a named tuple the process crashes, so no kernel
-that Python calls may return one.
+of a tuple, its slot stays empty: either a SystemError results, or the garbage collector swallows
+the exception and reading the slot would crash the process. A named tuple crashes it at once, so no
+kernel that Python calls may return one.
 """
 
+import gc
 from typing import Any
 
 from numba.core.registry import CPUDispatcher
@@ -13,7 +15,7 @@ from numba.core.registry import CPUDispatcher
 class _InterruptibleKernel(CPUDispatcher):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         try:
-            return super().__call__(*args, **kwargs)
+            result = super().__call__(*args, **kwargs)
         except SystemError as error:
             cause: BaseException = error
             while isinstance(cause, SystemError) and cause.__cause__:
@@ -21,13 +23,23 @@ class _InterruptibleKernel(CPUDispatcher):
             if isinstance(cause, KeyboardInterrupt):
                 raise cause from None
             raise
+        if not _is_whole(result):
+            raise KeyboardInterrupt
+        return result
+
+
+def _is_whole(result: Any) -> bool:
+    if type(result) not in (tuple, list):
+        return True
+    items = gc.get_referents(result)  # which skips empty slots
+    return len(items) == len(result) and all(map(_is_whole, items))
 
 
 def interruptible(compiled: Any) -> Any:
-    """Make a kernel that is annotated to return tuples raise the KeyboardInterrupt itself."""
-    if isinstance(compiled, CPUDispatcher) and "tuple" in str(
-        compiled.py_func.__annotations__.get("return")
-    ):
-        # Unlike a wrapper, a subclass can still be called by other kernels.
-        compiled.__class__ = _InterruptibleKernel
+    """Make a kernel that may return arrays raise the KeyboardInterrupt itself."""
+    if isinstance(compiled, CPUDispatcher):  # not so under NUMBA_DISABLE_JIT
+        returned = compiled.py_func.__annotations__.get("return")
+        if returned not in (None, bool, int, float):
+            # Unlike a wrapper, a subclass can still be called by other kernels.
+            compiled.__class__ = _InterruptibleKernel
     return compiled

@@ -14,6 +14,7 @@ CLOUDS = RNG.random((64, 150, 2))
 CALLS = {
     "small sweep": lambda: persistence(LENGTHS, metric="precomputed", max_dim=2),
     "large sweep": lambda: persistence(POINTS, max_dim=2, n_jobs=2),
+    "cech": lambda: persistence(POINTS[:, :3], filtration="cech"),
     "nerve": lambda: nerve(CLOUDS[0], 0.3),
     "features": lambda: PersistenceFeatures("betti").fit(CLOUDS),
 }
@@ -26,6 +27,8 @@ def ctrl_c_raises():
     signal.signal(signal.SIGINT, previous)
 
 
+# The garbage collector reports an interrupt that it swallows; it must still be raised.
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("name", CALLS)
 def test_ctrl_c_is_a_keyboard_interrupt_wherever_it_lands(name, ctrl_c_raises):
     CALLS[name]()  # compiles
