@@ -16,6 +16,7 @@ from ._rows import take_rows, unit_rows
 from ._shortlist import Shortlist
 
 _MINKOWSKI_POWERS = {"euclidean": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
+_LEAST_THREADED = 2**16  # entries of lists; fewer are found before threads would start
 _SMALL_SEARCH = 500_000  # operations; so few take less time than setting up a cleverer search
 
 
@@ -75,7 +76,8 @@ class NeighborIndex:
     def _tree(self) -> Tree | None:
         """A k-d tree, if the rows have few enough dimensions for one to beat the shortlist."""
         n_rows, n_columns = self._points.shape
-        most_columns = 48 if n_rows < 5000 else 128  # beyond, a vain attempt costs too much
+        # Images come as 48 principal axes or more, and a vain attempt costs a tenth of a search.
+        most_columns = 47 if n_rows < 5000 else 128
         if sparse.issparse(self._points) or not self._power or n_columns > most_columns:
             return None
         tree = build_tree(self._points)
@@ -161,7 +163,8 @@ class NeighborIndex:
         while len(pending) and width**2 < max(LONG_LIST**2, 16 * self.n_rows):
             width = min(width, self.n_rows)
             blocks = row_blocks(len(pending), 48 * width, max_rows=2048)
-            unsure = np.concatenate(thread_map(search, blocks, n_jobs=n_jobs))
+            n_threads = n_jobs if len(pending) * width > _LEAST_THREADED else 1
+            unsure = np.concatenate(thread_map(search, blocks, n_jobs=n_threads))
             pending = unsure if width < self.n_rows else unsure[:0]
             width *= 2
         if len(pending):  # a list takes time quadratic in its length

@@ -32,7 +32,7 @@ def assert_same_neighbors(found, expected, unit=1.0):
 
 
 @pytest.mark.parametrize("n_features", [1, 3, 20, 70])
-@pytest.mark.parametrize(("n_rows", "k"), [(2, 1), (12, 11), (300, 120), (1100, 7)])
+@pytest.mark.parametrize(("n_rows", "k"), [(2, 1), (12, 11), (300, 120), (1100, 7), (2500, 30)])
 @pytest.mark.parametrize("ties", [False, True])
 def test_neighbors_equal_brute_force(rng, n_features, n_rows, k, ties):
     X, queries = rng.normal(size=(n_rows, n_features)), rng.normal(size=(40, n_features))
