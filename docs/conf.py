@@ -33,3 +33,5 @@ sphinx_gallery_conf = {
 html_theme = "pydata_sphinx_theme"
 html_title = "skmanifoldtopo"
 html_show_sourcelink = False
+# The wide benchmark's table needs the whole width of the page.
+html_theme_options = {"secondary_sidebar_items": {"**": ["page-toc"], "benchmarks/wide": []}}
