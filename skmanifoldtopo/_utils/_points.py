@@ -14,6 +14,14 @@ from ._memory import check_memory
 from ._typing import Array, MatrixLike
 
 _ROUNDING = 1e-5  # relative asymmetry left by float32 arithmetic or a text file
+_KNOWN_OPTIONS = {
+    "accept_sparse",
+    "dtype",
+    "ensure_2d",
+    "ensure_all_finite",
+    "ensure_min_samples",
+    "input_name",
+}
 
 
 def check_points(X: MatrixLike, *, keep_sparse: bool = False, **options: Any) -> MatrixLike:
@@ -59,8 +67,7 @@ def _is_clean(X: MatrixLike, options: dict[str, Any]) -> bool:
         and X.dtype in options.get("dtype", [np.float64])
         and X.ndim == 2
         and X.size > 0
-        and options.keys()
-        <= {"accept_sparse", "dtype", "ensure_all_finite", "ensure_min_samples", "input_name"}
+        and options.keys() <= _KNOWN_OPTIONS
         and len(X) >= options.get("ensure_min_samples", 1)
         and (options.get("ensure_all_finite") is False or bool(np.isfinite(X).all()))
     )

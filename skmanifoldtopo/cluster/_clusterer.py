@@ -46,7 +46,7 @@ def cluster_means(X: Array, labels: Array) -> tuple[Array, Array]:
 
 def centred(X: Array, order: Array | None = None) -> tuple[Array, float]:
     """Return the rows less their mean, in a unit in which squares are safe, and that unit."""
-    scale = max(power_of_two_scale(X), 2.0**-1000)  # whose inverse is finite
+    scale = power_of_two_scale(X)
     return _centre(X, np.arange(len(X)) if order is None else order, 1 / scale), scale
 
 

@@ -157,8 +157,7 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
     def _to_radians(self, angles: MatrixLike) -> Array:
         if isinstance(angles, np.ndarray) and angles.ndim == 1:
             angles = angles[:, None]
-        options = {} if getattr(angles, "ndim", 1) == 2 else {"ensure_2d": False}  # {} is quicker
-        angles = check_points(angles, input_name="angles", **options)
+        angles = check_points(angles, input_name="angles", ensure_2d=False)
         return wrap(angles.reshape(len(angles), -1), self.period) * (TURN / self.period)
 
     def transform(self, X: MatrixLike) -> Array:

@@ -1,8 +1,8 @@
 """Distances, kernels and dimension along the data."""
 
-from ._calibration import calibrate_softmax, median, softmax_likelihoods
+from ._calibration import calibrate_softmax, median, softmax, softmax_likelihoods
 from ._chosen_rows import choose_rows
-from ._diffusion import Diffusion, NeighborGraph
+from ._diffusion import NeighborGraph
 from ._dimension import IntrinsicDimension
 from ._distance_kernel import DistanceKernel
 from ._gaussian import Gaussian, spread_over
@@ -11,7 +11,6 @@ from ._graph_kernel import BlendedRidge, GraphKernel
 
 __all__ = [
     "BlendedRidge",
-    "Diffusion",
     "DistanceKernel",
     "Gaussian",
     "GeodesicMetric",
@@ -21,6 +20,7 @@ __all__ = [
     "calibrate_softmax",
     "choose_rows",
     "median",
+    "softmax",
     "softmax_likelihoods",
     "spread_over",
 ]

@@ -224,9 +224,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         X = self._validate(X, reset=True)
         _check_table_memory(X.shape[0], X.shape[0])
         table = self._fit(X, y).pairwise()
-        diagonal = table.diagonal().copy()
         symmetrize(table, n_jobs=self.n_jobs)
-        np.fill_diagonal(table, diagonal)
         return table
 
     def pairwise(self, X: MatrixLike = None, to: MatrixLike = None) -> Array:

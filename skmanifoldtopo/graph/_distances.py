@@ -59,6 +59,7 @@ def pairwise_distances(
             return table
     if is_square:
         symmetrize(table, n_jobs=n_jobs)
+        np.fill_diagonal(table, 0)
     return table
 
 
@@ -155,7 +156,6 @@ def symmetrize(table: Array, *, n_jobs: int | None = None) -> None:
     """Remove the rounding differences between the triangles of a square table, in place."""
     strips = range(0, len(table), 512)
     thread_map(lambda start: _mirror_rows(table, start, start + 512), strips, n_jobs=n_jobs)
-    np.fill_diagonal(table, 0)
 
 
 @kernel

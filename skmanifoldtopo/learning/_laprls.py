@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array
@@ -14,7 +13,7 @@ from .._utils import (
     encode_classes,
     power_of_two_scale,
 )
-from ..geometry import calibrate_softmax, softmax_likelihoods
+from ..geometry import calibrate_softmax, softmax, softmax_likelihoods
 from ._base import PartlyLabeledClassifier, labeled_rows
 from ._laprls_base import BaseLapRLS, with_shared_docs
 
@@ -139,7 +138,7 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
         probabilities : ndarray of shape (n_queries, n_classes)
             In the order of ``classes_``; each row sums to 1.
         """
-        return softmax(self._scores(X) * self._sharpness, axis=1)
+        return softmax(self._scores(X) * self._sharpness)
 
     def predict(self, X: MatrixLike) -> Array:
         """Return the class of highest score.

@@ -6,10 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from .._utils import (
-    MatrixLike,
-    check_int,
-)
+from .._utils import MatrixLike, check_int
 from ._results import Comparison, LabelCurve
 from ._trial import set_up_trial
 
