@@ -20,9 +20,9 @@ from skmanifoldtopo import (
     infer_topology,
     persistence,
 )
-from skmanifoldtopo.topology._inference import DOUBTS, MAX_SAMPLES, examine, infer
-from skmanifoldtopo.topology._inference_links import Settings
-from skmanifoldtopo.topology._inference_sample import draw_sample
+from skmanifoldtopo.topology._inference._counts import DOUBTS, MAX_SAMPLES, examine, infer
+from skmanifoldtopo.topology._inference._links import Settings
+from skmanifoldtopo.topology._inference._sample import draw_sample
 
 from .betti_shapes import CONDITIONS, HELD_OUT, TUNING, extruded, ring, sample
 from .data import point_clouds

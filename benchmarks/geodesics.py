@@ -6,7 +6,7 @@ from sklearn.datasets import make_swiss_roll
 from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 
 from skmanifoldtopo import GeodesicMetric
-from skmanifoldtopo.graph import NeighborIndex
+from skmanifoldtopo.neighbors import NeighborIndex
 
 from .data import fashion_mnist, mnist
 from .harness import best_time, print_table

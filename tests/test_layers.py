@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,9 @@ import skmanifoldtopo
 PACKAGE = Path(skmanifoldtopo.__file__).parent
 LAYERS = [
     ["_utils"],
+    ["_linalg"],
     ["datasets", "complexes", "trees"],
+    ["neighbors"],
     ["graph"],
     ["geometry"],
     ["topology"],
@@ -24,7 +27,7 @@ LAYER_OF = {name: level for level, names in enumerate(LAYERS) for name in names}
 
 def imported_modules(path):
     """Yield the dotted name, as a list, of everything that a source file imports."""
-    home = ["skmanifoldtopo", path.parent.name]
+    home = list(path.relative_to(PACKAGE.parent).parent.parts)
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
@@ -36,7 +39,7 @@ def imported_modules(path):
 
 @pytest.mark.parametrize("subpackage", sorted(p.parent.name for p in PACKAGE.glob("*/__init__.py")))
 def test_imports_point_down_and_use_no_private_names(subpackage):
-    for path in (PACKAGE / subpackage).glob("*.py"):
+    for path in (PACKAGE / subpackage).rglob("*.py"):
         for root, *rest in imported_modules(path):
             where = f"{path.name} imports {'.'.join([root, *rest])}"
             if root == "skmanifoldtopo" and rest[0] != subpackage:
@@ -47,6 +50,12 @@ def test_imports_point_down_and_use_no_private_names(subpackage):
                 assert not any(part.startswith("_") for part in set(rest) - {"_safe_indexing"}), (
                     where
                 )
+
+
+def test_no_folder_holds_over_sixteen_files():
+    for root in (PACKAGE, Path(__file__).parent):
+        sizes = Counter(path.parent for path in root.rglob("*.py"))
+        assert max(sizes.values()) <= 16, sizes.most_common(1)
 
 
 def test_importing_compiles_nothing_and_loads_no_optional_library():

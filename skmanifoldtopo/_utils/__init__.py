@@ -1,10 +1,11 @@
 """Input checks, labels, compilation, threads and the memory limit."""
 
+from ._compiled._jit import inline_kernel, inner_kernel, kernel, kernel_array, plain_kernel
+from ._compiled._lanes import fill_lanes, lane_bits, lane_squares, load_lanes, store_lanes
+from ._compiled._simd import aligned_zeros, trailing_zeros
 from ._exp import decay, to_gaussians
 from ._fields import modular_inverse
-from ._jit import inline_kernel, inner_kernel, kernel, kernel_array, plain_kernel
 from ._labels import encode_classes, split_labels
-from ._lanes import fill_lanes, lane_bits, lane_squares, load_lanes, store_lanes
 from ._lapack import call_lapack
 from ._memory import (
     MemoryLimitError,
@@ -20,12 +21,12 @@ from ._points import (
     check_fitted,
     check_points,
     check_zero_diagonal,
+    densify_if_cheap,
     power_of_two_scale,
     to_dense,
     validate_points,
 )
 from ._ridge_path import ridge_path
-from ._simd import aligned_zeros, trailing_zeros
 from ._typing import Array, MatrixLike
 from ._union_find import find_root
 
@@ -45,6 +46,7 @@ __all__ = [
     "check_real",
     "check_zero_diagonal",
     "decay",
+    "densify_if_cheap",
     "encode_classes",
     "fill_lanes",
     "find_root",

@@ -1,6 +1,6 @@
 """An exponential that loops can vectorise, as they cannot a call to the C library's."""
 
-from ._jit import inline_kernel, plain_kernel
+from ._compiled._jit import inline_kernel, plain_kernel
 from ._typing import Array
 
 _SERIES = (1 / 5040, 1 / 720, 1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0)

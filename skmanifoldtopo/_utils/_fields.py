@@ -1,6 +1,6 @@
 """Arithmetic in prime fields, for kernels."""
 
-from ._jit import kernel
+from ._compiled._jit import kernel
 
 
 @kernel

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._jit import kernel_array
+from ._compiled._jit import kernel_array
 from ._memory import check_memory
 from ._typing import Array, MatrixLike
 
@@ -93,6 +93,13 @@ def to_dense(X: MatrixLike) -> Array:
         "Reduce the columns first, for example with TruncatedSVD",
     )
     return X.toarray()
+
+
+def densify_if_cheap(X: MatrixLike) -> MatrixLike:
+    """Return sparse rows as a dense array where that is small, or faster to search."""
+    if sparse.issparse(X) and X.shape[0] * X.shape[1] <= max(2**22, 20 * X.nnz):
+        return to_dense(X)
+    return X
 
 
 def check_distances(distances: MatrixLike, *, square: bool = True) -> MatrixLike:

@@ -1,6 +1,6 @@
 """The one union-find, for kernels. A root is its own parent; to join, give one root the other."""
 
-from ._jit import inline_kernel
+from ._compiled._jit import inline_kernel
 from ._typing import Array
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from .._utils import Array, kernel
-from ..graph import squared_distance
+from ..neighbors import squared_distance
 
 _FEW_CLUSTERS = 16  # with more, scikit-learn's matrix products beat our plain loops
 _TIE = 1e-12  # of the squares that are compared

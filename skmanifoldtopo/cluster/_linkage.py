@@ -13,14 +13,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from .._utils import Array, kernel, row_blocks
-from ..graph import (
-    EUCLIDEAN,
-    NeighborIndex,
-    bridge_components,
-    pairwise_distances,
-    symmetric_graph,
-    take_rows,
-)
+from ..graph import bridge_components
+from ..neighbors import EUCLIDEAN, NeighborIndex, pairwise_distances, symmetric_graph, take_rows
 
 Cut: TypeAlias = tuple[Array, Array, float, float]
 

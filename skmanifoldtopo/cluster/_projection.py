@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from .._utils import Array, MatrixLike, check_points, check_real
-from ..graph import NeighborIndex, unique_rows
+from ..neighbors import NeighborIndex, unique_rows
 from ._clusterer import centred, check_clusterer, cluster_means, fit_copy
 from ._kmeans import fit_kmeans, is_plain_kmeans
 

@@ -6,12 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._utils import Array
-from ..graph import (
-    NeighborIndex,
-    farthest_points,
-    pairwise_distances,
-    take_rows,
-)
+from ..neighbors import NeighborIndex, farthest_points, pairwise_distances, take_rows
 from ..topology import persistence
 from ._linkage import cuts_from_all_pairs, cuts_from_neighbors
 

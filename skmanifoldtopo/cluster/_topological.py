@@ -20,7 +20,7 @@ from .._utils import (
     validate_points,
 )
 from ..complexes import minimal_f_vector
-from ..graph import NeighborIndex, take_rows, unique_rows
+from ..neighbors import NeighborIndex, take_rows, unique_rows
 from ._scales import trimmed_partitions, with_holes
 
 _LANDMARKS_BY_DEGREE = {1: 1000, 2: 400}

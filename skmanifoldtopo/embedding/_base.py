@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from .._linalg import orient
 from .._utils import Array, MatrixLike, check_int, is_auto
 from ..geometry import IntrinsicDimension
-from ..graph import NeighborTransformer, orient
+from ..neighbors import NeighborTransformer
 
 _GAP = 0.25  # between components, as a share of the widest
 

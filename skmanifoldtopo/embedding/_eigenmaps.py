@@ -5,15 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._linalg import smallest_eigenpairs
 from .._utils import Array, MatrixLike, check_option
-from ..graph import (
-    affinity_graph,
-    average_directions,
-    extension_shares,
-    laplacian,
-    local_scales,
-    smallest_eigenpairs,
-)
+from ..graph import affinity_graph, average_directions, extension_shares, laplacian, local_scales
 from ._base import SpectralTransformer
 
 WEIGHTS = ("binary", "connectivity", "heat")

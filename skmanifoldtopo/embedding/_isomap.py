@@ -9,6 +9,7 @@ from scipy.sparse.linalg import LinearOperator
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags, get_tags
 
+from .._linalg import largest_eigenpairs, orient
 from .._utils import (
     Array,
     MatrixLike,
@@ -22,7 +23,6 @@ from .._utils import (
     validate_points,
 )
 from ..geometry import GeodesicMetric
-from ..graph import largest_eigenpairs, orient
 from ._base import pad_columns, resolve_n_components
 
 _LARGEST_EXACT = 5000

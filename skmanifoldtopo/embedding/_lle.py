@@ -6,16 +6,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._utils import (
-    Array,
-    MatrixLike,
-    check_real,
-    kernel,
-    row_blocks,
-    thread_map,
-    to_dense,
-)
-from ..graph import csr_from_neighbors, extension_weights, local_scales, smallest_eigenpairs
+from .._linalg import smallest_eigenpairs
+from .._utils import Array, MatrixLike, check_real, kernel, row_blocks, thread_map, to_dense
+from ..graph import extension_weights, local_scales
+from ..neighbors import csr_from_neighbors
 from ._base import SpectralTransformer, refuse_precomputed
 
 

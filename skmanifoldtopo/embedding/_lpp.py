@@ -6,23 +6,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags, check_consistent_length
 
-from .._utils import (
-    Array,
-    MatrixLike,
-    check_int,
-    check_option,
-    encode_classes,
-    is_auto,
-)
-from ..graph import (
-    NeighborIndex,
-    NeighborTransformer,
-    laplacian,
-    orient,
-    principal_axes,
-    take_rows,
-    unique_rows,
-)
+from .._linalg import orient, principal_axes
+from .._utils import Array, MatrixLike, check_int, check_option, encode_classes, is_auto
+from ..graph import laplacian
+from ..neighbors import NeighborIndex, NeighborTransformer, take_rows, unique_rows
 from ._base import pad_columns, refuse_precomputed, resolve_n_components
 from ._eigenmaps import WEIGHTS, edge_weights
 

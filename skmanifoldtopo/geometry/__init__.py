@@ -2,7 +2,6 @@
 
 from ._calibration import calibrate_softmax, median, softmax, softmax_likelihoods
 from ._chosen_rows import choose_rows
-from ._diffusion import NeighborGraph
 from ._dimension import IntrinsicDimension
 from ._distance_kernel import DistanceKernel
 from ._gaussian import Gaussian, spread_over
@@ -16,7 +15,6 @@ __all__ = [
     "GeodesicMetric",
     "GraphKernel",
     "IntrinsicDimension",
-    "NeighborGraph",
     "calibrate_softmax",
     "choose_rows",
     "median",

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .._utils import Array, kernel, row_blocks, thread_map
-from ..graph import pairwise_distances
+from ..neighbors import pairwise_distances
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(5)
 _PANEL = 1.5  # in bandwidths

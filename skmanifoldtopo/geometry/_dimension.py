@@ -5,16 +5,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._utils import (
-    Array,
-    MatrixLike,
-    check_int,
-    check_option,
-    check_real,
-    row_blocks,
-    to_dense,
-)
-from ..graph import NeighborTransformer
+from .._utils import Array, MatrixLike, check_int, check_option, check_real, row_blocks, to_dense
+from ..neighbors import NeighborTransformer
 from . import _dimension_estimates as estimates
 
 _METHODS = ("mle", "twonn", "packing", "growth", "quantization", "covariance")

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._utils import Array, MatrixLike
-from ..graph import (
+from ..neighbors import (
     NeighborIndex,
     csr_from_neighbors,
     farthest_points,

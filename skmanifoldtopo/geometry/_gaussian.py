@@ -9,7 +9,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from .._utils import Array, MatrixLike, call_lapack, inline_kernel, plain_kernel, row_blocks
-from ..graph import EUCLIDEAN, check_table_memory, pairwise_distances
+from ..neighbors import EUCLIDEAN, check_table_memory, pairwise_distances
 
 # For these exp(-d) is positive definite, as exp(-d**2) is for the Euclidean distance.
 _LIKE_SQUARES = ("cityblock", "correlation", "cosine", "hamming", "l1", "manhattan", "sqeuclidean")

@@ -19,7 +19,7 @@ from .._utils import (
     is_auto,
     validate_points,
 )
-from ..graph import EUCLIDEAN, NeighborIndex, check_table_memory, take_rows, unique_rows
+from ..neighbors import EUCLIDEAN, NeighborIndex, check_table_memory, take_rows, unique_rows
 from ._chosen_rows import choose_rows
 from ._flat_space import FlatSpace, PosteriorSpace
 from ._graph_space import EdgeRule, GraphSpace

@@ -14,15 +14,16 @@ from .._utils import (
     check_int,
     check_memory,
     check_real,
+    densify_if_cheap,
     encode_classes,
     is_auto,
     power_of_two_scale,
     validate_points,
 )
-from ..graph import densify_if_cheap, symmetrize, take_rows, unique_rows
+from ..graph import AffinityGraph, Placement
+from ..neighbors import symmetrize, take_rows, unique_rows
 from ._blend import Blend, CalibratedBlend, weigh_for_values
 from ._chosen_rows import choose_rows
-from ._diffusion import NeighborGraph, Placement
 from ._gaussian import Gaussian
 from ._ridges import GraphPrior, Labels
 
@@ -143,7 +144,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         if weight == 1 or len(self._first_rows) == 1:
             weight = 1.0
         else:
-            graph = NeighborGraph(
+            graph = AffinityGraph(
                 points, n_neighbors, self.n_principal_axes, self.metric, self.n_jobs
             )
             self._prior, self.graph_ = (

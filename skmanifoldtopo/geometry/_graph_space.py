@@ -8,18 +8,20 @@ from scipy.sparse.csgraph import connected_components
 
 from .._utils import Array, MatrixLike, to_dense
 from ..graph import (
-    NeighborIndex,
     bridge_components,
+    extend_paths,
+    farthest_vertices,
+    shortest_paths,
+    truncated_paths,
+)
+from ..neighbors import (
+    NeighborIndex,
     csr_from_neighbors,
     csr_from_sorted_rows,
     estimate_dimension,
-    extend_paths,
-    farthest_vertices,
     keep_nearest,
     outermost_row,
-    shortest_paths,
     symmetric_graph,
-    truncated_paths,
 )
 from ._density import log_mean_density_power
 

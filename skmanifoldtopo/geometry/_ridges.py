@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
+from .._linalg import LaplacianSolver
 from .._utils import Array, MatrixLike, call_lapack
-from ..graph import LaplacianSolver, laplacian
+from ..graph import AffinityGraph, Diffusion, laplacian
 from ._calibration import median
-from ._diffusion import Diffusion, NeighborGraph
 from ._gaussian import Gaussian, spread_over
 
 RAW_RIDGE = 0.1
@@ -123,7 +123,7 @@ class RawRidge:
 class GraphPrior:
     """The graph kernel, with a range suited to the labelled vertices, if there are any."""
 
-    def __init__(self, graph: NeighborGraph, labeled: Array | None, order: Array) -> None:
+    def __init__(self, graph: AffinityGraph, labeled: Array | None, order: Array) -> None:
         self.graph = graph
         # Up to this many labels get a solve each, whose results fill at most 1 GiB a million rows.
         most_labels = min(max(2**27 // graph.n_vertices, 128), 512)
@@ -183,7 +183,7 @@ class GraphRidge:
         return prior.diffusion.apply(sources) + self._offset
 
 
-def _sum_on(graph: NeighborGraph, vertices: Array, values: Array) -> Array:
+def _sum_on(graph: AffinityGraph, vertices: Array, values: Array) -> Array:
     """Return each vertex's sum of the rows of ``values`` that lie on it."""
     sums = np.zeros((graph.n_vertices, values.shape[1]))
     np.add.at(sums, vertices, values)

@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse.csgraph import connected_components
 
 from .._utils import Array
-from ._neighbors import NeighborIndex
+from ..neighbors import NeighborIndex
 
 
 def bridge_components(

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+from .._linalg import csr_parts
 from .._utils import Array, plain_kernel
-from ._blocks import csr_parts
-from ._build import csr_from_neighbors
+from ..neighbors import csr_from_neighbors
 
 _SHARPNESS = 4.0
 _LARGEST_SQUARED_RATIO = 4.0  # so that an outlier's weights never underflow to zero

@@ -17,8 +17,7 @@ from .._utils import (
     row_blocks,
     thread_map,
 )
-from ._distances import check_table_memory, symmetrize
-from ._landmarks import first_largest
+from ..neighbors import check_table_memory, first_largest, symmetrize
 from ._path_kernels import (
     LANES,
     Edges,

@@ -1,7 +1,7 @@
 """Classifiers, regressors and the choice of rows to label."""
 
-from ._design import OptimalDesign
-from ._laprls import LapRLSClassifier, LapRLSRegressor
+from ._design._estimator import OptimalDesign
+from ._laprls._estimators import LapRLSClassifier, LapRLSRegressor
 from ._manifold_then_classify import ManifoldThenClassify
 from ._plugin import PluginClassifier
 

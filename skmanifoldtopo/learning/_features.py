@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from .._linalg import PrincipalAxes
 from .._utils import Array, MatrixLike, check_memory, check_real, is_auto
 from ..geometry import Gaussian, spread_over
-from ..graph import PrincipalAxes
 
 
 def check_feature_memory(n_rows: int, n_features: int, n_copies: int) -> None:

@@ -5,7 +5,7 @@ from sklearn.utils import _safe_indexing, indexable
 
 from .._utils import Array, MatrixLike, row_blocks, validate_points
 from ..geometry import GeodesicMetric
-from ..graph import csr_from_neighbors
+from ..neighbors import csr_from_neighbors
 
 
 def consistent_neighbor_count(codes: Array) -> int:

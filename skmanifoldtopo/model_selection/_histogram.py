@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils import Array, MatrixLike, power_of_two_scale
-from ..graph import NeighborIndex, unique_rows
+from ..neighbors import NeighborIndex, unique_rows
 from ..topology import as_items, check_clouds
 
 _MOST_CELLS = 256

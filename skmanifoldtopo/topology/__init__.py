@@ -1,16 +1,16 @@
 """Persistence, nerves, Betti numbers and features made from them."""
 
-from ._betti import betti_numbers, infer_topology
-from ._diagram_distances import bottleneck_distance, wasserstein_distance
-from ._diagrams import Diagrams, as_degrees
-from ._features import PersistenceFeatures
-from ._guarantees import confidence_band, nsw_sample_size
-from ._nerve import nerve
-from ._nerve_betti import NerveBetti
+from ._cech._nerve import nerve
+from ._diagrams._distances import bottleneck_distance, wasserstein_distance
+from ._diagrams._result import Diagrams, as_degrees
+from ._features._estimator import PersistenceFeatures
+from ._features._nerve_betti import NerveBetti
+from ._features._samples import as_items, check_clouds, holds_distances, nesting
+from ._inference._betti import betti_numbers, infer_topology
+from ._inference._guarantees import confidence_band, nsw_sample_size
+from ._inference._report import Bar, TopologyReport, UnreliableTopologyWarning
 from ._persistence import persistence
-from ._report import Bar, TopologyReport, UnreliableTopologyWarning
-from ._representatives import Chain
-from ._samples import as_items, check_clouds, holds_distances, nesting
+from ._rips._representatives import Chain
 
 __all__ = [
     "Bar",

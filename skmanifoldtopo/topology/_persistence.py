@@ -17,12 +17,12 @@ from .._utils import (
     to_dense,
 )
 from ..geometry import GeodesicMetric
-from ..graph import EUCLIDEAN, farthest_points
-from ._cech import cech_bars
-from ._diagrams import Diagrams
-from ._filtration import check_table_size, rips_filtration
-from ._rips import longest_last, rips_bars
-from ._rips_driver import scan_table
+from ..neighbors import EUCLIDEAN, farthest_points
+from ._cech._routes import cech_bars
+from ._diagrams._result import Diagrams
+from ._rips._driver import scan_table
+from ._rips._filtration import check_table_size, rips_filtration
+from ._rips._routes import longest_last, rips_bars
 
 
 def persistence(

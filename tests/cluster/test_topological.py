@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from skmanifoldtopo import TopologicalClustering
 from skmanifoldtopo.cluster._scales import trimmed_partitions
 from skmanifoldtopo.datasets import make_sphere
-from skmanifoldtopo.graph import NeighborIndex
+from skmanifoldtopo.neighbors import NeighborIndex
 
 
 def two_rings(rng, n_clutter=150):

@@ -5,15 +5,13 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from skmanifoldtopo.graph import (
-    NeighborIndex,
-    csr_from_neighbors,
     extend_paths,
     farthest_vertices,
     nearest_source,
     shortest_paths,
-    symmetric_graph,
     truncated_paths,
 )
+from skmanifoldtopo.neighbors import NeighborIndex, csr_from_neighbors, symmetric_graph
 
 
 @pytest.fixture(params=["surface", "curve", "split", "steep", "zeros", "random"])

@@ -1,0 +1,1 @@
+"""Coordinates on circles and tori."""

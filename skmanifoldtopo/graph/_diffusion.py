@@ -1,0 +1,145 @@
+"""The regularised Laplacian kernel of a neighbour graph, applied without ever being formed."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import effective_n_jobs
+from scipy.sparse.csgraph import connected_components
+
+from .._linalg import LaplacianSolver, PrincipalAxes, count_hops
+from .._utils import Array, MatrixLike, plain_kernel, row_blocks
+from ..neighbors import EUCLIDEAN, NeighborIndex, estimate_dimension
+from ._laplacian import extension_shares, laplacian, local_scales, shared_neighbor_graph
+
+_CACHED_ENTRIES = 2**17  # of a table of solutions that stays in the processor's cache
+
+
+class Placement(NamedTuple):
+    """Rows that are weighted sums of vertices; both arrays have a row for each."""
+
+    vertices: Array
+    weights: Array
+
+    @classmethod
+    def at(cls, vertices: Array) -> "Placement":
+        """Return the rows that are the given vertices."""
+        return cls(vertices[:, None], np.ones((len(vertices), 1)))
+
+    def read(self, values: Array) -> Array:
+        """Return each row's sum of a table that has a row for each vertex."""
+        sums = np.zeros((len(self.vertices), values.shape[1]))
+        _add_weighted_rows(self.vertices, self.weights, values, sums)
+        return sums
+
+    def sources(self, rows: slice, n_vertices: int) -> Array:
+        """Return a column of weights on the vertices for each of some rows."""
+        vertices = self.vertices[rows]
+        table = np.zeros((n_vertices, len(vertices)))
+        table[vertices, np.arange(len(vertices))[:, None]] = self.weights[rows]
+        return table
+
+
+@plain_kernel
+def _add_weighted_rows(vertices: Array, weights: Array, values: Array, sums: Array) -> None:
+    for row in range(len(sums)):
+        for position in range(vertices.shape[1]):
+            weight, vertex = weights[row, position], vertices[row, position]
+            for column in range(sums.shape[1]):
+                sums[row, column] += weight * values[vertex, column]
+
+
+class AffinityGraph:
+    """Weighted neighbours among two or more distinct rows, and the placing of new rows on them."""
+
+    def __init__(
+        self,
+        points: MatrixLike,
+        n_neighbors: int,
+        n_axes: int | None = 48,
+        metric: Any = "euclidean",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_vertices, self.n_jobs = points.shape[0], n_jobs
+        self.n_neighbors = min(n_neighbors, self.n_vertices - 1)
+        self._axes = None
+        if metric in EUCLIDEAN and n_axes is not None and n_axes < min(points.shape):
+            self._axes = PrincipalAxes(points, n_axes)
+            points = self._axes.project(points)
+        self._index = NeighborIndex(points, metric)
+        n_compared = min(2 * n_neighbors, self.n_vertices - 1)
+        distances, indices = self._index.kneighbors(n_compared, n_jobs=n_jobs)
+        self.dimension = estimate_dimension(distances)
+        self.scales = local_scales(distances[:, : self.n_neighbors])
+        self.weights = shared_neighbor_graph(distances, indices, self.n_neighbors)
+        self.degrees = np.add.reduceat(self.weights.data, self.weights.indptr[:-1])
+
+    def place(self, queries: MatrixLike) -> Placement:
+        """Return the weights with which each query averages the vertices."""
+        if self._axes is not None:
+            queries = self._axes.project(queries)
+        distances, indices = self._index.kneighbors(self.n_neighbors, queries, n_jobs=self.n_jobs)
+        shares = extension_shares(distances, indices, self.scales)
+        return Placement(np.ascontiguousarray(indices), shares)
+
+    def roughness(self, functions: Array) -> Array:
+        """Return ``functions.T @ L @ functions`` for the Laplacian L."""
+        matrix = laplacian(self.weights)
+        blocks = row_blocks(self.n_vertices, 8 * functions.shape[1], max_rows=2**14)
+        total = np.zeros((functions.shape[1],) * 2)
+        for rows in blocks:
+            total += functions[rows].T @ (matrix[rows] @ functions)
+        return total
+
+    def hops(self, sources: Array | None) -> Array:
+        """Return each vertex's hops to the sources, or to its component's remotest; -1 if none."""
+        if sources is None:
+            components = connected_components(self.weights, connection="strong")[1]
+            by_scale = np.argsort(-self.scales, kind="stable")
+            sources = by_scale[np.unique(components[by_scale], return_index=True)[1]]
+        return count_hops(self.weights, sources)
+
+
+class Diffusion:
+    """The kernel ``G D G``, where G inverts ``L + shift * D`` on functions of weighted mean 0."""
+
+    def __init__(self, graph: AffinityGraph, shift: float) -> None:
+        self.graph, self._mass = graph, shift * graph.degrees.sum()
+        self._solver = LaplacianSolver(laplacian(graph.weights, plus=shift * graph.degrees))
+
+    def _solve_once(self, sources: Array, scales: Array) -> Array:
+        """Return G times ``sources``, which is overwritten, with its rows scaled."""
+        totals = np.einsum("ij->j", sources)
+        solutions = self._solver.solve(sources, n_jobs=self.graph.n_jobs)
+        # The constant solves the system for the degrees, so its share can be taken off afterwards.
+        _shift_and_scale(solutions, totals / self._mass, scales)
+        return solutions
+
+    def apply(self, sources: Array) -> Array:
+        """Return the kernel times ``sources``, which is overwritten."""
+        degrees = self.graph.degrees
+        return self._solve_once(self._solve_once(sources, degrees), np.ones(len(degrees)))
+
+    def between(self, left: Placement, right: Placement) -> Array:
+        """Return the kernel between two sets, solving for the smaller one."""
+        is_flipped = len(left.vertices) < len(right.vertices)
+        table = np.empty((len(left.vertices), len(right.vertices)))
+        solved, read, columns = (left, right, table.T) if is_flipped else (right, left, table)
+        size = self.graph.n_vertices
+        width = 8 * max(_CACHED_ENTRIES // size // 8, 2 * effective_n_jobs(self.graph.n_jobs))
+        for block in row_blocks(columns.shape[1], 24 * max(size, len(columns)), max_rows=width):
+            columns[:, block] = read.read(self.apply(solved.sources(block, size)))
+        return table
+
+    def gram(self, vertices: Array) -> Array:
+        """Return the kernel among some vertices, from one solve each instead of two."""
+        sources = Placement.at(vertices).sources(slice(None), self.graph.n_vertices)
+        features = self._solve_once(sources, np.sqrt(self.graph.degrees))
+        return features.T @ features
+
+
+@plain_kernel
+def _shift_and_scale(table: Array, shifts: Array, scales: Array) -> None:
+    for row in range(len(table)):
+        scale = scales[row]
+        for column in range(len(shifts)):
+            table[row, column] = (table[row, column] - shifts[column]) * scale

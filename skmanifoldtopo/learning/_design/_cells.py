@@ -1,0 +1,173 @@
+"""Designs on a neighbour graph, solved on a few hundred cells of well-joined rows."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from scipy import linalg, sparse
+
+from ..._utils import Array, MatrixLike, call_lapack, plain_kernel
+from ...geometry import spread_over
+from ...graph import AffinityGraph
+from .._features import check_feature_memory
+from ._greedy import TIE, first_best, greedy_picks, typical_picks
+
+_SHIFT = 0.02  # shorter in range than the classifier's kernel, which spreads the picks out
+_FIRST_STAGE, _STAGE_GROWTH = 32, 4  # labels
+_ROWS_PER_LABEL, _ROWS_PER_CELL = 32, 8
+_N_AXES = 48
+_CELL_GROWTH = 1.3
+_CROWDING = 0.25  # what is left of a row's appeal for each labelled neighbour
+
+
+def graph_picks(
+    points: MatrixLike,
+    order: Array,
+    taken: Array,
+    criterion: str,
+    ridge: float,
+    n_neighbors: int,
+    n_cells: int | None,
+    n_jobs: int | None,
+) -> Iterator[int]:
+    """Yield the distinct rows that are not ``taken``, the most telling first.
+
+    Few labels can only resolve the coarse shape of the data, so the graph's rows and cells grow in
+    stages. A stage is fixed by the labels so far, never by how many more will be asked for.
+    ``order`` lists the rows in a way that does not depend on how they were given.
+    """
+    is_labeled = np.zeros(len(order), dtype=bool)
+    is_labeled[taken] = True
+    n_labels, stage_end, rows = len(taken), _FIRST_STAGE, order[:0]
+    # Principal axes remove noise, but repay their cost only where they drop most of the columns.
+    n_axes = _N_AXES if points.shape[1] > 2 * _N_AXES else None
+    while n_labels < len(order):
+        while stage_end <= n_labels:
+            stage_end *= _STAGE_GROWTH
+        count = min(n_cells or min(max(2 * stage_end, 128), 1024), len(order))
+        check_feature_memory(count, count, 3)
+        if len(rows) < len(order):
+            n_rows = max(_ROWS_PER_LABEL * stage_end, _ROWS_PER_CELL * count)
+            is_sampled = is_labeled.copy()
+            is_sampled[spread_over(order, n_rows)] = True
+            rows = order[is_sampled[order]]
+            weights = AffinityGraph(points[rows], n_neighbors, n_axes, n_jobs=n_jobs).weights
+        # The centred kernel of a single cell would be zero.
+        vertices = _picks_by_cell(weights, max(count, 2), is_labeled[rows], criterion, ridge)
+        for vertex in islice(vertices, stage_end - n_labels):
+            is_labeled[rows[vertex]] = True
+            n_labels += 1
+            yield rows[vertex]
+
+
+def _picks_by_cell(
+    weights: sparse.csr_array, n_cells: int, is_labeled: Array, criterion: str, ridge: float
+) -> Iterator[int]:
+    """Yield for each cell that the design asks for its best-joined vertex away from the labels."""
+    starts, ends = weights.indptr.astype(np.intp), weights.indices.astype(np.intp)
+    appeal = np.add.reduceat(weights.data, starts[:-1])
+    cells = find_cells(starts, ends, weights.data, appeal, n_cells)
+    sizes = np.bincount(cells)
+    between = np.zeros((len(sizes), len(sizes)))
+    _sum_between_cells(starts, ends, weights.data, cells, between)
+    features, taken = _cell_features(between), cells[is_labeled]
+    if criterion == "V":
+        wanted = typical_picks(features @ features.T, ridge, taken, sizes)
+    else:
+        wanted = greedy_picks(features, ridge * np.eye(len(sizes)), criterion, taken, sizes)
+    open_cells = np.where(is_labeled, -1, cells)
+    for vertex in np.flatnonzero(is_labeled):
+        appeal[ends[starts[vertex] : starts[vertex + 1]]] *= _CROWDING
+    for cell in wanted:
+        vertex = first_best(appeal, open_cells == cell)
+        yield vertex
+        open_cells[vertex] = -1
+        appeal[ends[starts[vertex] : starts[vertex + 1]]] *= _CROWDING
+
+
+def _cell_features(between: Array) -> Array:
+    """Return a root of the centred kernel ``G D G``, where G inverts ``L + shift * D``.
+
+    Its rows have unit length, so that no outlier is picked for its variance alone.
+    """
+    volumes = between.sum(axis=1)
+    factor = call_lapack(linalg.lapack.dpotrf, (np.diag((1 + _SHIFT) * volumes) - between).T)[0]
+    upper = call_lapack(linalg.lapack.dpotri, factor, overwrite_c=True)[0]
+    features = np.maximum(upper, upper.T, order="C")  # G has no negative entry
+    features -= 1 / (_SHIFT * volumes.sum())
+    features *= np.sqrt(volumes)
+    features /= np.sqrt(np.einsum("ij,ij->i", features, features))[:, None]
+    return features
+
+
+def find_cells(starts: Array, ends: Array, weights: Array, degrees: Array, n_cells: int) -> Array:
+    """Return each vertex's cell, numbered from the largest, given a graph's CSR arrays.
+
+    Cells are connected, but if the graph has too many components the smallest share the last.
+    """
+    n_vertices = len(degrees)
+    cells, sizes = np.arange(n_vertices), np.ones(n_vertices, dtype=np.intp)
+    scratch = cells.copy(), np.zeros(n_vertices), np.empty_like(cells)
+    _merge_cells(starts, ends, weights, n_cells, cells, sizes, degrees.copy(), *scratch)
+    numbers = np.full(n_vertices, n_cells - 1)
+    largest = np.argsort(-sizes, kind="stable")[:n_cells]
+    numbers[largest] = np.arange(len(largest))
+    return numbers[cells]
+
+
+@plain_kernel
+def _merge_cells(
+    starts: Array,
+    ends: Array,
+    weights: Array,
+    n_wanted: int,
+    cells: Array,
+    sizes: Array,
+    volumes: Array,
+    next_member: Array,
+    links: Array,
+    linked: Array,
+) -> None:
+    """Merge cells, small ones first, each into the neighbour with the most links for its volume.
+
+    ``next_member`` joins the vertices of each cell in a ring.
+    """
+    n_cells, most_members = len(cells), 1.0
+    while most_members < len(cells):
+        for cell in range(len(cells)):
+            if n_cells <= n_wanted:
+                return
+            if not 0 < sizes[cell] <= most_members:
+                continue
+            n_linked, member = 0, cell
+            for _ in range(sizes[cell]):
+                for edge in range(starts[member], starts[member + 1]):
+                    other = cells[ends[edge]]
+                    linked[n_linked] = other
+                    n_linked += (links[other] == 0) & (other != cell)
+                    links[other] += weights[edge]
+                member = next_member[member]
+            links[cell], host, strongest = 0, cell, 0.0
+            for position in range(n_linked):
+                other = linked[position]
+                strength, links[other] = links[other] / volumes[other], 0
+                if strength > strongest * (1 + TIE):
+                    host, strongest = other, strength
+            if host == cell:
+                continue
+            for _ in range(sizes[cell]):
+                cells[member], member = host, next_member[member]
+            next_member[cell], next_member[host] = next_member[host], next_member[cell]
+            sizes[host], sizes[cell] = sizes[host] + sizes[cell], 0
+            volumes[host] += volumes[cell]
+            n_cells -= 1
+        most_members = max(most_members + 1, most_members * _CELL_GROWTH)
+
+
+@plain_kernel
+def _sum_between_cells(
+    starts: Array, ends: Array, weights: Array, cells: Array, between: Array
+) -> None:
+    for vertex in range(len(cells)):
+        for edge in range(starts[vertex], starts[vertex + 1]):
+            between[cells[vertex], cells[ends[edge]]] += weights[edge]

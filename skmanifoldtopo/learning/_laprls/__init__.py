@@ -1,0 +1,1 @@
+"""Laplacian regularised least squares."""

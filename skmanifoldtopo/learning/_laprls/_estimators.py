@@ -1,0 +1,272 @@
+"""Laplacian regularised least squares."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags, check_array
+
+from ..._utils import Array, MatrixLike, encode_classes, power_of_two_scale
+from ...geometry import calibrate_softmax, softmax, softmax_likelihoods
+from .._base import PartlyLabeledClassifier, labeled_rows
+from ._fit import BaseLapRLS, with_shared_docs
+
+_SHARPNESSES = 2.0 ** np.arange(9)
+
+
+@with_shared_docs
+class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
+    """Least squares on class indicators, kept smooth along a neighbour graph of all rows.
+
+    It minimises the squared error on the labelled rows plus ``graph_weight * f' L f`` plus
+    ``alpha * |f|**2``, where L is the graph's Laplacian (Belkin, Niyogi and Sindhwani, 2006). The
+    result is an ordinary linear or RBF function, so prediction needs no graph.
+    :class:`ManifoldThenClassify` is usually more accurate.
+
+    Parameters
+    ----------
+    {parameters}
+    unlabeled : "auto", None or a label, default="auto"
+        The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted classes.
+    {attributes}
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_moons
+    >>> from skmanifoldtopo import LapRLSClassifier
+    >>> X, y = make_moons(300, noise=0.05, shuffle=False, random_state=0)
+    >>> few = np.full(300, -1)
+    >>> few[[0, 150]] = y[[0, 150]]
+    >>> LapRLSClassifier(unlabeled=-1).fit(X, few).score(X, y)
+    1.0
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: str = "rbf",
+        alpha: float | str = "auto",
+        graph_weight: float | str = "auto",
+        gamma: float | str = "auto",
+        n_neighbors: int = 10,
+        n_components: int | str = "auto",
+        n_jobs: int | None = None,
+        unlabeled: Any = "auto",
+    ) -> None:
+        super().__init__(
+            kernel=kernel,
+            alpha=alpha,
+            graph_weight=graph_weight,
+            gamma=gamma,
+            n_neighbors=n_neighbors,
+            n_components=n_components,
+            n_jobs=n_jobs,
+        )
+        self.unlabeled = unlabeled
+
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
+        """Fit one function for each class.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows, labelled or not.
+        y : array-like of shape (n_samples,)
+            Classes, and the marker for unlabelled rows.
+
+        Returns
+        -------
+        self : LapRLSClassifier
+            The fitted estimator.
+        """
+        labeled, self.classes_, codes = encode_classes(y, self.unlabeled)
+        has_peer = np.bincount(codes)[codes] > 1
+
+        def loss(trials: Array, judges: Array) -> Array:
+            usable = has_peer[judges]
+            fits = softmax_likelihoods(trials[:, usable], codes[judges[usable]], _SHARPNESSES)
+            return -np.logaddexp.reduce(fits, axis=1)
+
+        indicators = (codes[:, None] == np.arange(len(self.classes_))).astype(float)
+        judges, held_out, typical = self._fit(X, labeled, indicators, loss)
+        usable = has_peer[judges]
+        self._sharpness = calibrate_softmax(typical, held_out[usable], codes[judges[usable]])
+        is_binary = len(self.classes_) == 2
+        self._set_linear_function(slice(int(is_binary), None), 2.0)
+        if self.kernel == "linear":
+            self.intercept_ -= 1
+        return self
+
+    def decision_function(self, X: MatrixLike) -> Array:
+        """Return the fitted functions, whose targets were +1 in a class and -1 outside it.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Fitted or new rows.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_queries,) or (n_queries, n_classes)
+            With two classes, that of the second alone.
+        """
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else 2 * scores - 1
+
+    def predict_proba(self, X: MatrixLike) -> Array:
+        """Return a softmax of the scores, calibrated on held-out labels.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Fitted or new rows.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_queries, n_classes)
+            In the order of ``classes_``; each row sums to 1.
+        """
+        return softmax(self._scores(X) * self._sharpness)
+
+    def predict(self, X: MatrixLike) -> Array:
+        """Return the class of highest score.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Fitted or new rows.
+
+        Returns
+        -------
+        y : ndarray of shape (n_queries,)
+            Classes.
+        """
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+@with_shared_docs
+class LapRLSRegressor(RegressorMixin, BaseLapRLS):
+    """Kernel ridge regression that is kept smooth along a neighbour graph of all rows.
+
+    It minimises the squared error on the labelled rows plus ``graph_weight * f' L f`` plus
+    ``alpha * |f|**2``, where L is the graph's Laplacian (Belkin, Niyogi and Sindhwani, 2006). NaN
+    in ``y`` marks an unlabelled row.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    Twenty values are enough to read the position along a Swiss roll.
+
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_swiss_roll
+    >>> from skmanifoldtopo import LapRLSRegressor
+    >>> X, position = make_swiss_roll(1000, random_state=0)
+    >>> few = np.where(np.arange(1000) < 20, position, np.nan)
+    >>> LapRLSRegressor().fit(X, few).score(X, position) > 0.9
+    True
+    """
+
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
+        """Fit the function.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Rows, labelled or not.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            Values, and NaN for unlabelled rows.
+
+        Returns
+        -------
+        self : LapRLSRegressor
+            The fitted estimator.
+        """
+        labeled, values = _split_values(y)
+        self._unit, self._columns = (
+            power_of_two_scale(values),
+            slice(None) if values.ndim > 1 else 0,
+        )
+        targets = values.reshape(len(values), -1) / self._unit
+
+        def loss(trials: Array, judges: Array) -> Array:
+            errors = np.mean((trials - targets[judges]) ** 2, axis=(1, 2))
+            return len(judges) / 2 * np.log(errors + 1e-30)
+
+        self._fit(X, labeled, targets, loss)
+        self._set_linear_function(self._columns, self._unit)
+        return self
+
+    def predict(self, X: MatrixLike) -> Array:
+        """Return the fitted function.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Fitted or new rows.
+
+        Returns
+        -------
+        y : ndarray of shape (n_queries,) or (n_queries, n_targets)
+            Values.
+        """
+        return self._scores(X)[:, self._columns] * self._unit
+
+    def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
+        """Return the coefficient of determination on the labelled rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Test rows.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            Their values. Rows of NaN are ignored.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights.
+
+        Returns
+        -------
+        score : float
+            R squared.
+        """
+        labeled, values = _split_values(y)
+        weights = None if sample_weight is None else labeled_rows(sample_weight, labeled)
+        return r2_score(values, self.predict(labeled_rows(X, labeled)), sample_weight=weights)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def _split_values(y: MatrixLike) -> tuple[Array, Array]:
+    """Return the mask of rows that have values, and those values."""
+    if y is None:
+        raise ValueError("LapRLSRegressor requires y to be passed, but the target y is None.")
+    values = check_array(
+        y, dtype=float, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y"
+    )
+    missing = np.isnan(values).reshape(len(values), -1)
+    labeled = ~missing.all(axis=1)
+    if not labeled.any():
+        raise ValueError("y has no labelled row: every value is NaN. Give at least one a value.")
+    if missing[labeled].any():
+        raise ValueError(
+            f"Row {np.argmax(labeled & missing.any(axis=1))} of y has NaN for some targets only. "
+            "Fit one model for each target, or set the whole row to NaN."
+        )
+    return labeled, values[labeled]

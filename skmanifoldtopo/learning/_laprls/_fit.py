@@ -1,0 +1,208 @@
+"""The fit that the LapRLS classifier and regressor share."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags, check_consistent_length
+
+from ..._utils import (
+    Array,
+    MatrixLike,
+    check_fitted,
+    check_int,
+    check_option,
+    densify_if_cheap,
+    is_auto,
+    to_gaussians,
+    validate_points,
+)
+from ...geometry import Gaussian, median, spread_over
+from ...graph import AffinityGraph
+from ...neighbors import pairwise_distances, unique_rows
+from .._features import (
+    GaussianFeatures,
+    KernelColumns,
+    LinearFeatures,
+    check_feature_memory,
+    number_or_none,
+)
+from ._penalties import LaplacianLeastSquares, choose_penalties
+
+_MOST_JUDGES = 500  # labelled rows whose leave-one-out loss chooses the penalties
+_N_TYPICAL = 8  # further rows on which the prior's variance is measured
+
+_PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
+        The kind of function.
+    alpha : float or "auto", default="auto"
+        Weight of the squared norm, as in :class:`~sklearn.kernel_ridge.KernelRidge`.
+    graph_weight : float or "auto", default="auto"
+        Weight of the roughness along the graph. 0 is kernel ridge regression on centred targets.
+        Under "auto" leave-one-out on the labelled rows chooses ``alpha``, and between 0 and a
+        multiple of ``alpha`` that grows with the rows for each label.
+    gamma : float or "auto", default="auto"
+        The RBF kernel is ``exp(-gamma * distance**2)``. "auto" is 2 over the mean squared distance,
+        and with a graph term up to 16 times that where the centres lie close enough.
+    n_neighbors : int, default=10
+        Neighbours of each row in the graph, which is that of :class:`GraphKernel`.
+    n_components : int or "auto", default="auto"
+        Most RBF centres, labelled rows first, or most principal axes. The fit is exact if no more
+        are needed. "auto" is the number of labels, but at least 1,000 and at most 2,048.
+    n_jobs : int, default=None
+        Number of threads for the neighbour search."""
+
+_ATTRIBUTES = """alpha_, graph_weight_, gamma_ : float
+        The values in use.
+    graph_ : scipy.sparse.csr_array of shape (n_vertices, n_vertices) or None
+        Edge weights between the distinct rows; None under ``graph_weight=0``.
+    vertices_ : ndarray of shape (n_samples,)
+        The vertex of each fitted row.
+    coef_, intercept_ : ndarray
+        The linear function, under ``kernel="linear"`` only.
+    n_features_in_ : int
+        Number of columns seen in ``fit``."""
+
+
+def with_shared_docs(estimator: Any) -> Any:
+    """Fill a class docstring's gaps with the parameters and attributes of both."""
+    estimator.__doc__ = (estimator.__doc__ or "").format(
+        parameters=_PARAMETERS, attributes=_ATTRIBUTES
+    )
+    return estimator
+
+
+class BaseLapRLS(BaseEstimator):
+    def __init__(
+        self,
+        *,
+        kernel: str = "rbf",
+        alpha: float | str = "auto",
+        graph_weight: float | str = "auto",
+        gamma: float | str = "auto",
+        n_neighbors: int = 10,
+        n_components: int | str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.kernel = kernel
+        self.alpha = alpha
+        self.graph_weight = graph_weight
+        self.gamma = gamma
+        self.n_neighbors = n_neighbors
+        self.n_components = n_components
+        self.n_jobs = n_jobs
+
+    def _fit(
+        self, X: MatrixLike, labeled: Array, targets: Array, loss: Callable[[Array, Array], Array]
+    ) -> tuple[Array, Array, Array]:
+        """Return the judges among the labels, their held-out scores, and typical rows' scores."""
+        check_option(self.kernel, "kernel", ("rbf", "linear"))
+        alpha = number_or_none(self.alpha, "alpha", above=0)
+        graph_weight = number_or_none(self.graph_weight, "graph_weight", at_least=0)
+        n_neighbors = check_int(self.n_neighbors, "n_neighbors")
+        X = validate_points(self, X, reset=True, keep_sparse=True)
+        check_consistent_length(X, labeled)
+        first, self.vertices_ = unique_rows(X)
+        if len(first) < 2:
+            raise ValueError("X holds 1 sample, or copies of it. Pass at least two distinct rows.")
+        points, vertices = densify_if_cheap(X[first]), self.vertices_[labeled]
+        known, has_graph = np.flatnonzero(np.bincount(vertices)), graph_weight != 0
+        count = self._count_features(points, len(known), has_graph)
+        gaussian = Gaussian(points, "euclidean", self.n_jobs)
+        self._map, values = self._feature_map(gaussian, known, count, has_graph)
+        centres = self._map.centres if isinstance(self._map, KernelColumns) else None
+        # A linear function gets a free intercept; the Gaussian kernel has none, as in KernelRidge.
+        origin = np.zeros(values.shape[1])
+        if self.kernel == "linear":
+            origin = values[vertices].mean(axis=0)
+            values -= origin
+        graph = AffinityGraph(points, n_neighbors, n_jobs=self.n_jobs) if has_graph else None
+        self.graph_ = None if graph is None else graph.weights
+        problem = LaplacianLeastSquares(values, centres, graph)
+        mean, unit = targets.mean(axis=0), self._map.unit
+        order = np.lexsort((*targets.T, gaussian.ranks[vertices]))
+        judges = spread_over(order, _MOST_JUDGES)
+        penalties = choose_penalties(
+            problem,
+            vertices[judges],
+            targets[judges] - mean,
+            spread_over(gaussian.order, _N_TYPICAL),
+            len(first) / len(known),
+            (alpha and alpha / unit / unit, graph_weight),
+            lambda scores: loss(scores + mean, judges),
+            has_intercept=self.kernel == "linear",
+        )
+        self.alpha_ = alpha or penalties.alpha * unit * unit
+        self.graph_weight_ = graph_weight or float(penalties.graph_weight)
+        weights = problem.solve(vertices[order], targets[order] - mean, penalties)
+        self._map.combine(weights)
+        self._offset = mean - origin @ weights
+        typical = (values @ weights)[spread_over(gaussian.order, 128)]
+        return judges, penalties.held_out + mean, typical + mean
+
+    def _count_features(self, points: MatrixLike, n_labels: int, has_graph: bool) -> int:
+        """Return the most features to use, or refuse them before any work is done."""
+        count = min(max(n_labels, 1000), 2048)
+        if not is_auto(self.n_components):
+            count = check_int(self.n_components, 'n_components, unless "auto",')
+        n_rows = points.shape[0]
+        if self.kernel == "linear":
+            count = min(count, n_rows - 1, points.shape[1])
+        else:
+            count = min(count, n_rows if has_graph else n_labels)
+        check_feature_memory(n_rows, count, 3 if self.kernel == "linear" else 0)
+        return count
+
+    def _feature_map(
+        self, gaussian: Gaussian, known: Array, count: int, has_graph: bool
+    ) -> tuple[LinearFeatures | GaussianFeatures | KernelColumns, Array]:
+        """Return the map, and its values at every vertex."""
+        gamma, points = number_or_none(self.gamma, "gamma", above=0), gaussian.points
+        if has_graph and self.kernel == "rbf":
+            # A wide kernel cannot bend round thin shapes, and a narrow one ripples between centres.
+            centres = np.sort(spread_over(gaussian.order, max(count, 2)))
+            table = pairwise_distances(points[centres], n_jobs=self.n_jobs)
+            np.fill_diagonal(table, np.inf)
+            spacing = median(table.min(axis=1))
+            np.fill_diagonal(table, 0)
+            gaussian.width = min(max(6 * spacing, gaussian.width / 4), gaussian.width)
+        self.gamma_ = gamma or 1 / gaussian.width / gaussian.width
+        features: LinearFeatures | GaussianFeatures
+        if self.kernel == "linear":
+            features = LinearFeatures(points, count)
+        elif count < (points.shape[0] if has_graph else len(known)):
+            features = GaussianFeatures(gaussian, gamma, count, known)
+        elif has_graph:
+            return KernelColumns(gaussian, gamma, centres), to_gaussians(table, gaussian.width)
+        else:
+            return KernelColumns(gaussian, gamma, known), gaussian.kernel(points, known)
+        return features, features.expand(points)
+
+    def _scores(self, X: MatrixLike) -> Array:
+        check_fitted(self, "alpha_")
+        X = validate_points(self, X, reset=False, keep_sparse=True)
+        return self._map.expand(X) + self._offset
+
+    def _set_linear_function(self, columns: Any, factor: float) -> None:
+        """Express the chosen columns of the scores, times ``factor``, in the user's coordinates."""
+        for name in ("coef_", "intercept_"):
+            self.__dict__.pop(name, None)
+        if isinstance(self._map, LinearFeatures):
+            at_origin = self._map.expand(np.zeros((1, self.n_features_in_)))[0] + self._offset
+            self.coef_ = factor * self._map.slopes().T[columns]
+            self.intercept_ = factor * at_origin[columns]
+
+    def raw_baseline(self) -> Self:
+        """Return an unfitted twin that uses the raw metric alone.
+
+        Returns
+        -------
+        twin : estimator
+            The same settings with ``graph_weight=0``.
+        """
+        return clone(self).set_params(graph_weight=0.0)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,206 @@
+"""Distances between rows that keep their digits at any offset and in any unit."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import metrics
+
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_memory,
+    densify_if_cheap,
+    fill_lanes,
+    kernel,
+    lane_squares,
+    load_lanes,
+    plain_kernel,
+    power_of_two_scale,
+    row_blocks,
+    store_lanes,
+    thread_map,
+    to_dense,
+)
+
+EUCLIDEAN = ("euclidean", "l2", "minkowski", "nan_euclidean")
+_TAKE_SPARSE = ("cityblock", "cosine", "l1", "manhattan")
+_BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+_LANES, _STRIP = 32, 128
+_MOST_COLUMNS_FOR_DIFFERENCES = 64  # above this a matrix product is faster
+# A squared distance under this share of the squared norms has lost too many digits to cancellation.
+_CANCELLATION = 1e-3
+
+
+def pairwise_distances(
+    X: MatrixLike,
+    Y: MatrixLike = None,
+    *,
+    metric: Any = "euclidean",
+    n_jobs: int | None = None,
+) -> Array:
+    """Return the distances from the rows of ``X`` to those of ``Y``.
+
+    Without ``Y`` the table is exactly symmetric with a zero diagonal. Metrics that have fitted
+    parameters ("seuclidean", "mahalanobis") take them from ``Y``, so no row depends on its batch.
+    """
+    if metric == "precomputed":
+        return X
+    is_square = Y is None
+    Y = X if is_square else Y
+    check_table_memory(X.shape[0], Y.shape[0])
+    X, Y = densify_if_cheap(X), densify_if_cheap(Y)
+    if metric not in EUCLIDEAN:
+        table = _other_distances(X, Y, metric)
+    elif sparse.issparse(X) or sparse.issparse(Y):
+        table = _sparse_euclidean(sparse.csr_array(X), sparse.csr_array(Y))
+    else:
+        table = _dense_euclidean(X, Y, n_jobs)
+        if X.shape[1] <= _MOST_COLUMNS_FOR_DIFFERENCES:
+            return table
+    if is_square:
+        symmetrize(table, n_jobs=n_jobs)
+        np.fill_diagonal(table, 0)
+    return table
+
+
+def check_table_memory(n_rows: int, n_columns: int) -> None:
+    """Refuse a dense table of distances that passes the memory limit."""
+    check_memory(
+        8.0 * n_rows * n_columns,
+        f"A table of {n_rows:,} x {n_columns:,} distances",
+        'Set n_landmarks, or GeodesicMetric\'s output="neighbors"',
+    )
+
+
+def safe_unit(*arrays: MatrixLike) -> float:
+    """Return a power of two to divide by, so that squares neither overflow nor vanish."""
+    unit = max(map(power_of_two_scale, arrays))
+    return 1.0 if 1e-100 < unit < 1e100 else unit
+
+
+def typical_row(X: Array) -> Array:
+    """Return a centre made of values from ``X``, so that whole numbers stay whole when centred."""
+    sample = X[:: max(1, len(X) // 31)]
+    return np.sort(sample, axis=0)[len(sample) // 2]
+
+
+def _dense_euclidean(X: Array, Y: Array, n_jobs: int | None) -> Array:
+    is_square = X is Y
+    unit = safe_unit(Y)
+    if unit != 1:
+        X, Y = X / unit, Y / unit
+    X, Y = np.ascontiguousarray(X), np.ascontiguousarray(Y)
+    blocks = row_blocks(len(X), 0, max_rows=2**22 // (Y.size + 1) + 128)
+    if X.shape[1] <= _MOST_COLUMNS_FOR_DIFFERENCES:
+        table = np.empty((len(X), len(Y)))
+        thread_map(lambda rows: _differences(X[rows], Y, table[rows]), blocks, n_jobs=n_jobs)
+    else:
+        center = typical_row(Y)
+        right = Y - center
+        left = right if is_square else X - center  # numpy halves the work for A @ A.T
+        table = left @ right.T
+        x_norms, y_norms = (np.einsum("ij,ij->i", side, side) for side in (left, right))
+        thread_map(
+            lambda rows: _products_to_distances(table[rows], X[rows], Y, x_norms[rows], y_norms),
+            blocks,
+            n_jobs=n_jobs,
+        )
+    return table if unit == 1 else np.multiply(table, unit, out=table)
+
+
+def _sparse_euclidean(X: sparse.csr_array, Y: sparse.csr_array) -> Array:
+    unit = safe_unit(Y)
+    X, Y = X / unit, Y / unit
+    x_norms, y_norms = X.power(2).sum(axis=1), Y.power(2).sum(axis=1)
+    table = np.empty((X.shape[0], Y.shape[0]))
+    transposed = Y.T.tocsr()
+    for rows in row_blocks(X.shape[0], 40 * Y.shape[0], max_rows=512):
+        norms = x_norms[rows, None] + y_norms
+        squares = norms - 2 * (X[rows] @ transposed).toarray()
+        i, j = np.nonzero(squares < _CANCELLATION * norms)
+        squares[i, j] = (X[rows][i] - Y[j]).power(2).sum(axis=1)
+        table[rows] = np.sqrt(squares) * unit
+    return table
+
+
+def _other_distances(X: MatrixLike, Y: MatrixLike, metric: Any) -> Array:
+    if metric not in _TAKE_SPARSE:
+        X, Y = to_dense(X), to_dense(Y)
+    if metric in _BOOLEAN:
+        X, Y = X.astype(bool), Y.astype(bool)
+    if metric == "cosine":  # scikit-learn takes rows of tiny norm for zero
+        X, Y = X / power_of_two_scale(Y), Y / power_of_two_scale(Y)
+    parameters = {}
+    if metric == "seuclidean":
+        variances = Y.var(axis=0, ddof=1)
+        parameters["V"] = np.where(variances > 0, variances, np.inf)
+    elif metric == "mahalanobis":
+        parameters["VI"] = np.linalg.pinv(np.atleast_2d(np.cov(Y.T)), hermitian=True)
+    table = metrics.pairwise_distances(X, Y, metric=metric, **parameters)
+    if not np.isfinite(table).all() or table.min(initial=0) < 0:
+        raise ValueError(
+            f"metric={metric!r} gives a NaN, infinite or negative distance on these rows, as it "
+            "may on constant or all-zero ones. Drop those rows or choose another metric."
+        )
+    return np.ascontiguousarray(table, dtype=np.float64)
+
+
+def symmetrize(table: Array, *, n_jobs: int | None = None) -> None:
+    """Remove the rounding differences between the triangles of a square table, in place."""
+    strips = range(0, len(table), 512)
+    thread_map(lambda start: _mirror_rows(table, start, start + 512), strips, n_jobs=n_jobs)
+
+
+@kernel
+def _mirror_rows(table: Array, start: int, stop: int) -> None:
+    """Copy the upper triangle's columns ``start:stop`` into the lower triangle, tile by tile."""
+    stop = min(stop, len(table))
+    for tile in range(0, stop, 128):
+        for row in range(max(start, tile), stop):
+            for column in range(tile, min(tile + 128, row)):
+                table[row, column] = table[column, row]
+
+
+@kernel
+def _differences(X: Array, Y: Array, table: Array) -> None:
+    """Fill ``table`` with distances, a strip of ``Y`` at a time, transposed to fill SIMD lanes."""
+    n_features = X.shape[1]
+    strip, sums = np.zeros((_STRIP // _LANES, n_features, _LANES)), np.empty(_STRIP)
+    for start in range(0, len(Y), _STRIP):
+        width = min(_STRIP, len(Y) - start)
+        for other in range(width):
+            for feature in range(n_features):
+                strip[other // _LANES, feature, other % _LANES] = Y[start + other, feature]
+        for row in range(len(X)):
+            for tile in range(-(-width // _LANES)):
+                total = fill_lanes(0.0, _LANES)
+                for feature in range(n_features):
+                    gap = load_lanes(strip, tile * n_features + feature, _LANES) - X[row, feature]
+                    total = total + lane_squares(gap)  # so that swapping two axes keeps a tie
+                store_lanes(sums, tile, total)
+            for other in range(np.uint64(width)):
+                table[row, np.uint64(start) + other] = np.sqrt(sums[other])
+
+
+@plain_kernel(fastmath={"reassoc", "contract"})
+def squared_distance(X: Array, row: int, Y: Array, other: int) -> float:
+    """Return the squared distance between ``X[row]`` and ``Y[other]``, from differences."""
+    total = 0.0
+    for feature in range(X.shape[1]):
+        difference = X[row, feature] - Y[other, feature]
+        total += difference * difference
+    return total
+
+
+@kernel
+def _products_to_distances(
+    table: Array, X: Array, Y: Array, x_norms: Array, y_norms: Array
+) -> None:
+    for row in range(len(X)):
+        for other in range(len(Y)):
+            norms = x_norms[row] + y_norms[other]
+            square = norms - 2 * table[row, other]
+            if square < _CANCELLATION * norms:
+                square = squared_distance(X, row, Y, other)
+            table[row, other] = np.sqrt(square)

@@ -1,0 +1,107 @@
+"""Distinct rows, in an order that does not depend on how they were given."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._utils import Array, MatrixLike, densify_if_cheap, inline_kernel, kernel, power_of_two_scale
+
+
+def unique_rows(X: MatrixLike, metric: Any = "euclidean") -> tuple[Array, Array]:
+    """Return the first copy of each distinct row, and each row's position among those.
+
+    Coordinates come in lexicographic order, so a tie that is broken by position is broken in the
+    same way however the rows were shuffled. Precomputed rows keep their order.
+    """
+    if metric == "precomputed":
+        return _unique_precomputed(X)
+    X = densify_if_cheap(X)
+    if metric == "cosine":
+        X = unit_rows(X)
+        X = X if sparse.issparse(X) else X.round(13)  # parallel rows differ by rounding
+    if sparse.issparse(X):
+        return _unique_sparse(X)
+    order = np.argsort(X[:, 0])
+    leading, inverse = X[order, 0], np.empty_like(order)
+    if (leading[1:] != leading[:-1]).all():
+        inverse[order] = np.arange(len(X))
+        return order, inverse
+    is_new = np.ones(len(X), dtype=bool)
+    order = _sort_rows(np.ascontiguousarray(X), order, np.empty_like(order), is_new)
+    inverse[order] = np.cumsum(is_new) - 1
+    return np.minimum.reduceat(order, np.flatnonzero(is_new)), inverse
+
+
+def take_rows(X: MatrixLike, rows: Array, metric: Any = "euclidean") -> MatrixLike:
+    """Return the chosen rows, and the same columns if ``X`` holds precomputed distances."""
+    chosen = X[rows] if sparse.issparse(X) else X.take(rows, axis=0)  # twice as fast as indexing
+    return chosen[:, rows] if metric == "precomputed" else chosen
+
+
+def unit_rows(X: MatrixLike) -> MatrixLike:
+    """Scale rows to length 1, so that half a squared distance is the cosine distance.
+
+    All-zero rows get an extra axis of their own, at cosine distance 1 from every other row.
+    """
+    X = X / power_of_two_scale(X)
+    norms = np.sqrt((X * X).sum(axis=1))[:, None]
+    is_zero = norms == 0
+    if sparse.issparse(X):
+        return sparse.hstack([X / (norms + is_zero), sparse.csr_array(is_zero)], format="csr")
+    return np.hstack([X / (norms + is_zero), is_zero])
+
+
+def _unique_precomputed(distances: MatrixLike) -> tuple[Array, Array]:
+    twin = np.arange(distances.shape[0])
+    if not sparse.issparse(distances):
+        twin = np.minimum(twin, distances.argmin(axis=1))
+    return group_twins(twin)
+
+
+def group_twins(twin: Array) -> tuple[Array, Array]:
+    """Do as :func:`unique_rows`, given for each row an earlier copy of it, or else itself."""
+    while (twin != twin[twin]).any():
+        twin = twin[twin]
+    return np.unique(twin, return_inverse=True)
+
+
+def _unique_sparse(X: MatrixLike) -> tuple[Array, Array]:
+    X = sparse.csr_array(X, copy=True)
+    X.sum_duplicates()
+    X.eliminate_zeros()
+    keys = [X.indices[a:b].tobytes() + X.data[a:b].tobytes() for a, b in pairwise(X.indptr)]
+    return np.unique(np.array(keys, dtype=object), return_index=True, return_inverse=True)[1:]
+
+
+@inline_kernel
+def _precedes(X: Array, row: int, other: int) -> bool:
+    for feature in range(X.shape[1]):
+        if X[row, feature] != X[other, feature]:
+            return X[row, feature] < X[other, feature]
+    return False
+
+
+@kernel
+def _sort_rows(X: Array, order: Array, merged: Array, is_new: Array) -> Array:
+    """Merge-sort ``order`` by whole rows, and mark those that differ from the one before."""
+    n_rows, width = len(order), 1
+    while width < n_rows:
+        for start in range(0, n_rows, 2 * width):
+            middle, stop = min(start + width, n_rows), min(start + 2 * width, n_rows)
+            left, right = start, middle
+            in_order = middle == stop or not _precedes(X, order[middle], order[middle - 1])
+            for position in range(start, stop):
+                if left == middle or (
+                    not in_order and right < stop and _precedes(X, order[right], order[left])
+                ):
+                    merged[position] = order[right]
+                    right += 1
+                else:
+                    merged[position] = order[left]
+                    left += 1
+        order, merged, width = merged, order, 2 * width
+    for position in range(1, n_rows):
+        is_new[position] = _precedes(X, order[position - 1], order[position])
+    return order

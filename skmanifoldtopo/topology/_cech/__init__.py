@@ -1,0 +1,1 @@
+"""Persistence of the Cech filtration, and nerves of balls."""

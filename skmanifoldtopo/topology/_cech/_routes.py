@@ -1,0 +1,127 @@
+"""Persistence of the Cech filtration, in any ambient dimension."""
+
+import math
+
+import numpy as np
+
+from ..._utils import Array, kernel
+from ._complex import delaunay_levels, thinned_levels
+from ._delaunay import MAX_DIM, spatial_order
+from ._reduction import death_values
+
+_EPSILON = 2.0**-52
+# Per point, the size of a nerve that takes about as long as the Delaunay complex of each dimension.
+_BREAK_EVEN = {4: 1_000, 5: 10_000, 6: 100_000}
+
+
+def cech_bars(points: Array, *, max_dim: int, max_scale: float, field: int) -> list[Array]:
+    """Return the bars, as ball radii, in degrees 0 to ``max_dim`` of validated dense points.
+
+    Loops and voids that last no longer than the rounding of their coordinates are left out.
+    """
+    diagrams = []
+    if len(points):
+        points, rounding, unit = normalise(points)
+        limit = squared_limit(float(max_scale), unit)
+        points = _in_affine_span(points, rounding)
+        n_points, dim = points.shape
+        # Balls in ``dim`` dimensions, or round ``dim + 1`` points, have no higher homology.
+        top = max(1, min(max_dim + 1, dim, n_points - 1))
+        budget = n_points * _BREAK_EVEN.get(dim, np.inf)
+        levels = thinned_levels(points, top, limit, budget) if dim > 3 else []
+        is_delaunay = not levels
+        if is_delaunay:
+            order = spatial_order(points)
+            levels, rounding = delaunay_levels(points[order], top, limit), rounding[order]
+        deaths = death_values(levels, field, fills_space=is_delaunay and top == dim)
+        diagrams = [
+            bars_in_unit(level.values, death, level.last, rounding, unit, degree > 0)
+            for degree, (level, death) in enumerate(zip(levels, deaths, strict=False))
+        ]
+    return diagrams + [np.empty((0, 2)) for _ in range(len(diagrams), max_dim + 1)]
+
+
+@kernel
+def squared_limit(radius: float, unit: float) -> float:
+    """Square a radius in the unit of :func:`normalise`, rounding up so that the ball is closed."""
+    radius = radius / unit
+    return radius * radius * (1 + 4 * _EPSILON)
+
+
+@kernel
+def normalise(points: Array) -> tuple[Array, Array, float]:
+    """Return the points in a cube that touches the origin, each one's rounding, and the unit."""
+    n_points, dim = points.shape
+    # The point of the bounding box that is nearest zero: subtracting it loses no more digits.
+    lowest, highest = points[0].copy(), points[0].copy()
+    for point in range(n_points):
+        for axis in range(dim):
+            lowest[axis] = min(lowest[axis], points[point, axis])
+            highest[axis] = max(highest[axis], points[point, axis])
+    origin, reach = np.empty(dim), 0.0
+    for axis in range(dim):
+        origin[axis] = min(max(0.0, lowest[axis]), highest[axis])
+        reach = max(reach, highest[axis] - origin[axis], origin[axis] - lowest[axis])
+    unit = math.ldexp(0.5, math.frexp(reach)[1])
+    moved, rounding = np.empty((n_points, dim)), np.empty(n_points)
+    for point in range(n_points):
+        square = 0.0
+        for axis in range(dim):
+            moved[point, axis] = (points[point, axis] - origin[axis]) / unit
+            if lowest[axis] < highest[axis]:
+                square += (points[point, axis] / unit) ** 2
+        rounding[point] = _EPSILON * math.sqrt(square)
+    return moved, rounding, unit
+
+
+@kernel
+def _in_affine_span(points: Array, rounding: Array) -> Array:
+    """Return coordinates in the points' affine span, at least two, if that is low enough to help.
+
+    This is Gram-Schmidt, always on the point that lies farthest from the span so far.
+    """
+    n_points, dim = points.shape
+    if dim == 2:
+        return points
+    base = 0
+    for point in range(n_points):
+        base = point if rounding[point] < rounding[base] else base
+    residuals, direction = np.empty((n_points, dim)), np.zeros(dim)
+    for point in range(n_points):
+        for axis in range(dim):
+            residuals[point, axis] = points[point, axis] - points[base, axis]
+    coordinates = np.zeros((n_points, MAX_DIM + 1))
+    for rank in range(min(max(dim, 2), MAX_DIM + 1)):
+        farthest, largest = -1, 0.0
+        for point in range(n_points):
+            along, square = 0.0, 0.0
+            for axis in range(dim):
+                along += residuals[point, axis] * direction[axis]
+            for axis in range(dim):
+                residuals[point, axis] -= along * direction[axis]
+                square += residuals[point, axis] ** 2
+            coordinates[point, rank - 1] = along
+            if square > max(largest, (16 * rounding[point]) ** 2):
+                farthest, largest = point, square
+        if farthest < 0:
+            return coordinates[:, : max(rank, 2)].copy()
+        for axis in range(dim):
+            direction[axis] = residuals[farthest, axis] / math.sqrt(largest)
+    return points
+
+
+@kernel
+def bars_in_unit(
+    births: Array, deaths: Array, vertices: Array, rounding: Array, unit: float, drop_noise: bool
+) -> Array:
+    """Turn squared radii into bars in the caller's unit."""
+    bars = np.empty((len(births), 2))
+    count = 0
+    for simplex in range(len(births)):
+        if deaths[simplex] > births[simplex]:
+            birth, death = math.sqrt(births[simplex]), math.sqrt(deaths[simplex])
+            noise = 8 * (rounding[vertices[simplex]] + 8 * _EPSILON * birth) if drop_noise else 0.0
+            if death - birth > noise:
+                bars[count, 0], bars[count, 1] = birth * unit, death * unit
+                count += 1
+    return bars[:count].copy()

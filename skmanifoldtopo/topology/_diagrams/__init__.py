@@ -1,0 +1,1 @@
+"""Persistence diagrams and the distances between them."""

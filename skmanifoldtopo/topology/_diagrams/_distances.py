@@ -1,0 +1,181 @@
+"""Bottleneck and Wasserstein distances between persistence diagrams."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from ..._utils import Array, check_int, check_real, power_of_two_scale
+from .._gudhi import hera_bottleneck
+from ._matching import best_moves
+from ._result import Diagrams, as_degrees
+
+_MOST_PAIRS_FOR_A_TABLE = 2**20  # beyond it Hera's k-d trees win, in memory at least
+
+
+def bottleneck_distance(first: Any, second: Any, *, degree: int | None = None) -> float:
+    """Return the largest move that the best matching of two diagrams needs.
+
+    A bar moves by the larger change of its birth and death, or vanishes for half its length.
+    Immortal bars match only each other.
+
+    Parameters
+    ----------
+    first, second : Diagrams, list of arrays, or array-like of shape (n_bars, 2)
+        The diagrams of every degree, or the bars of one.
+    degree : int, default=None
+        The degree to compare. None takes the largest distance over all degrees.
+
+    Returns
+    -------
+    distance : float
+        Exact, in the unit of the diagrams; ``inf`` if their numbers of immortal bars differ.
+
+    Examples
+    --------
+    >>> from skmanifoldtopo import bottleneck_distance
+    >>> bottleneck_distance([[0, 4], [1, 1.5]], [[0, 5]])
+    1.0
+    """
+    distance = 0.0
+    for finite, other, immortal_moves in _split_degrees(first, second, degree):
+        distance = max(distance, immortal_moves.max(initial=0))
+        if distance < np.inf:
+            distance = max(distance, _finite_bottleneck(finite, other))
+    return float(distance)
+
+
+def wasserstein_distance(
+    first: Any,
+    second: Any,
+    *,
+    degree: int | None = None,
+    order: float = 1.0,
+    ground_norm: float = np.inf,
+) -> float:
+    """Return the total move that the best matching of two diagrams needs.
+
+    A bar may vanish by moving to the diagonal. Immortal bars match only each other.
+
+    Parameters
+    ----------
+    first, second : Diagrams, list of arrays, or array-like of shape (n_bars, 2)
+        The diagrams of every degree, or the bars of one.
+    degree : int, default=None
+        The degree to compare. None totals the moves of all degrees.
+    order : float, default=1.0
+        The total is this norm of the moves. ``inf`` gives the bottleneck distance.
+    ground_norm : float, default=inf
+        The norm that measures one move in the plane of births and deaths. The default is gudhi's;
+        persim's is 2.
+
+    Returns
+    -------
+    distance : float
+        Exact, in the unit of the diagrams; ``inf`` if their numbers of immortal bars differ.
+
+    Notes
+    -----
+    No table of pairs is built. Diagrams of 20,000 bars take a few seconds.
+
+    Examples
+    --------
+    >>> from skmanifoldtopo import wasserstein_distance
+    >>> wasserstein_distance([[0, 4], [1, 1.5]], [[0, 5]])
+    1.25
+    """
+    if order == ground_norm == np.inf:
+        return bottleneck_distance(first, second, degree=degree)
+    order = check_real(order, "order, unless ground_norm is inf too,", at_least=1)
+    ground_norm = check_real(ground_norm, "ground_norm", at_least=1, allow_inf=True)
+    parts = [np.zeros(1)]
+    for finite, other, immortal_moves in _split_degrees(first, second, degree):
+        if np.isinf(immortal_moves).any():
+            return np.inf
+        unit = power_of_two_scale(np.diff(np.concatenate([finite, other])))
+        parts += [
+            immortal_moves,
+            unit * best_moves(finite / unit, other / unit, order, ground_norm),
+        ]
+    moves = np.concatenate(parts)
+    unit = power_of_two_scale(moves)
+    return float(unit * np.linalg.norm(moves / unit, order))
+
+
+def _split_degrees(first: Any, second: Any, degree: int | None) -> Iterator[tuple[Array, ...]]:
+    """Yield, for each degree, both sets of finite bars and the moves of the immortal ones."""
+    are_labelled = isinstance(first, Diagrams) and isinstance(second, Diagrams)
+    if are_labelled and first.filtration != second.filtration:
+        raise ValueError(
+            f"Diagrams of the {first.filtration!r} and {second.filtration!r} filtrations have "
+            "different units. Compute both with the same filtration."
+        )
+    sides = [as_degrees(first), as_degrees(second)]
+    if degree is not None:
+        sides = [[_one_degree(side, degree)] for side in sides]
+    if len(sides[0]) != len(sides[1]):
+        raise ValueError(
+            f"The diagrams hold {len(sides[0])} and {len(sides[1])} degrees. Pass degree= to "
+            "choose one."
+        )
+    for pair in zip(*sides, strict=True):
+        births, other_births = (np.sort(bars[bars[:, 1] == np.inf, 0]) for bars in pair)
+        can_match = len(births) == len(other_births)
+        moves = np.abs(births - other_births) if can_match else np.array([np.inf])
+        yield *(bars[bars[:, 1] < np.inf] for bars in pair), moves
+
+
+def _one_degree(degrees: Sequence[Array], degree: int) -> Array:
+    if not isinstance(degrees, Diagrams):  # bare bars are those of the degree that is asked for
+        return degrees[0]
+    return degrees[check_int(degree, "degree", at_least=0, at_most=len(degrees) - 1)]
+
+
+def _finite_bottleneck(first: Array, second: Array) -> float:
+    births = np.concatenate([first[:, 0], second[:, 0]])
+    if (births == births[:1]).all():
+        # As in degree 0. Some of the longest bars are matched in order, and the rest vanish.
+        lifetimes = np.zeros((2, max(len(first), len(second)) + 1))
+        for row, bars in zip(lifetimes, (first, second), strict=True):
+            row[: len(bars)] = np.sort(bars[:, 1] - bars[:, 0])[::-1]
+        moves = np.maximum.accumulate(np.append(0, np.abs(lifetimes[0] - lifetimes[1])[:-1]))
+        return np.maximum(moves, lifetimes.max(axis=0) / 2).min()
+    low = 0.0
+    if len(first) * len(second) > _MOST_PAIRS_FOR_A_TABLE:
+        # Bars that vanish within a lower bound need no row in the table, and most do.
+        low = max(_loneliest_move(first, second), _loneliest_move(second, first))
+        n_long = max(np.count_nonzero(np.diff(bars) / 2 > low) for bars in (first, second))
+        if n_long * max(len(first), len(second)) > _MOST_PAIRS_FOR_A_TABLE:
+            return hera_bottleneck(first, second)
+    # If each side's long bars can be matched, both can at once (Mendelsohn and Dulmage).
+    return _least_reach(second, first, _least_reach(first, second, low))
+
+
+def _loneliest_move(bars: Array, partners: Array) -> float:
+    """Return the longest of the bars' moves to their nearest partner or to the diagonal."""
+    nearest = KDTree(partners).query(bars, p=np.inf)[0]
+    return np.minimum(nearest, (bars[:, 1] - bars[:, 0]) / 2).max()
+
+
+def _least_reach(bars: Array, partners: Array, low: float) -> float:
+    """Return the least move from ``low`` up that lets each bar vanish or have its own partner."""
+    vanishing = (bars[:, 1] - bars[:, 0]) / 2
+    moves, vanishing = (
+        cdist(bars[vanishing > low], partners, "chebyshev"),
+        vanishing[vanishing > low],
+    )
+
+    def suffices(reach: float) -> bool:
+        is_far = moves[vanishing > reach] > reach
+        is_far = is_far[:, ~is_far.all(axis=0)]
+        return len(is_far) <= is_far.shape[1] and not is_far[linear_sum_assignment(is_far)].any()
+
+    low = np.minimum(vanishing, moves.min(axis=1, initial=np.inf)).max(initial=low)
+    if suffices(low):
+        return low
+    candidates = np.unique(np.concatenate([vanishing, moves[moves < vanishing[:, None]]]))
+    return candidates[bisect_left(candidates, True, np.searchsorted(candidates, low), key=suffices)]

@@ -1,0 +1,1 @@
+"""Topology as features for scikit-learn."""

@@ -1,0 +1,236 @@
+"""Betti numbers of unions of balls as features for scikit-learn."""
+
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain
+from typing import Self
+
+import numpy as np
+from sklearn.utils import Tags
+
+from ..._utils import Array, MatrixLike, check_field, check_fitted, check_int, check_option, is_auto
+from ...neighbors import pairwise_distances
+from .._cech._nerve import check_radii, nerve_betti
+from .._cech._routes import cech_bars
+from .._inference._counts import infer
+from .._inference._report import UnreliableTopologyWarning
+from ._samples import Clouds, CloudTransformer
+
+_QUANTILES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
+_N_PROBES = 200  # neighbourhoods from which a table's radii are learned
+_CLEARANCE = 1.001  # a radius must not equal a birth or death, or rounding would decide the count
+
+
+class NerveBetti(CloudTransformer):
+    """Count the components, loops and voids of each sample's union of balls.
+
+    The output has one row for each sample: each cloud of a collection, or each row of a table,
+    which is described by its neighbourhood. For one whole cloud call :func:`betti_numbers`. The
+    counts are those of the exact nerve of the closed balls, in any ambient dimension.
+
+    Parameters
+    ----------
+    radius : float, sequence of float or "auto", default="auto"
+        The radius of the balls, or several. With "auto" each cloud of a collection gets the Betti
+        numbers that :func:`infer_topology` finds for it, and for a table ``fit`` learns five radii
+        across the scales at which the neighbourhoods change.
+    max_dim : int, default=1
+        The highest degree of homology.
+    field : int, default=2
+        The prime order of the coefficient field.
+    input_type : {"auto", "clouds", "table"}, default="auto"
+        "auto" goes by nesting. A 2-D array or DataFrame is a table. A 3-D array, or a list or
+        Series of 2-D arrays, holds clouds.
+    n_neighbors : int, default=30
+        For a table, how many of the nearest distinct fitted rows make up a neighbourhood.
+    euler : bool, default=False
+        Add the Euler characteristic at each radius. It takes in every degree, not only those up
+        to ``max_dim``, which is costly for overlapping balls in many dimensions. Where the Betti
+        numbers are inferred it is their alternating sum up to degree 2, or ``max_dim`` if higher.
+    n_jobs : int, default=None
+        Workers for the clouds, on joblib's active backend; threads by default.
+    verbose : int, default=0
+        Show a progress bar.
+
+    Attributes
+    ----------
+    radii_ : ndarray of shape (n_radii,) or None
+        The radii, in the order of the columns; None where each cloud's scale is inferred.
+    input_type_ : str
+        The kind of input seen in ``fit``, which ``transform`` then requires.
+    n_features_in_ : int
+        The columns of the table, or the coordinates of a cloud.
+    feature_names_in_ : ndarray of str
+        The names of a table's columns, if it had any.
+
+    See Also
+    --------
+    PersistenceFeatures : Features from all scales at once.
+
+    Examples
+    --------
+    >>> from skmanifoldtopo import NerveBetti
+    >>> from skmanifoldtopo.datasets import make_circle, make_figure_eight
+    >>> clouds = [make_circle(200)[0], make_figure_eight(300)[0]]
+    >>> NerveBetti(0.25, euler=True).set_output(transform="pandas").fit_transform(clouds)
+       betti0  betti1  euler
+    0       1       1      0
+    1       1       2     -1
+    """
+
+    metric = "euclidean"
+
+    def __init__(
+        self,
+        radius: float | Sequence[float] | str = "auto",
+        *,
+        max_dim: int = 1,
+        field: int = 2,
+        input_type: str = "auto",
+        n_neighbors: int = 30,
+        euler: bool = False,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.radius = radius
+        self.max_dim = max_dim
+        self.field = field
+        self.input_type = input_type
+        self.n_neighbors = n_neighbors
+        self.euler = euler
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
+        """Settle the kind of input and the radii.
+
+        Parameters
+        ----------
+        X : array-like
+            A table or a collection of clouds; see ``input_type``.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : NerveBetti
+            The fitted estimator.
+        """
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: MatrixLike, y: MatrixLike = None) -> Array:
+        """Fit and transform.
+
+        Parameters
+        ----------
+        X : array-like
+            A table or a collection of clouds; see ``input_type``.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        counts : ndarray of int of shape (n_samples, n_features_out)
+            For each radius the Betti numbers, then the Euler characteristic if asked for.
+        """
+        return self._count(self._fit(X))
+
+    def transform(self, X: MatrixLike) -> Array:
+        """Return each sample's Betti numbers.
+
+        Parameters
+        ----------
+        X : array-like
+            Samples of the kind seen in ``fit``.
+
+        Returns
+        -------
+        counts : ndarray of int of shape (n_samples, n_features_out)
+            For each radius the Betti numbers, then the Euler characteristic if asked for.
+        """
+        check_fitted(self, "radii_")
+        return self._count(self._clouds(X, reset=False))
+
+    def _fit(self, X: MatrixLike) -> Clouds:
+        check_option(self.input_type, "input_type", ("auto", "clouds", "table"))
+        check_option(self.euler, "euler", (False, True))
+        check_int(self.max_dim, "max_dim", at_least=0)
+        check_field(self.field)
+        radii = None if is_auto(self.radius) else check_radii(self.radius)
+        X = self._settle_input_type(X)
+        if self.input_type_ == "diagrams":
+            raise ValueError(
+                "NerveBetti takes points, but X is nested like diagrams. For those use "
+                'PersistenceFeatures("betti").'
+            )
+        clouds = self._clouds(X, reset=True)
+        self.radii_ = (
+            self._learn_radii() if radii is None and self.input_type_ == "table" else radii
+        )
+        return clouds
+
+    def _learn_radii(self) -> Array:
+        """Take quantiles of some neighbourhoods' deaths, weighted by lifetime within a degree."""
+        rows = self._neighborhoods.reference
+        # From the middle outwards: a fair sample that no shift, rotation or shuffle changes.
+        middle = np.asarray(rows.mean(axis=0)).reshape(1, -1)
+        probes = pairwise_distances(middle, rows)[0].argsort()[:: 1 + rows.shape[0] // _N_PROBES]
+        diagrams = [
+            cech_bars(cloud, max_dim=min(self.max_dim, 1), max_scale=np.inf, field=self.field)
+            for cloud in self._neighborhoods.around(rows[probes], self.n_jobs)
+        ]
+        pooled = [np.concatenate(bars) for bars in zip(*diagrams, strict=True)]
+        pooled = [bars[bars[:, 1] < np.inf] for bars in pooled]
+        deaths = np.concatenate(pooled)[:, 1]
+        if not len(deaths):  # all rows are equal, so any radii will do
+            return _QUANTILES.copy()
+        weights = np.concatenate([np.diff(bars)[:, 0] / np.diff(bars).sum() for bars in pooled])
+        return _CLEARANCE * np.quantile(deaths, _QUANTILES, weights=weights, method="inverted_cdf")
+
+    def _count(self, clouds: Clouds) -> Array:
+        count = partial(
+            _count, radii=self.radii_, max_dim=self.max_dim, field=self.field, euler=self.euler
+        )
+        rows, are_reliable = zip(*chain(*self._map_chunks(count, clouds)), strict=True)
+        if not all(are_reliable):
+            warnings.warn(
+                f"The Betti numbers of {are_reliable.count(False)} of {len(rows)} clouds, first "
+                f"cloud {are_reliable.index(False)}, are in doubt, and doubtful holes are left "
+                "out. See infer_topology for the evidence, or pass a radius for exact counts.",
+                UnreliableTopologyWarning,
+                stacklevel=4,  # past set_output's wrapper
+            )
+        return np.array(rows, dtype=np.int64)
+
+    def _column_names(self) -> list[str]:
+        names = [f"betti{degree}" for degree in range(self.max_dim + 1)] + ["euler"] * self.euler
+        if self.radii_ is None or len(self.radii_) == 1:
+            return names
+        return [f"{name}_r{position}" for position in range(len(self.radii_)) for name in names]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []  # counts are integers
+        return tags
+
+
+def _count(
+    clouds: Clouds, radii: Array | None, max_dim: int, field: int, euler: bool
+) -> list[tuple[Array, bool]]:
+    """Return each cloud's row, and whether it can be relied on."""
+    results = []
+    for cloud in clouds:
+        betti, is_reliable = np.zeros((1, max_dim + 1), np.int64), True
+        if radii is not None:
+            top = max(max_dim, min(cloud.shape) - 1) if euler else max_dim
+            betti = nerve_betti(cloud, radii, max_dim=top, field=field)
+        elif len(cloud):
+            report = infer(cloud, max_dim=max(max_dim, 2) if euler else max_dim, field=field)
+            betti, is_reliable = np.array([report.betti]), bool(report.is_reliable)
+        columns = betti[:, : max_dim + 1]
+        if euler:
+            columns = np.column_stack([columns, betti @ (-1) ** np.arange(betti.shape[1])])
+        results.append((columns.ravel(), is_reliable))
+    return results

@@ -1,0 +1,1 @@
+"""Betti numbers of the shape behind a sample."""

@@ -1,0 +1,185 @@
+"""Candidate components, loops and voids, each weighed against what sampling alone would leave."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..._utils import Array, MatrixLike, find_root, kernel
+from ...graph import farthest_vertices, nearest_source, shortest_paths, truncated_paths
+from ...neighbors import symmetric_graph
+from .._rips._filtration import LEAST_TABLE_DENSITY, edge_table
+from ._links import Links, Settings
+
+FULL_EVIDENCE = 1.25  # evidence is not followed beyond this factor from 1
+_PATHS_START = 2.0  # in the filtration, gaps come below this value and path lengths above
+_MOST_LANDMARKS = 2500
+_FEW_LANDMARKS = 1000  # too few for most pairs to lie out of reach
+_MOST_WEDGES = 6e7  # pairs of edges that share a landmark; the cost of the reduction follows them
+_MOST_WEDGES_ABOVE_VOIDS = 3e6
+
+
+class Components(NamedTuple):
+    """A tree in which each point hangs under the larger group that its own group joined."""
+
+    parent: Array
+    gap: Array  # at which it did; infinite for a root
+    size: Array  # of its group then, or at gap 1 if that is earlier, relative to the least to count
+    label: Array  # the leader of the point's component, or -1 if that is too small to count
+
+    def members(self, leader: int) -> Array:
+        """Return the points of the group that ``leader`` led."""
+        top = np.arange(len(self.parent))
+        while (rises := (top != leader) & (self.gap[top] <= 1)).any():
+            top[rises] = self.parent[top[rises]]
+        return np.flatnonzero(top == leader)
+
+
+def find_components(links: Links, settings: Settings) -> Components:
+    """Join the points by their links, narrowest gap first."""
+    rows, ranks = np.nonzero(links.gaps < FULL_EVIDENCE)
+    order = np.argsort(links.gaps[rows, ranks])
+    rows, ranks = rows[order], ranks[order]
+    n_points = len(links.gaps)
+    parent, gap = np.arange(n_points), np.full(n_points, np.inf)
+    size, leader = np.ones(n_points), np.arange(n_points)
+    _join(rows, links.neighbors[rows, ranks], links.gaps[rows, ranks], parent, gap, size, leader)
+    least = min(max(links.n_local, settings.least_share * size.max()), size.max() - 1) + 0.5
+    return Components(parent, gap, size / least, np.where(size[leader] > least, leader, -1))
+
+
+@kernel
+def _join(
+    rows: Array, columns: Array, gaps: Array, parent: Array, gap: Array, size: Array, leader: Array
+) -> None:
+    """Run Kruskal's algorithm; ``size`` and ``leader`` stop changing once the gaps pass 1."""
+    roots = parent.copy()  # ``parent`` must keep every step of its paths
+    for link in range(len(rows)):
+        larger, smaller = find_root(roots, rows[link]), find_root(roots, columns[link])
+        if larger == smaller:
+            continue
+        if size[larger] < size[smaller]:
+            larger, smaller = smaller, larger
+        roots[smaller], parent[smaller], gap[smaller] = larger, larger, gaps[link]
+        if gaps[link] <= 1:
+            size[larger] += size[smaller]
+    for point in range(len(leader)):
+        while gap[leader[point]] <= 1:
+            leader[point] = parent[leader[point]]
+
+
+class Filtration(NamedTuple):
+    """Values on the edges between landmarks, whose flag complexes hold the candidate holes."""
+
+    values: MatrixLike  # a table, or a sparse graph if few pairs are joined
+    limit: float  # later values do not matter
+    landmarks: Array
+    scale: float  # in spacings, the length by which sampling holes have closed
+
+
+def build_filtration(
+    links: Links, label: Array, settings: Settings, max_dim: int, n_jobs: int | None
+) -> Filtration:
+    """Order first the links between the landmarks' cells by gap, then all pairs by path length.
+
+    So a loop is born at the widest gap that it must cross, and dies when paths span it.
+    """
+    is_kept = label >= 0
+    is_inside = is_kept[:, None] & (label[:, None] == label[links.neighbors])
+    rows, ranks = np.nonzero(is_inside & (links.lengths < np.inf))
+    kept, position = np.flatnonzero(is_kept), np.cumsum(is_kept) - 1
+    ends = position[rows], position[links.neighbors[rows, ranks]]
+    graph = symmetric_graph(*ends, links.lengths[rows, ranks], len(kept))
+    landmarks, radii = farthest_vertices(graph, _MOST_LANDMARKS, min_radius=settings.cover_radius)
+    scales = links.hole_scale + np.maximum(0, radii - settings.cover_radius)
+    reaches = FULL_EVIDENCE * settings.void_death * scales
+    budget = _MOST_WEDGES if max_dim <= 2 else _MOST_WEDGES_ABOVE_VOIDS
+    count, starts, stops, lengths = _short_paths(graph, landmarks, reaches, budget, n_jobs)
+    landmarks = landmarks[:count]
+
+    cell, gaps = nearest_source(graph, landmarks)[1], links.loop_gaps[rows, ranks]
+    is_narrow = gaps < FULL_EVIDENCE
+    left, right = (cell[end[is_narrow]] for end in ends)
+    edges = (starts, left), (stops, right), (lengths + _PATHS_START, gaps[is_narrow])
+    starts, stops, values = map(np.concatenate, edges)
+    joined = symmetric_graph(starts, stops, values, count)
+    return Filtration(
+        joined if joined.nnz < LEAST_TABLE_DENSITY * count**2 else edge_table(joined),
+        _PATHS_START + reaches[count - 1],
+        kept[landmarks],
+        float(scales[count - 1]),
+    )
+
+
+def _short_paths(
+    graph: sparse.csr_array, landmarks: Array, reaches: Array, budget: float, n_jobs: int | None
+) -> tuple[int, Array, Array, Array]:
+    """Return how many landmarks the budget of wedges allows, and the paths within their reach.
+
+    Paths come as two ends and a length. With ``count`` landmarks the reach is the ``count``-th.
+    """
+    count = len(landmarks)
+    if count > _FEW_LANDMARKS:
+        search = partial(truncated_paths, targets=landmarks, limit=reaches[-1], n_jobs=n_jobs)
+        probes = search(graph, landmarks[:: count // 8])
+        if probes.nnz < LEAST_TABLE_DENSITY * np.prod(probes.shape):
+            paths = search(graph, landmarks).tocoo()
+            if (np.bincount(paths.row) ** 2).sum() <= budget:
+                paths_up = paths.row < paths.col
+                return count, paths.row[paths_up], paths.col[paths_up], paths.data[paths_up]
+    # The rows of a few landmarks often suffice to show that there are too many.
+    table = np.empty((0, count))
+    while True:
+        is_near = table[:count, :count] <= reaches[count - 1]
+        n_wedges = (np.count_nonzero(is_near, axis=1) ** 2).sum()
+        if n_wedges > budget:
+            count = int(0.8 * count)
+        elif len(table) < count:
+            n_rows = 1.2 * budget * len(table) / n_wedges if n_wedges else budget / count**2
+            sources = landmarks[len(table) : min(count, max(int(n_rows), len(table) + 64))]
+            more = shortest_paths(graph, sources, targets=landmarks[:count], n_jobs=n_jobs)
+            table = np.vstack([table[:, :count], more])
+        else:
+            starts, stops = np.nonzero(np.triu(is_near, 1))
+            return count, starts, stops, table[starts, stops]
+
+
+def weigh_components(components: Components) -> Array:
+    """Return the support and the width of the group that each point led."""
+    return np.column_stack([np.sqrt(components.size), components.gap])
+
+
+def weigh_holes(
+    diagrams: Sequence[Array], scale: float, crowding: float, settings: Settings
+) -> tuple[list[Array], float]:
+    """Return, from degree 1 up, how firmly the sample encloses each hole and how wide it is.
+
+    Both are relative to their thresholds, so a hole counts if both exceed 1. Also return the width
+    of the widest loop that the sample does not close. The diagrams must reach degree 2.
+    """
+    gaps, widths = diagrams[1][:, 0], np.maximum(diagrams[1][:, 1] - _PATHS_START, 0) / scale
+    # A wide loop of that kind may jump between folds, and such jumps also wall in false voids.
+    fold = widths[gaps > 1].max(initial=1e-9)
+    if fold > 1:  # among crowded folds, the narrowest of many jumps can pass for a sampling gap
+        gaps = gaps * (1 + max(0, crowding - settings.harmless_crowding))
+    weights = [np.column_stack([1 / gaps, widths])]
+    for bars in diagrams[2:]:
+        births, deaths = np.maximum(bars - _PATHS_START, 1e-9).T / scale
+        unfolded = np.minimum(settings.void_birth / births, 1.1 / fold)
+        support = np.maximum(settings.folded_void_birth / births, unfolded)
+        width = deaths / np.maximum(settings.void_death, settings.void_lifetime * births)
+        weights.append(np.column_stack([support, width]))
+
+    loops, voids = weights[:2]
+    is_void = voids.min(axis=1) > 1
+    # A sampling hole in a closed surface adds no loop, but only delays the void.
+    loops[:, 1] /= settings.closed_loop_death if is_void.any() else settings.open_loop_death
+    if is_void.any() and settings.merge_chambers:
+        # Paths that span a tube cut its void into chambers, of which only the first counts.
+        births = np.maximum(diagrams[2][:, 0] - _PATHS_START, 1e-9) / scale
+        first_spanned = widths[loops.min(axis=1) > 1].min(initial=np.inf)
+        is_later = np.arange(len(voids)) != np.where(is_void, births, np.inf).argmin()
+        voids[is_later & (births >= first_spanned), 0] = 0
+    return weights, float(fold)

@@ -1,0 +1,198 @@
+"""What theory guarantees about the homology of a sample."""
+
+import math
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from ..._utils import (
+    Array,
+    MatrixLike,
+    check_int,
+    check_option,
+    check_real,
+    plain_kernel,
+    row_blocks,
+    thread_map,
+)
+from ...neighbors import NeighborIndex, take_rows, unique_rows
+from ._sample import check_cloud, invariant_order
+
+_BLOCK_SIZE = 2**17  # flags or neighbours that are cheap to handle at once
+
+
+def nsw_sample_size(*, volume: float, reach: float, dim: int, radius: float, delta: float) -> int:
+    """Return how many points guarantee that their balls have the homology of a manifold.
+
+    This is the bound of Niyogi, Smale and Weinberger (2008). It holds for a compact manifold
+    without boundary, sampled uniformly and without noise. It is loose: a few times fewer points
+    usually do.
+
+    Parameters
+    ----------
+    volume : float
+        The manifold's length, area or volume.
+    reach : float
+        The distance from the manifold to its medial axis; for a sphere, the radius.
+    dim : int
+        The dimension of the manifold.
+    radius : float
+        The radius of the balls, less than half of ``reach``.
+    delta : float
+        The greatest probability of failure, between 0 and 1.
+
+    Returns
+    -------
+    n_samples : int
+        With this many points, ``betti_numbers(X, radius)`` is right with probability above
+        ``1 - delta``.
+
+    Examples
+    --------
+    >>> from math import pi
+    >>> from skmanifoldtopo import nsw_sample_size
+    >>> nsw_sample_size(volume=2 * pi, reach=1, dim=1, radius=0.4, delta=0.05)
+    225
+    """
+    volume, reach = check_real(volume, "volume", above=0), check_real(reach, "reach", above=0)
+    dim, delta = check_int(dim, "dim"), check_real(delta, "delta", above=0, below=1)
+    radius = check_real(radius, "radius, being under half the reach,", above=0, below=reach / 2)
+    log_unit_ball = dim / 2 * math.log(math.pi) - math.lgamma(dim / 2 + 1)
+
+    def log_n_balls(size: float) -> float:
+        cosine = math.sqrt(1 - (size / reach / 2) ** 2)
+        return math.log(volume) - log_unit_ball - dim * math.log(cosine * size)
+
+    if log_n_balls(radius / 4) < 0:
+        raise ValueError(
+            f"No closed manifold of dimension {dim} and reach {reach:g} has a volume as small as "
+            f"{volume:g}. Give both in the same unit."
+        )
+    if log_n_balls(radius / 4) > 700:
+        raise ValueError(f"The bound for dim={dim} and radius={radius:g} exceeds 1e300 points.")
+    bound = math.exp(log_n_balls(radius / 4)) * (log_n_balls(radius / 8) - math.log(delta))
+    return math.floor(bound) + 1
+
+
+def confidence_band(
+    X: MatrixLike,
+    *,
+    alpha: float = 0.05,
+    filtration: str = "rips",
+    metric: Any = "euclidean",
+    n_subsamples: int = 200,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> float:
+    """Return the lifetime above which a bar of ``persistence(X)`` is significant.
+
+    This is the subsampling method of Fasy et al. (2014). Subsamples of ``n / log(n)`` distinct rows
+    bound the Hausdorff distance from the sample to the shape behind it. As ``n`` grows, with
+    probability ``1 - alpha`` or more the true diagram lies within half the returned lifetime of
+    the sample's, in bottleneck distance. The band is conservative, and outliers make it useless;
+    :func:`infer_topology` finds far more, without a guarantee.
+
+    Parameters
+    ----------
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        Points, or dense square distances under ``metric="precomputed"``.
+    alpha : float, default=0.05
+        The level of significance.
+    filtration : {"rips", "cech"}, default="rips"
+        That of the diagram. Rips values are lengths and Cech values radii, so the Rips band is
+        twice as wide.
+    metric : str or callable, default="euclidean"
+        Any of scikit-learn's metrics, or "precomputed". The guarantee needs the triangle
+        inequality.
+    n_subsamples : int, default=200
+        The number of subsamples; at least ``1 / alpha``.
+    random_state : int, RandomState or None, default=0
+        Seeds the subsamples.
+    n_jobs : int, default=None
+        Number of threads; -1 uses every core.
+    verbose : int, default=0
+        Show a progress bar.
+
+    Returns
+    -------
+    band : float
+        Pass it as ``band`` to :func:`~skmanifoldtopo.plotting.plot_diagram`.
+
+    Examples
+    --------
+    >>> from skmanifoldtopo import confidence_band, persistence
+    >>> from skmanifoldtopo.datasets import make_circle
+    >>> X, _ = make_circle(2000)
+    >>> births, deaths = persistence(X, filtration="cech")[1].T
+    >>> int(sum(deaths - births > confidence_band(X, filtration="cech")))
+    1
+    """
+    alpha = check_real(alpha, "alpha", above=0, below=1)
+    check_option(filtration, "filtration", ("rips", "cech"))
+    check_int(n_subsamples, "n_subsamples", at_least=math.ceil(1 / alpha))
+    X = check_cloud(X, metric)
+    X = take_rows(X, unique_rows(X, metric)[0], metric)
+    n_points = X.shape[0]
+    if n_points < 3:
+        raise ValueError(f"Subsampling needs at least 3 distinct points; got {n_points}.")
+    order, size = invariant_order(X, metric), int(n_points / math.log(n_points))
+
+    # One search serves every subsample, which holds one of 4 ln n neighbours for 98% of the
+    # points. In small samples it pays to list so many that a subsample seldom leaves any point out.
+    log = math.log(n_points)
+    n_neighbors = math.ceil(max(4 * log, min(log * (log + 2), _BLOCK_SIZE / n_points)))
+    distances, neighbors = NeighborIndex(X, metric).kneighbors(
+        min(n_neighbors, n_points - 1), n_jobs=n_jobs
+    )
+    seed = check_random_state(random_state).randint(2**31 - 1)
+
+    def hausdorff(block: slice) -> Array:
+        uniforms = np.random.default_rng([seed, block.start]).random(
+            (block.stop - block.start, size)
+        )
+        is_drawn, is_far = np.zeros((2, len(uniforms), n_points), dtype=bool)
+        gaps = np.zeros(len(uniforms))
+        _draw_subsamples(uniforms, order, is_drawn)
+        _widest_listed_gaps(distances, neighbors, is_drawn, is_far, gaps)
+        for subsample in np.flatnonzero(is_far.any(axis=1)):
+            rows, far = np.flatnonzero(is_drawn[subsample]), X[np.flatnonzero(is_far[subsample])]
+            index = NeighborIndex(take_rows(X, rows, metric), metric)
+            nearest = index.kneighbors(1, far[:, rows] if metric == "precomputed" else far)[0]
+            gaps[subsample] = max(gaps[subsample], nearest.max())
+        return gaps
+
+    blocks = row_blocks(n_subsamples, 0, max_rows=_BLOCK_SIZE // n_points + 1)
+    gaps = thread_map(hausdorff, blocks, n_jobs=n_jobs, verbose=verbose, description="Subsamples")
+    # Twice the quantile bounds the move of each end of a bar, in radii.
+    quantile = np.quantile(np.concatenate(gaps), 1 - alpha, method="higher")
+    return float(quantile) * (8 if filtration == "rips" else 4)
+
+
+@plain_kernel
+def _draw_subsamples(uniforms: Array, order: Array, is_drawn: Array) -> None:
+    """Mark a distinct point for each random number in a row, by Floyd's algorithm."""
+    n_subsamples, size = uniforms.shape
+    for subsample in range(n_subsamples):
+        for draw in range(size):
+            last = len(order) - size + draw
+            point = order[int(uniforms[subsample, draw] * (last + 1))]
+            is_drawn[subsample, order[last] if is_drawn[subsample, point] else point] = True
+
+
+@plain_kernel
+def _widest_listed_gaps(
+    distances: Array, neighbors: Array, is_drawn: Array, is_far: Array, gaps: Array
+) -> None:
+    """Find each subsample's longest way to a drawn neighbour, and mark the points with none."""
+    for subsample in range(len(gaps)):
+        for point in range(len(neighbors)):
+            if is_drawn[subsample, point]:
+                continue
+            for rank in range(neighbors.shape[1]):
+                if is_drawn[subsample, neighbors[point, rank]]:
+                    gaps[subsample] = max(gaps[subsample], distances[point, rank])
+                    break
+            else:
+                is_far[subsample, point] = True

@@ -1,0 +1,62 @@
+"""Distances between the points of a sample, from coordinates or from a table."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._utils import Array, inner_kernel, plain_kernel
+from ...neighbors import NeighborIndex, pairwise_distances, squared_distance
+
+EVERY_POINT = slice(None)
+
+
+class Space(NamedTuple):
+    """Euclidean coordinates, or for other metrics the table of distances, a row for each point."""
+
+    values: Array
+    is_table: bool
+
+    @property
+    def n_points(self) -> int:
+        return len(self.values)
+
+    @property
+    def metric(self) -> str:
+        return "precomputed" if self.is_table else "euclidean"
+
+    def between(self, rows: slice, columns: slice = EVERY_POINT) -> Array:
+        """Return a block of the table of distances, which must not be written to."""
+        if self.is_table:
+            return self.values[rows, columns]
+        return pairwise_distances(self.values[rows], self.values[columns])
+
+    def to_each(self, points: Array, others: Array) -> Array:
+        """Return the distances from each of ``points`` to those in its row of ``others``."""
+        squares = np.empty(others.shape)
+        _fill_squares(*self, points.copy(), others.copy(), squares)
+        return np.sqrt(squares)
+
+    def nearest(self, count: int, n_jobs: int | None) -> tuple[Array, Array]:
+        """Return the distances and indices of each point's neighbours."""
+        return NeighborIndex(self.values, self.metric).kneighbors(count, n_jobs=n_jobs)
+
+    def subset(self, points: Array) -> "Space":
+        """Return the space of some points, in their order."""
+        return self._replace(
+            values=self.values[np.ix_(points, points) if self.is_table else points]
+        )
+
+
+@inner_kernel
+def square_between(values: Array, is_table: bool, point: int, other: int) -> float:
+    """Return a squared distance in the :class:`Space` that has these fields."""
+    return values[point, other] ** 2 if is_table else squared_distance(values, point, values, other)
+
+
+@plain_kernel
+def _fill_squares(
+    values: Array, is_table: bool, points: Array, others: Array, squares: Array
+) -> None:
+    for row, point in enumerate(points):
+        for column in range(others.shape[1]):
+            squares[row, column] = square_between(values, is_table, point, others[row, column])

@@ -1,0 +1,1 @@
+"""Persistence of the Vietoris-Rips filtration."""

@@ -1,0 +1,269 @@
+"""From points to the values at which a Rips filtration's vertices and edges arrive."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+
+from ..._utils import Array, MatrixLike, check_memory, check_zero_diagonal, kernel, row_blocks
+from ...geometry import GeodesicMetric
+from ...neighbors import (
+    EUCLIDEAN,
+    NeighborIndex,
+    farthest_points,
+    pairwise_distances,
+    symmetric_graph,
+    take_rows,
+)
+from ._driver import REMEDY
+
+SMALL = 256  # points up to which one kernel does the whole sweep
+ROUNDING = 1e-13  # computed distances break exact ties by about this share
+_BYTES_PER_TABLE_ENTRY = 24.0  # the distance, its rank, and half an edge while it is sorted
+_BYTES_PER_LISTED_EDGE = 200.0
+LEAST_TABLE_DENSITY = 0.05  # with fewer of the pairs joined, a list of edges is faster
+_TRUE_METRICS = (*EUCLIDEAN, "cityblock", "l1", "manhattan", "chebyshev", "hamming", "jaccard")
+SQUARED_METRICS = ("sqeuclidean", "cosine", "correlation")
+
+
+class Filtration(NamedTuple):
+    """What the sweep takes, and how it relates to the user's rows."""
+
+    distances: MatrixLike  # a symmetric table, or a symmetric CSR array of edges
+    births: Array
+    max_scale: float
+    rounding: float  # the relative length of bars that are mere rounding
+    landmarks: Array | None
+    error_bound: float
+
+
+def check_table_size(n_points: int) -> None:
+    """Refuse a sweep over all pairs that passes the memory limit."""
+    if n_points > SMALL:
+        check_memory(
+            _BYTES_PER_TABLE_ENTRY * n_points**2, f"Rips persistence of {n_points:,} points", REMEDY
+        )
+
+
+def rips_filtration(
+    X: MatrixLike,
+    metric: Any,
+    max_scale: float,
+    n_landmarks: int | None,
+    dtm_neighbors: int | None,
+    n_jobs: int | None,
+) -> Filtration:
+    """Return the filtration of checked points or distances."""
+    if n_landmarks is None and isinstance(metric, GeodesicMetric):
+        n_landmarks = metric.n_landmarks
+    if n_landmarks is not None and n_landmarks >= X.shape[0]:
+        n_landmarks = None
+    if n_landmarks is not None or max_scale == np.inf:
+        lists_edges = metric == "precomputed" and sparse.issparse(X)
+        check_table_size(0 if lists_edges else n_landmarks or X.shape[0])
+    space = (
+        _GeodesicSpace(X, metric, n_landmarks, n_jobs)
+        if isinstance(metric, GeodesicMetric)
+        else _AmbientSpace(X, metric, n_jobs)
+    )
+    landmarks, slack = None, 0.0
+    if n_landmarks is None:
+        distances = _distances_up_to(space, X.shape[0], max_scale)
+    else:
+        landmarks, distances, slack = space.landmarks(n_landmarks)
+    if dtm_neighbors is None:
+        births, rounding = np.zeros(distances.shape[0]), ROUNDING * (metric != "precomputed")
+        return Filtration(distances, births, max_scale, rounding, landmarks, 2 * slack)
+    nearest = space.nearest(min(dtm_neighbors, X.shape[0]), landmarks)
+    # hypot, because squares overflow or vanish in extreme units
+    weights = np.hypot.reduce(nearest, axis=1) / np.sqrt(nearest.shape[1])
+    if not np.isfinite(weights).all():
+        raise ValueError(
+            f"Some rows reach fewer than dtm_neighbors={dtm_neighbors} rows at a finite distance. "
+            "Lower dtm_neighbors."
+        )
+    distances = _weighted(distances, weights)
+    return Filtration(distances, 2 * weights, max_scale, ROUNDING, landmarks, 4 * slack)
+
+
+def _distances_up_to(space: "_AmbientSpace | _GeodesicSpace", n: int, max_scale: float) -> Any:
+    """Return a table, or a list of edges if few pairs lie within ``max_scale``."""
+    if space.lists_edges:
+        return _from_listed_edges(space.X)
+    if max_scale < np.inf and n > 1000:
+        density = np.mean(space.rows(np.linspace(0, n - 1, 16).astype(int)) <= max_scale)
+        if density < LEAST_TABLE_DENSITY or (n > 10_000 and density < 4 * LEAST_TABLE_DENSITY):
+            _check_list_size(density * n * n / 2)
+            return _as_graph(space.within(max_scale))
+    check_table_size(n)
+    return space.table()
+
+
+def _check_list_size(n_edges: float) -> None:
+    what = f"Rips persistence on about {n_edges:,.0f} edges"
+    check_memory(_BYTES_PER_LISTED_EDGE * n_edges, what, REMEDY)
+
+
+def _as_graph(edges: MatrixLike) -> sparse.csr_array:
+    edges = edges.tocoo()
+    return symmetric_graph(edges.row, edges.col, edges.data, edges.shape[0])
+
+
+def _from_listed_edges(edges: MatrixLike) -> MatrixLike:
+    """Return sparse distances as a symmetric graph, or as a table if they fill half of one."""
+    check_zero_diagonal(edges)
+    _check_list_size(edges.nnz / 2)
+    graph, n = _as_graph(edges), edges.shape[0]
+    if graph.nnz < n * n / 2:
+        return graph
+    table = graph.toarray()
+    return table if _has_lost_its_zeros(table) else edge_table(graph)
+
+
+def edge_table(graph: sparse.csr_array) -> Array:
+    """Return the table of a symmetric graph's lengths, with ``inf`` where it has no edge."""
+    table = np.full(graph.shape, np.inf)
+    table[np.repeat(np.arange(len(table)), np.diff(graph.indptr)), graph.indices] = graph.data
+    np.fill_diagonal(table, 0)
+    return table
+
+
+def _has_lost_its_zeros(table: Array) -> bool:
+    """Tell whether the gaps are the distances between duplicates, dropped by a sparse format.
+
+    That is so if every gap lies between equal rows, and some pair of those shares a neighbour so
+    near that no threshold can have cut them apart.
+    """
+    twins = np.argmax(table == 0, axis=1)
+    copies = np.flatnonzero(twins != np.arange(len(table)))
+    if len(table) - len(copies) < 4 or not np.array_equal(table[copies], table[twins[copies]]):
+        return False
+    rows = table[copies]
+    return bool(2 * rows.min(where=rows > 0, initial=np.inf) < table.max())
+
+
+def _weighted(distances: MatrixLike, weights: Array) -> MatrixLike:
+    """Return the scales at which balls meet if each starts late, by twice its weight."""
+
+    def meeting(lengths: Array, first: Array, second: Array) -> Array:
+        return np.maximum(lengths + (first + second), 2 * np.maximum(first, second))
+
+    if sparse.issparse(distances):
+        edges = distances.tocoo()
+        values = meeting(edges.data, weights[edges.row], weights[edges.col])
+        return sparse.csr_array((values, distances.indices, distances.indptr), distances.shape)
+    table = np.empty_like(distances)
+    for start in range(0, len(table), 256):
+        rows = slice(start, start + 256)
+        table[rows] = meeting(distances[rows], weights[rows, None], weights)
+    np.fill_diagonal(table, 0)
+    return table
+
+
+class _AmbientSpace:
+    """Distances under one of scikit-learn's metrics, or precomputed."""
+
+    def __init__(self, X: MatrixLike, metric: Any, n_jobs: int | None) -> None:
+        self.X, self.metric, self.n_jobs = X, metric, n_jobs
+        self.lists_edges = metric == "precomputed" and sparse.issparse(X)
+
+    def table(self) -> Array:
+        X = self.X
+        if self.metric == "euclidean" and isinstance(X, np.ndarray) and len(X) * X.size < 2**19:
+            table, is_accurate = small_table(X)
+            if is_accurate:
+                return table
+        return pairwise_distances(X, metric=self.metric, n_jobs=self.n_jobs)
+
+    def rows(self, rows: Any) -> Array:
+        return pairwise_distances(self.X[rows], self.X, metric=self.metric, n_jobs=self.n_jobs)
+
+    def within(self, max_scale: float) -> sparse.csr_array:
+        return NeighborIndex(self.X, self.metric).radius_neighbors(max_scale, n_jobs=self.n_jobs)
+
+    def nearest(self, count: int, rows: Array | None) -> Array:
+        """Return the distances from some rows to their nearest, counting the row itself."""
+        if self.X.shape[0] <= SMALL and not self.lists_edges:
+            table = self.table() if rows is None else self.table()[rows]
+            return np.sort(table, axis=1)[:, :count]
+        index = NeighborIndex(self.X, self.metric)
+        if rows is not None:
+            return index.kneighbors(count, self.X[rows], n_jobs=self.n_jobs)[0]
+        return np.pad(index.kneighbors(count - 1, n_jobs=self.n_jobs)[0], ((0, 0), (1, 0)))
+
+    def landmarks(self, count: int) -> tuple[Array, Array, float]:
+        """Return landmarks, their table, and how far a distance moves if one end goes to its own.
+
+        By the triangle inequality that is the cover radius. Without it, it has to be measured.
+        """
+        landmarks, radii = farthest_points(self.X, count, metric=self.metric)
+        if self.metric in _TRUE_METRICS + SQUARED_METRICS:
+            chosen = take_rows(self.X, landmarks, self.metric)
+            table = _AmbientSpace(chosen, self.metric, self.n_jobs).table()
+            if self.metric in _TRUE_METRICS:
+                return landmarks, table, float(radii[-1])
+            root = np.sqrt(radii[-1])
+            return landmarks, table, float(2 * root * (np.sqrt(table.max()) + 2 * root))
+        n, to_all, slack = self.X.shape[0], self.rows(landmarks), 0.0
+        for block in row_blocks(n, 32 * n, max_rows=256):
+            own, stand_in = self.rows(block), to_all[to_all[:, block].argmin(axis=0)]
+            differs = own != stand_in
+            slack = max(slack, np.abs(own[differs] - stand_in[differs]).max(initial=0))
+        table = np.maximum(to_all[:, landmarks], to_all[:, landmarks].T, order="C")
+        np.fill_diagonal(table, 0)
+        return landmarks, table, float(slack)
+
+
+class _GeodesicSpace:
+    """Distances under a copy of a :class:`GeodesicMetric`, fitted to the rows."""
+
+    lists_edges = False
+
+    def __init__(
+        self, X: MatrixLike, metric: GeodesicMetric, n_landmarks: int | None, n_jobs: int | None
+    ) -> None:
+        self.X, self.metric = X, clone(metric).set_output(transform="default")
+        n_jobs = metric.n_jobs if n_jobs is None else n_jobs
+        self.metric.set_params(n_landmarks=n_landmarks, output="distance", n_jobs=n_jobs).fit(X)
+
+    def table(self) -> Array:
+        return self.metric.pairwise()
+
+    def rows(self, rows: Array) -> Array:
+        return self.metric.pairwise(to=rows).T
+
+    def within(self, max_scale: float) -> sparse.csr_array:
+        return self.metric.radius_neighbors(radius=max_scale)
+
+    def nearest(self, count: int, rows: Array | None) -> Array:
+        return self.metric.kneighbors(None if rows is None else self.X[rows], count)[0]
+
+    def landmarks(self, count: int) -> tuple[Array, Array, float]:
+        if self.metric.method == "ambient":
+            return _AmbientSpace(self.X, self.metric.metric, self.metric.n_jobs).landmarks(count)
+        landmarks, to_landmarks = self.metric.landmarks_, self.metric.pairwise()
+        table = np.maximum(to_landmarks[landmarks], to_landmarks[landmarks].T, order="C")
+        return landmarks, table, float(to_landmarks.min(axis=1).max())
+
+
+@kernel
+def small_table(X: Array) -> tuple[Array, bool]:
+    """Return Euclidean distances without the fixed cost of blocks, and whether squares held."""
+    n, n_features = X.shape
+    table, columns, is_accurate = np.zeros((n, n)), np.empty((n_features, n)), True
+    for i in range(n):
+        for feature in range(n_features):
+            columns[feature, i] = X[i, feature]
+            size = abs(X[i, feature])
+            is_accurate &= size == 0 or 1e-100 < size < 1e100
+    for i in range(n):
+        for feature in range(n_features):
+            value = X[i, feature]
+            for j in range(i):
+                table[i, j] += (value - columns[feature, j]) ** 2
+        for j in range(i):
+            table[i, j] = np.sqrt(table[i, j])
+        for j in range(i):
+            table[j, i] = table[i, j]
+    return table, is_accurate
