@@ -27,10 +27,14 @@ from ._points import (
     validate_points,
 )
 from ._ridge_path import ridge_path
+from ._tolerances import NEGLIGIBLE, SINGLE_ROUNDING, TIE
 from ._typing import Array, MatrixLike
 from ._union_find import find_root
 
 __all__ = [
+    "NEGLIGIBLE",
+    "SINGLE_ROUNDING",
+    "TIE",
     "Array",
     "MatrixLike",
     "MemoryLimitError",
