@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
+from sklearn.cluster import KMeans
 from sklearn.utils import get_tags
 
-from .._utils import Array, kernel, power_of_two_scale
+from .._utils import Array, power_of_two_scale
 
 
 def check_clusterer(clusterer: Any) -> None:
@@ -21,6 +22,11 @@ def check_clusterer(clusterer: Any) -> None:
             "The clusterer takes precomputed distances, but coordinates are needed. Put the step "
             "that computes the distances in a Pipeline with it."
         )
+
+
+def is_kmeans(clusterer: Any) -> bool:
+    """Tell whether the clusterer is plain k-means, which ignores offset, unit and rotation."""
+    return type(clusterer) is KMeans and isinstance(clusterer.init, str)
 
 
 def fit_copy(clusterer: Any, X: Array, seed: int) -> tuple[Any, Array]:
@@ -44,21 +50,10 @@ def cluster_means(X: Array, labels: Array) -> tuple[Array, Array]:
     return (members @ X / sizes[:, None])[is_cluster], positions[codes]
 
 
-def centred(X: Array, order: Array | None = None) -> tuple[Array, float]:
+def centred(X: Array) -> tuple[Array, float]:
     """Return the rows less their mean, in a unit in which squares are safe, and that unit."""
     scale = power_of_two_scale(X)
-    return _centre(X, np.arange(len(X)) if order is None else order, 1 / scale), scale
-
-
-@kernel
-def _centre(X: Array, order: Array, factor: float) -> Array:
-    rows, sums = np.empty((len(order), X.shape[1])), np.zeros(X.shape[1])
-    origin = X[order[0]]  # so that a constant column becomes exactly zero
-    for i, row in enumerate(order):
-        for j in range(len(sums)):
-            rows[i, j] = X[row, j] * factor - origin[j] * factor
-            sums[j] += rows[i, j]
-    for i in range(len(rows)):
-        for j in range(len(sums)):
-            rows[i, j] -= sums[j] * (1 / len(rows))
-    return rows
+    rows = X / scale
+    rows -= rows[0].copy()  # so that a constant column becomes exactly zero
+    rows -= rows.mean(axis=0)
+    return rows, scale

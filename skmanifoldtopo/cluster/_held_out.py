@@ -9,6 +9,7 @@ from scipy.special import fdtrc
 from sklearn.utils import check_random_state
 
 from .._utils import (
+    TIE,
     Array,
     MatrixLike,
     check_int,
@@ -18,7 +19,7 @@ from .._utils import (
     split_labels,
 )
 from ._clusterer import centred
-from ._spans import NEGLIGIBLE, principal_directions, span, unit_columns
+from ._spans import NO_LENGTH, principal_directions, span, unit_columns
 
 _LEAST_VARIANCE = 1e-8  # enough for residuals, which are refined
 _CLIPPED_SHARE = 0.2
@@ -117,11 +118,11 @@ def held_out_feature_test(
         residuals = np.asarray(np.linalg.qr(residuals, mode="r"))
         groups, residuals = np.hsplit(residuals, [groups.shape[1]])
         lengths = np.linalg.norm(residuals, axis=0)
-        _refuse_leaks(targets.any(axis=0) & (lengths < 100 * NEGLIGIBLE))
+        _refuse_leaks(targets.any(axis=0) & (lengths < 100 * NO_LENGTH))
         added = principal_directions(groups)[0]
-        return _by_regression(added, residuals / np.maximum(lengths, NEGLIGIBLE), n_free)
+        return _by_regression(added, residuals / np.maximum(lengths, NO_LENGTH), n_free)
     for block in row_blocks(X.shape[1], 16 * targets.shape[1]):
-        _refuse_leaks(np.abs(features[:, block].T @ targets).max(axis=0) > 1 - NEGLIGIBLE)
+        _refuse_leaks(np.abs(features[:, block].T @ targets).max(axis=0) > 1 - NO_LENGTH)
     rows = centred(X)[0]
     axes, spreads = principal_directions(rows / np.linalg.norm(rows))
     return _by_sign_flips(
@@ -200,13 +201,13 @@ def _by_sign_flips(
     # Correlation explains most along the leading axes, so no few of them may decide the sum.
     terms = targets / (variances + np.median(variances))[:, None]
     sizes = np.abs(terms) * np.linalg.norm(groups, axis=1)[:, None]
-    limits = np.quantile(sizes, 1 - _CLIPPED_SHARE, axis=0) + NEGLIGIBLE
+    limits = np.quantile(sizes, 1 - _CLIPPED_SHARE, axis=0) + NO_LENGTH
     terms *= limits / np.maximum(sizes, limits)
-    terms /= np.maximum(np.linalg.norm(np.minimum(sizes, limits), axis=0), NEGLIGIBLE)
+    terms /= np.maximum(np.linalg.norm(np.minimum(sizes, limits), axis=0), NO_LENGTH)
     signs = random_state.choice([-1.0, 1.0], (n_flips + 1, len(terms)))
     signs[0] = 1
     by_feature: Any = sum(((signs * group) @ terms) ** 2 for group in groups.T)
     totals = by_feature.sum(axis=1) / max(np.count_nonzero(terms.any(axis=0)), 1)
     statistics = np.column_stack([totals, by_feature])
-    pvalues = np.mean(statistics >= statistics[0] * (1 - 1e-9), axis=0)
+    pvalues = np.mean(statistics >= statistics[0] * (1 - TIE), axis=0)
     return HeldOutFeatureTest(float(pvalues[0]), float(totals[0]), "sign flips", pvalues[1:])

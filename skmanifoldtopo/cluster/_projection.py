@@ -8,8 +8,7 @@ from sklearn.utils import check_random_state
 
 from .._utils import Array, MatrixLike, check_points, check_real
 from ..neighbors import NeighborIndex, unique_rows
-from ._clusterer import centred, check_clusterer, cluster_means, fit_copy
-from ._kmeans import fit_kmeans, is_plain_kmeans
+from ._clusterer import centred, check_clusterer, cluster_means, fit_copy, is_kmeans
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +68,10 @@ def project_on_centers(
     is_shown = (random_state.permutation(len(first)) < n_shown)[inverse]
     fitted, shown = np.flatnonzero(~is_shown), np.flatnonzero(is_shown)
     fitted = fitted[np.argsort(inverse[fitted])]
-    rows, scale = centred(X, np.concatenate([fitted, shown]))
-    means = _fit_means(clusterer, X, fitted, rows[: len(fitted)], random_state.randint(2**31))
+    rows, scale = centred(X)
+    given = rows if is_kmeans(clusterer) else X  # its squares would overflow in an extreme unit
+    labels = fit_copy(clusterer, given[fitted], random_state.randint(2**31))[1]
+    means = cluster_means(rows[fitted], labels)[0]
     if len(means) < 2:
         raise ValueError(
             f"The clusterer found {len(means)} cluster(s) in the {len(fitted)} rows that it was "
@@ -79,18 +80,6 @@ def project_on_centers(
     middle = means.mean(axis=0)
     axes = np.linalg.svd(means - middle, full_matrices=False)[2][: len(means) - 1]
     axes *= np.where(axes @ (means[0] - middle) > 0, -1, 1)[:, None]
-    rows[len(fitted) :] -= middle
-    centers, coordinates = (means - middle) @ axes.T, rows[len(fitted) :] @ axes.T
+    centers, coordinates = (means - middle) @ axes.T, (rows[shown] - middle) @ axes.T
     nearest = NeighborIndex(centers).kneighbors(1, coordinates)[1][:, 0]
     return CenterProjection(shown, coordinates * scale, nearest, centers * scale)
-
-
-def _fit_means(clusterer: Any, X: Array, fitted: Array, centred_rows: Array, seed: int) -> Array:
-    """Cluster ``X[fitted]``, and return the cluster means among the same rows, centred."""
-    if is_plain_kmeans(clusterer) and isinstance(clusterer.random_state, int | None):
-        # Only a clusterer with its own seed has one result, down to how it breaks ties.
-        is_seeded = clusterer.random_state is not None
-        generator = np.random.RandomState(clusterer.random_state if is_seeded else seed)
-        if found := fit_kmeans(centred_rows, clusterer, generator, stop_at_ties=is_seeded):
-            return found.means
-    return cluster_means(centred_rows, fit_copy(clusterer, X[fitted], seed)[1])[0]

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils import Array
+from .._utils import TIE, Array
 from ..neighbors import NeighborIndex, farthest_points, pairwise_distances, take_rows
 from ..topology import persistence
 from ._linkage import cuts_from_all_pairs, cuts_from_neighbors
 
-_TIE = 1e-9
 _TIE_BREAK = 1e-6
 _TRIM_STEP = 0.05
 _MAX_ROWS_FOR_ALL_PAIRS = 20_000  # beyond this, searching at each step is quicker
@@ -42,14 +41,14 @@ def trimmed_partitions(
     distances, neighbors = index.kneighbors(min(n_neighbors, n_rows - 1), n_jobs=n_jobs)
     # On whole numbers the last distance takes few values, so the nearer ones break its ties.
     remoteness = distances.max(axis=1, initial=0) + _TIE_BREAK * distances.sum(axis=1)
-    trims = np.linspace(max_trim, 0, int(np.ceil(max_trim / _TRIM_STEP - _TIE)) + 1)
-    limits = np.quantile(remoteness, 1 - trims, method="higher") * (1 + _TIE)
+    trims = np.linspace(max_trim, 0, int(np.ceil(max_trim / _TRIM_STEP - TIE)) + 1)
+    limits = np.quantile(remoteness, 1 - trims, method="higher") * (1 + TIE)
     entry = np.searchsorted(limits, remoteness)
     if n_rows > _MAX_ROWS_FOR_ALL_PAIRS:
         cuts = cuts_from_neighbors(index, entry, distances, neighbors, n_parts, n_jobs)
     else:
         cuts = cuts_from_all_pairs(index, entry, n_parts)
-    return [found for found in starmap(Partition, cuts) if found.high > found.low * (1 + _TIE)]
+    return [found for found in starmap(Partition, cuts) if found.high > found.low * (1 + TIE)]
 
 
 def with_holes(
@@ -83,7 +82,7 @@ def with_holes(
     events = np.concatenate([[partition.low, partition.high], *(bars.ravel() for bars in diagrams)])
     scales = np.unique(events.clip(partition.low, partition.high))
     # Events that only rounding keeps apart, as on a grid, happen together.
-    scales = scales[np.append(scales[1:] > scales[:-1] * (1 + _TIE), True)]
+    scales = scales[np.append(scales[1:] > scales[:-1] * (1 + TIE), True)]
     matches = np.ones(len(scales) - 1, dtype=bool)
     for bars, wanted in zip(diagrams, holes, strict=True):
         born, dead = (np.searchsorted(ends, scales[:-1], side="right") for ends in np.sort(bars.T))

@@ -5,12 +5,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.cluster import KMeans
 from sklearn.utils import check_random_state
 
-from .._utils import Array, MatrixLike, check_int, check_points, joblib_map, kernel
-from ._clusterer import centred, check_clusterer, cluster_means, fit_copy
-from ._kmeans import fit_kmeans, is_plain_kmeans
+from .._utils import TIE, Array, MatrixLike, check_int, check_points, joblib_map
+from ._clusterer import centred, check_clusterer, cluster_means, fit_copy, is_kmeans
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +101,7 @@ def cluster_significance(
     scores, spreads, axes = np.linalg.svd(rows, full_matrices=False)
     rank = min(len(X) - 1, X.shape[1])
     effective_dimension = float(np.sum((spreads / spreads[0]) ** 2))
-    is_kmeans = type(clusterer) is KMeans and isinstance(clusterer.init, str)
-    if is_kmeans:
-        # k-means ignores offset, unit and rotation, so principal coordinates serve, and are fewer.
+    if is_kmeans(clusterer):  # principal coordinates serve, and are fewer
         loadings = np.diag(spreads[:rank] / spreads[0])
         X, mean = scores[:, :rank] @ loadings, np.zeros(rank)
     else:
@@ -114,16 +110,10 @@ def cluster_significance(
 
     measure = partial(_cluster_and_measure, clusterer)
     drop, ratio, n_clusters, labels = measure(X, seeds[0])
-    is_compiled = is_plain_kmeans(clusterer)
 
     def simulate(seed: int) -> tuple[float, float]:
-        generator = np.random.default_rng(seed)
-        sample = _gaussian_rows(len(rows), loadings, generator)
-        found = fit_kmeans(sample, clusterer, generator) if is_compiled else None
-        if found is None:
-            return measure(sample + mean, seed)[:2]
-        ratio = _variance_ratio(found.error / effective_dimension, len(rows), len(found.means))
-        return 1 - found.inertia / effective_dimension, ratio
+        sample = _gaussian_rows(len(rows), loadings, np.random.default_rng(seed))
+        return measure(sample + mean, seed)[:2]
 
     null = joblib_map(
         simulate,
@@ -133,7 +123,7 @@ def cluster_significance(
         description="Simulations",
     )
     null_drops, null_ratios = np.transpose(null)
-    n_as_large = np.sum((null_ratios >= ratio) | np.isclose(null_ratios, ratio, rtol=1e-9, atol=0))
+    n_as_large = np.sum((null_ratios >= ratio) | np.isclose(null_ratios, ratio, rtol=TIE, atol=0))
     return ClusterSignificance(
         pvalue=float(1 + n_as_large) / (n_simulations + 1),
         variance_drop=drop,
@@ -147,25 +137,12 @@ def cluster_significance(
 
 def _gaussian_rows(n_rows: int, loadings: Array, generator: np.random.Generator) -> Array:
     """Draw Gaussian rows, given a sample mean of 0 and the scatter ``loadings.T @ loadings``."""
-    noise = _centred_noise(n_rows, len(loadings), generator)
+    noise = generator.standard_normal((n_rows, len(loadings)))
+    noise -= noise.mean(axis=0)
     if n_rows >= 2 * len(loadings) + 10:  # well conditioned, so the quicker factorisation is safe
         return noise @ np.linalg.solve(np.linalg.cholesky(noise.T @ noise).T, loadings)
     frame, triangle = np.linalg.qr(noise)
     return frame * np.sign(triangle.diagonal()) @ loadings
-
-
-@kernel
-def _centred_noise(n_rows: int, width: int, generator: np.random.Generator) -> Array:
-    """Draw the numbers that numpy would, three times as fast, and remove their mean."""
-    noise, sums = np.empty((n_rows, width)), np.zeros(width)
-    for i in range(n_rows):
-        for j in range(width):
-            noise[i, j] = generator.standard_normal()
-            sums[j] += noise[i, j]
-    for i in range(n_rows):
-        for j in range(width):
-            noise[i, j] -= sums[j] * (1 / n_rows)
-    return noise
 
 
 def _cluster_and_measure(clusterer: Any, X: Array, seed: int) -> tuple[float, float, int, Array]:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils import Array, kernel
+from .._utils import Array
 
-NEGLIGIBLE = 1e-10  # of a column of length 1
+NO_LENGTH = 1e-10  # what rounding may leave of a column of length 1
 
 
 class Span(NamedTuple):
@@ -35,11 +35,11 @@ def span(columns: Array, least_variance: float) -> Span:
     else:
         variances, axes = np.linalg.eigh(columns.T @ columns)
         n_weak = np.searchsorted(variances, least_variance * max(variances[-1], 1))
-        if np.linalg.norm(columns @ axes[:, :n_weak]) <= NEGLIGIBLE:
+        if np.linalg.norm(columns @ axes[:, :n_weak]) <= NO_LENGTH:
             spreads = np.sqrt(variances[n_weak:][::-1])
             return Span(columns, axes[:, n_weak:][:, ::-1] / spreads, spreads)
     directions, spreads, _ = np.linalg.svd(columns, full_matrices=False)
-    rank = int(np.sum(spreads > NEGLIGIBLE))
+    rank = int(np.sum(spreads > NO_LENGTH))
     return Span(directions[:, :rank], np.eye(rank), spreads[:rank])
 
 
@@ -49,26 +49,10 @@ def principal_directions(columns: Array) -> tuple[Array, Array]:
     return vectors @ mix, spreads
 
 
-@kernel
 def unit_columns(columns: Array) -> Array:
     """Centre each column and scale it to length 1; a constant one becomes zero."""
-    n_rows, width = columns.shape
-    units = np.empty((n_rows, width))
-    largest, means, squares = np.full(width, 1e-307), np.zeros(width), np.zeros(width)
-    for i in range(n_rows):
-        for j in range(width):
-            largest[j] = max(largest[j], abs(columns[i, j] - columns[0, j]))
-    for i in range(n_rows):
-        for j in range(width):
-            units[i, j] = (columns[i, j] - columns[0, j]) / largest[j]
-            means[j] += units[i, j] * (1 / n_rows)
-    for i in range(n_rows):
-        for j in range(width):
-            squares[j] += (units[i, j] - means[j]) ** 2
-    factors = np.zeros(width)
-    for j in range(width):
-        factors[j] = 1 / np.sqrt(squares[j]) if squares[j] else 0.0
-    for i in range(n_rows):
-        for j in range(width):
-            units[i, j] = (units[i, j] - means[j]) * factors[j]
-    return units
+    units = columns - columns[0]
+    units /= np.maximum(np.abs(units).max(axis=0), 1e-307)  # keeps the squares within range
+    units -= units.mean(axis=0)
+    lengths = np.sqrt(np.einsum("ij,ij->j", units, units))
+    return np.divide(units, lengths, out=units, where=lengths > 0)

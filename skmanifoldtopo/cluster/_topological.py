@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from .._utils import (
     Array,
     MatrixLike,
     check_distances,
     check_field,
-    check_fitted,
     check_int,
     check_real,
     is_auto,
@@ -192,7 +192,7 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         -------
         ndarray of shape (n_queries,)
         """
-        check_fitted(self, "labels_")
+        check_is_fitted(self, "labels_")
         return self._nearest_labels(self._validate(X, reset=False))
 
     def _nearest_labels(self, X: MatrixLike) -> Array:

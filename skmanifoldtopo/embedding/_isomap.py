@@ -1,25 +1,22 @@
 """Isomap: classical scaling of geodesic distances, exact or from landmarks."""
 
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.linalg.blas import dsymv
 from scipy.sparse.linalg import LinearOperator
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
 
 from .._linalg import largest_eigenpairs, orient
 from .._utils import (
+    NEGLIGIBLE,
     Array,
     MatrixLike,
-    call_lapack,
-    check_fitted,
     check_int,
     is_auto,
     power_of_two_scale,
     row_blocks,
-    thread_map,
     validate_points,
 )
 from ..geometry import GeodesicMetric
@@ -28,7 +25,6 @@ from ._base import pad_columns, resolve_n_components
 _LARGEST_EXACT = 5000
 _N_SPARE_AXES = 8
 _N_RESIDUAL_ROWS = 200
-_NEGLIGIBLE = 1e-12  # eigenvalue, relative to the largest
 
 
 class Triangulation(NamedTuple):
@@ -42,18 +38,10 @@ class Triangulation(NamedTuple):
         return (squares @ self.weights + self.offset) * self.unit
 
 
-def square_in_place(distances: Array, unit: float, n_jobs: int | None) -> Array:
+def square_in_place(distances: Array, unit: float) -> Array:
     """Overwrite distances with their squares in ``unit``, which keeps those within range."""
-    table = distances.T if distances.flags.f_contiguous else distances
-
-    def square(rows: slice) -> None:
-        block = table[rows]
-        np.square(np.multiply(block, 1 / unit, out=block), out=block)
-
-    thread_map(
-        square, row_blocks(len(table), 0, max_rows=2**17 // table.shape[1] + 1), n_jobs=n_jobs
-    )
-    return distances
+    distances /= unit
+    return np.square(distances, out=distances)
 
 
 def classical_scaling(squares: Array, count: int) -> tuple[Array, Array, Array]:
@@ -62,22 +50,15 @@ def classical_scaling(squares: Array, count: int) -> tuple[Array, Array, Array]:
     Axes whose eigenvalue is not positive have no place in Euclidean space, and are zero.
     """
     size = len(squares)
-    by_columns = squares if squares.flags.f_contiguous else squares.T
     means = np.full(size, 1 / size) @ squares
 
     def multiply(vectors: Array) -> Array:
-        vectors = vectors - vectors.mean(axis=0)
-        if vectors.shape[1] > 4:
-            images = (vectors.T @ squares).T
-        else:  # bound by memory, and this reads one triangle only
-            images = np.transpose(
-                [call_lapack(partial(dsymv, 1.0), by_columns, vector) for vector in vectors.T]
-            )
+        images = ((vectors - vectors.mean(axis=0)).T @ squares).T
         return -0.5 * (images - images.mean(axis=0))
 
     centred = LinearOperator((size, size), multiply, matmat=multiply, dtype=float)
     values, vectors = largest_eigenpairs(centred, count)
-    values = np.where(values > _NEGLIGIBLE * values[0], values, 0.0)
+    values = np.where(values > NEGLIGIBLE * values[0], values, 0.0)
     weights = -0.5 * (vectors - vectors.mean(axis=0)) / np.sqrt(np.where(values, values, np.inf))
     weights = pad_columns(weights, count)
     return pad_columns(values, count), weights, -means @ weights
@@ -228,7 +209,7 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
                 'infinitely far apart. Give the GeodesicMetric disconnected="connect".'
             )
         unit = power_of_two_scale(one_column)
-        squares = square_in_place(distances, unit, self.n_jobs)
+        squares = square_in_place(distances, unit)
         coordinates, values, weights, offset = scale_table(squares, landmarks, count)
         signs = orient(coordinates[np.argsort(geodesic.vertices_)])
         coordinates *= signs
@@ -292,7 +273,7 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         coordinates : ndarray of shape (n_queries, n_components)
             A fitted row gets its row of `embedding_`.
         """
-        check_fitted(self, "embedding_")
+        check_is_fitted(self, "embedding_")
         X = validate_points(self, X, reset=False, keep_sparse=True)
         unit, weights, _ = self._triangulation
         coordinates = np.empty((X.shape[0], self.n_components_))
@@ -303,7 +284,7 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
                     "A row has no fitted row in reach, so it cannot be placed. Give the "
                     'GeodesicMetric disconnected="connect".'
                 )
-            coordinates[block] = self._triangulation(square_in_place(distances, unit, self.n_jobs))
+            coordinates[block] = self._triangulation(square_in_place(distances, unit))
         return coordinates
 
     def __sklearn_tags__(self) -> Tags:

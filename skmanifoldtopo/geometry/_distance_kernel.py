@@ -6,21 +6,17 @@ import numpy as np
 from scipy import linalg
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from .._utils import (
     Array,
     MatrixLike,
-    call_lapack,
     check_distances,
-    check_fitted,
     check_memory,
     check_option,
     check_real,
     validate_points,
 )
-from ._spectrum import Complement, negative_eigenpairs
-
-_MOST_PLAIN_DIRECTIONS = 100  # up to here two plain products are the quickest way to remove them
 
 
 class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -112,7 +108,7 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         is_square = X.shape[0] == X.shape[1]
         if is_square and self.psd:
             check_memory(
-                32.0 * X.size,
+                40.0 * X.size,
                 f"The eigenvectors of a kernel on {len(X):,} rows",
                 "Give GeodesicMetric n_landmarks, use GraphKernel, pass psd=False",
             )
@@ -122,10 +118,10 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         kernel = self._gaussian(X)
         eigenvalues, self.negative_directions_ = np.empty(0), np.empty((X.shape[1], 0))
         if is_square and self.psd:
-            eigenvalues, self.negative_directions_ = call_lapack(negative_eigenpairs, kernel)
-        self._complement = None
-        if len(eigenvalues) > _MOST_PLAIN_DIRECTIONS:
-            self._complement = call_lapack(Complement, self.negative_directions_)
+            values, vectors = np.linalg.eigh(kernel)
+            # Eigenvalues within rounding of zero have arbitrary signs and vectors.
+            is_negative = values < -len(values) * np.finfo(float).eps * values[-1]
+            eigenvalues, self.negative_directions_ = values[is_negative], vectors[:, is_negative]
         return kernel, eigenvalues
 
     def transform(self, X: MatrixLike) -> Array:
@@ -141,11 +137,9 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         kernel : ndarray of the same shape
             The similarities.
         """
-        check_fitted(self, "negative_directions_")
+        check_is_fitted(self, "negative_directions_")
         X = validate_points(self, X, reset=False, accept_sparse=False)
         kernel = self._gaussian(check_distances(X, square=False))
-        if self._complement is not None:
-            return self._complement(kernel)
         if self.negative_directions_.size:
             kernel -= (kernel @ self.negative_directions_) @ self.negative_directions_.T
         return kernel

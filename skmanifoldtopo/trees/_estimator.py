@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from .._utils import (
     Array,
     MatrixLike,
-    check_fitted,
     check_int,
     check_option,
     check_real,
@@ -323,17 +323,17 @@ class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
 
     @property
     def cell_centers_(self) -> Array:
-        check_fitted(self, "n_cells_")
+        check_is_fitted(self, "n_cells_")
         return self._tree.restore(self._moments.means)
 
     @property
     def cell_sizes_(self) -> Array:
-        check_fitted(self, "n_cells_")
+        check_is_fitted(self, "n_cells_")
         return np.rint(self._moments.counts).astype(np.int64)
 
     @property
     def quantization_errors_(self) -> Array:
-        check_fitted(self, "n_cells_")
+        check_is_fitted(self, "n_cells_")
         return errors_by_depth(self._tree, self._moments, self._moments)
 
     def _check_parameters(self) -> int:
@@ -370,7 +370,7 @@ class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         self.depth_ = int(self._tree.depths[-1])
 
     def _rows_and_cells(self, X: MatrixLike) -> tuple[Array, Array]:
-        check_fitted(self, "n_cells_")
+        check_is_fitted(self, "n_cells_")
         # Routing spots NaN and infinity, which saves a second pass over the rows.
         X = validate_points(self, X, reset=False, dtype=_DTYPES, ensure_all_finite=False)
         cells = route(self._tree, X, self.n_jobs)

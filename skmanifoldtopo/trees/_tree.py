@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils import Array, check_memory, inner_kernel, kernel, power_of_two_scale, thread_map
+from .._utils import (
+    NEGLIGIBLE,
+    Array,
+    check_memory,
+    inner_kernel,
+    kernel,
+    power_of_two_scale,
+    thread_map,
+)
 from ._rules import Rule, Split
 
 _ROWS_PER_TASK = 8192
@@ -237,4 +245,4 @@ def _covariance_dimension(cell: Array, epsilon: float) -> int:
     centred -= centred.mean(axis=0)
     gram = centred @ centred.T if len(cell) < cell.shape[1] else centred.T @ centred
     left_out = np.cumsum(np.linalg.eigvalsh(gram))
-    return int(np.sum(left_out > (epsilon + 1e-12) * left_out[-1]))
+    return int(np.sum(left_out > (epsilon + NEGLIGIBLE) * left_out[-1]))

@@ -12,7 +12,6 @@ from sklearn.preprocessing import StandardScaler
 
 from skmanifoldtopo import cluster_significance, held_out_feature_test
 from skmanifoldtopo.cluster import project_on_centers
-from skmanifoldtopo.cluster._kmeans import fit_kmeans
 from skmanifoldtopo.plotting import plot_cluster_span
 
 
@@ -25,8 +24,8 @@ class FirstAxisSplit(ClusterMixin, BaseEstimator):
         return self
 
 
-class UncompiledKMeans(KMeans):
-    """A subclass may differ in anything, so it is always fitted itself."""
+class UnrecognisedKMeans(KMeans):
+    """A subclass may differ in anything, so it gets the rows as they are."""
 
 
 def gaussian(kind, shape, rng):
@@ -204,26 +203,6 @@ def test_projection_keeps_the_nearest_centre(rng):
     assert len(set(zip(found.labels, distances.argmin(axis=1), strict=True))) == 4
 
 
-@pytest.mark.parametrize("options", [{}, {"n_init": 3}, {"random_state": 5}, {"init": "random"}])
-def test_projection_finds_the_clusters_that_kmeans_would(rng, options):
-    X = rng.normal(size=(400, 6))
-    ours, theirs = (
-        project_on_centers(X, kind(5, **options)) for kind in (KMeans, UncompiledKMeans)
-    )
-    np.testing.assert_allclose(ours.coordinates, theirs.coordinates, atol=1e-9)
-    np.testing.assert_array_equal(ours.labels, theirs.labels)
-
-
-def test_projection_breaks_ties_as_kmeans_would(rng):
-    for seed in range(30):
-        X = rng.integers(5, size=(60, 3)) + rng.normal(size=(60, 3)) * (seed % 3 == 0)
-        ours, theirs = (
-            project_on_centers(X, kind(7, n_init=1 + seed % 2, random_state=seed)).labels
-            for kind in (KMeans, UncompiledKMeans)
-        )
-        np.testing.assert_array_equal(ours, theirs)
-
-
 def test_projection_is_invariant(rng):
     X, rows = mixture((100, 4), rng), rng.permutation(100)
     expected = project_on_centers(X, KMeans(3)).centers
@@ -279,25 +258,10 @@ def test_bad_input(ring):
 @pytest.mark.parametrize(
     "options", [{"n_clusters": 2}, {"n_clusters": 5, "n_init": 3}, {"n_clusters": 8, "max_iter": 1}]
 )
-def test_compiled_null_has_the_distribution_of_scikit_learns(rng, options):
+def test_principal_coordinates_leave_the_null_of_kmeans_as_it_is(rng, options):
     X = rng.normal(size=(60, 6))
     ours, theirs = (
-        cluster_significance(X, clusterer, n_simulations=400, random_state=seed).null_drops
-        for seed, clusterer in enumerate([KMeans(**options), UncompiledKMeans(**options)])
+        cluster_significance(X, clusterer, n_simulations=200, random_state=seed).null_drops
+        for seed, clusterer in enumerate([KMeans(**options), UnrecognisedKMeans(**options)])
     )
     assert kstest(ours, theirs).pvalue > 0.01
-
-
-@pytest.mark.parametrize(
-    "options", [{"tol": 0}, {"tol": 0.01}, {"n_init": 4}, {"n_init": 4, "max_iter": 2}]
-)
-@pytest.mark.parametrize("n_clusters", [1, 2, 9])
-def test_compiled_kmeans_agrees_with_scikit_learn(rng, n_clusters, options):
-    for seed in range(5):
-        X = rng.normal(size=(300, 4)) + 0.5
-        model = KMeans(n_clusters, random_state=seed, **options).fit(X)
-        found = fit_kmeans(X, model, np.random.RandomState(seed))
-        means = np.array([X[model.labels_ == k].mean(axis=0) for k in range(n_clusters)])
-        np.testing.assert_allclose(found.means, means)
-        assert found.inertia == pytest.approx(model.inertia_)
-        assert found.error == pytest.approx(np.sum((X - means[model.labels_]) ** 2))

@@ -4,7 +4,6 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import make_swiss_roll
 
 from skmanifoldtopo import DistanceKernel, GeodesicMetric
-from skmanifoldtopo.geometry._spectrum import Complement, negative_eigenpairs
 
 ANGLES = np.arange(60) * np.pi / 30
 ROLL = make_swiss_roll(1100, random_state=0)[0]
@@ -32,26 +31,3 @@ def test_new_rows_get_the_exact_projection(rng, shape):
     assert_allclose(kernel, (vectors * values.clip(0)) @ vectors.T, atol=1e-10)
     assert_allclose(model.transform(new), expected - expected @ negative @ negative.T, atol=1e-9)
     assert (kernel == kernel.T).all()
-
-
-@pytest.mark.parametrize("kind", ["dense", "diagonal", "blocks", "repeated"])
-def test_negative_eigenpairs(rng, kind):
-    block = rng.normal(size=(20, 20))
-    matrix = {
-        "dense": block,
-        "diagonal": np.diag(block[0]),
-        "blocks": np.kron(np.diag([1, 2, -3]), block),
-        "repeated": np.kron(np.eye(3), block),
-    }[kind]
-    matrix = matrix + matrix.T
-    (values, vectors), expected = negative_eigenpairs(matrix), np.linalg.eigvalsh(matrix)
-    assert_allclose(values, expected[expected < 0])
-    assert_allclose(matrix @ vectors, vectors * values, atol=1e-11)
-    assert_allclose(vectors.T @ vectors, np.eye(len(values)), atol=1e-10)
-
-
-@pytest.mark.parametrize("count", [1, 10, 15, 16, 29])
-def test_complement_removes_the_directions(rng, count):
-    directions, rows = np.linalg.qr(rng.normal(size=(30, count)))[0], rng.normal(size=(5, 30))
-    expected = rows - rows @ directions @ directions.T
-    assert_allclose(Complement(directions)(rows), expected, atol=1e-13)

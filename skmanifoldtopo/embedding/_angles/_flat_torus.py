@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._utils import Array
+from ..._utils import TIE, Array
 
 TURN = 2 * np.pi
 
@@ -10,7 +10,7 @@ TURN = 2 * np.pi
 def wrap(angles: Array, period: float = TURN) -> Array:
     """Return angles in [0, period); one that is short of a whole turn by rounding becomes 0."""
     angles = np.mod(angles, period)
-    return np.where(angles < (1 - 1e-9) * period, angles, 0.0)
+    return np.where(angles < (1 - TIE) * period, angles, 0.0)
 
 
 def to_cos_sin(angles: Array) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._utils import Array, is_auto
+from ..._utils import NEGLIGIBLE, TIE, Array, is_auto
 from ...geometry import GeodesicMetric
 from ...neighbors import (
     NeighborIndex,
@@ -81,7 +81,7 @@ class Loops:
         size = len(self.distances)
         scale = (self.bars[:, 0].max() + self.bars[:, 1].min()) / 2
         closeness = np.maximum(1 - self.distances / scale, 0)
-        edges = np.argwhere(np.triu(closeness > 1e-9, 1))
+        edges = np.argwhere(np.triu(closeness > TIE, 1))
         # Dividing by the density makes the angle follow length, not the count of rows.
         density = closeness.sum(axis=1)
         near = closeness[edges[:, 0], edges[:, 1]]
@@ -198,8 +198,8 @@ def average_angles(angles: Array, distances: Array, indices: Array, width: float
     if width:
         weights = np.exp(-((distances - nearest) / width) * ((distances + nearest) / width))
     else:
-        weights = distances[:, -1:] / np.maximum(distances, 1e-12 * distances[:, -1:])
-    weights = weights - (1 - 1e-9) * weights[:, -1:]
+        weights = distances[:, -1:] / np.maximum(distances, NEGLIGIBLE * distances[:, -1:])
+    weights = weights - (1 - TIE) * weights[:, -1:]
     if not width:
         weights[nearest[:, 0] <= _COINCIDENT * distances[:, 1], 1:] = 0
     return from_cos_sin(csr_from_neighbors(weights, indices, len(angles)) @ to_cos_sin(angles))

@@ -5,11 +5,11 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
 
 from ..._utils import (
     Array,
     MatrixLike,
-    check_fitted,
     check_int,
     check_memory,
     check_option,
@@ -129,7 +129,7 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
             pass
         self._forward = forward.fitted()
         # To first order, refining a left-out row moves its angles by one step along its residual.
-        steps = first_steps(self._forward, forward.residuals, np.ascontiguousarray(angles[rows]))
+        steps = first_steps(self._forward, forward.residuals, angles[rows])
         steps = np.minimum(np.abs(steps), np.pi)
         backward = RidgeSearch(X, pairs, self.n_centers)
 
@@ -173,7 +173,7 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         angles : ndarray of shape (n_queries, n_angles)
             In [0, period).
         """
-        check_fitted(self, "angle_error_")
+        check_is_fitted(self, "angle_error_")
         X = validate_points(self, X, reset=False)
         angles = np.empty((len(X), self._n_features_out))
         for block in row_blocks(len(X), 64 * (X.shape[1] + self.n_centers), max_rows=512):
@@ -197,7 +197,7 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         observations : ndarray of shape (n_queries, n_features)
             The expected observation at each.
         """
-        check_fitted(self, "angle_error_")
+        check_is_fitted(self, "angle_error_")
         angles = self._to_radians(X)
         if angles.shape[1] != self._n_features_out:
             raise ValueError(
