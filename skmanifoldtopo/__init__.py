@@ -1,6 +1,11 @@
 """Manifold and topological learning for scikit-learn."""
 
+from importlib import import_module as _import_module
+from types import ModuleType as _ModuleType
+
+from . import complexes, datasets
 from ._utils import MemoryLimitError, get_memory_limit, memory_limit, set_memory_limit
+from ._utils import __version__ as __version__
 from .cluster import (
     ClusterSignificance,
     HeldOutFeatureTest,
@@ -49,9 +54,8 @@ from .topology import (
     persistence,
     wasserstein_distance,
 )
+from .topology import _format_1 as _format_1
 from .trees import RandomProjectionTree
-
-__version__ = "0.2.0"
 
 __all__ = [
     "Bar",
@@ -89,7 +93,9 @@ __all__ = [
     "bottleneck_distance",
     "cluster_significance",
     "compare_to_baseline",
+    "complexes",
     "confidence_band",
+    "datasets",
     "get_memory_limit",
     "held_out_feature_test",
     "infer_topology",
@@ -101,3 +107,9 @@ __all__ = [
     "set_memory_limit",
     "wasserstein_distance",
 ]
+
+
+def __getattr__(name: str) -> _ModuleType:
+    if name == "plotting":  # on first use, as matplotlib is optional and slow to load
+        return _import_module(f"{__name__}.plotting")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

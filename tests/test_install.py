@@ -2,12 +2,17 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 from hatchling.builders.wheel import WheelBuilder
+from packaging.requirements import Requirement
+
+from skmanifoldtopo import nerve, persistence
 
 ROOT = Path(__file__).parents[1]
 FIT = "GeodesicMetric('ambient').fit_transform([[0.0], [2.0]])"
@@ -74,3 +79,53 @@ Parallel(2, backend="loky")(delayed(job)() for _ in range(2))
     assert "data saved" in parent
     assert "data loaded" in workers
     assert "data saved" not in workers
+
+
+def test_an_edit_to_another_file_gives_fresh_kernels_and_old_files_stay_unread(installed, tmp_path):
+    package = tmp_path / "skmanifoldtopo"
+    shutil.copytree(
+        installed / "skmanifoldtopo", package, ignore=shutil.ignore_patterns("__pycache__")
+    )
+    (package / "inner.py").write_text("ANSWER = 1")
+    (package / "outer.py").write_text(
+        "from ._utils import kernel\nfrom .inner import ANSWER\n"
+        "@kernel\ndef answer():\n    return ANSWER"
+    )
+    program = "from skmanifoldtopo.outer import answer; print(answer())"
+    variables = {"NUMBA_CACHE_DIR": str(tmp_path / "kernels"), "NUMBA_DEBUG_CACHE": "1"}
+    assert run(program, tmp_path, **variables).endswith("\n1\n")
+    assert "data loaded" in run(program, tmp_path, **variables)
+    old_files = list(tmp_path.rglob("*.nb[ic]"))
+    for path in old_files:
+        path.write_text("reading this would crash")
+    (package / "inner.py").write_text("ANSWER = 22")
+    assert run(program, tmp_path, **variables).endswith("\n22\n")
+    assert old_files
+    assert not any(path.exists() for path in old_files)
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "python", "has_wheel"),
+    [
+        ("linux", "x86_64", "3.11", True),
+        ("win32", "AMD64", "3.14", True),
+        ("darwin", "arm64", "3.13", True),
+        ("linux", "aarch64", "3.12", False),
+        ("win32", "ARM64", "3.12", False),
+        ("linux", "x86_64", "3.15", False),
+    ],
+)
+def test_gudhi_is_required_where_it_has_a_wheel(system, machine, python, has_wheel):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    (gudhi,) = (Requirement(line) for line in project["dependencies"] if line.startswith("gudhi"))
+    platform = {"sys_platform": system, "platform_machine": machine, "python_version": python}
+    assert gudhi.marker.evaluate(platform) == has_wheel
+
+
+def test_a_call_that_needs_gudhi_says_how_to_get_it(monkeypatch, ring):
+    for name in {"gudhi", *(name for name in sys.modules if name.startswith("gudhi."))}:
+        monkeypatch.setitem(sys.modules, name, None)
+    assert len(persistence(ring, max_dim=2)[1]) == 1
+    for call in lambda: persistence(ring, max_dim=3), nerve(ring, 0.5).to_simplex_tree:
+        with pytest.raises(ImportError, match="conda-forge gudhi"):
+            call()

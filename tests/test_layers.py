@@ -45,6 +45,8 @@ def test_imports_point_down_and_use_no_private_names(subpackage):
             if root == "skmanifoldtopo" and rest[0] != subpackage:
                 assert LAYER_OF[rest[0]] < LAYER_OF[subpackage], where
                 assert not rest[1].startswith("_"), where
+            elif root in ("numba", "llvmlite"):
+                assert path.parent.name == "_compiled", where
             elif root == "sklearn":
                 # _safe_indexing is in scikit-learn's public API reference despite its name.
                 assert not any(part.startswith("_") for part in set(rest) - {"_safe_indexing"}), (
@@ -66,5 +68,7 @@ from numba.core.dispatcher import Dispatcher
 assert not {"gudhi", "matplotlib"} & set(sys.modules)
 kernels = [item for item in gc.get_objects() if issubclass(type(item), Dispatcher)]
 assert kernels and not any(kernel.signatures for kernel in kernels)
+import skmanifoldtopo
+assert skmanifoldtopo.datasets.make_torus and skmanifoldtopo.plotting.plot_topology
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

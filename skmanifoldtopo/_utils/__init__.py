@@ -1,8 +1,16 @@
 """Input checks, labels, compilation, threads and the memory limit."""
 
+from ._compiled._bits import select_words, trailing_zeros
+from ._compiled._interpreted import WORDS
 from ._compiled._jit import inline_kernel, inner_kernel, kernel, kernel_array, plain_kernel
-from ._compiled._lanes import fill_lanes, lane_bits, lane_squares, load_lanes, store_lanes
-from ._compiled._simd import aligned_zeros, trailing_zeros
+from ._compiled._lanes import (
+    aligned_zeros,
+    fill_lanes,
+    lane_bits,
+    lane_squares,
+    load_lanes,
+    store_lanes,
+)
 from ._exp import decay, to_gaussians
 from ._fields import modular_inverse
 from ._labels import encode_classes, split_labels
@@ -14,6 +22,7 @@ from ._memory import (
     memory_limit,
     set_memory_limit,
 )
+from ._optional import import_gudhi
 from ._parallel import joblib_map, row_blocks, thread_map
 from ._parameters import check_field, check_int, check_option, check_real, is_auto, is_ours
 from ._points import (
@@ -27,17 +36,23 @@ from ._points import (
     validate_points,
 )
 from ._ridge_path import ridge_path
-from ._tolerances import NEGLIGIBLE, SINGLE_ROUNDING, TIE
+from ._stored import Estimator, StoredResult, pickled_from
+from ._tolerances import NEGLIGIBLE, SINGLE_ROUNDING, TIE, first_largest
 from ._typing import Array, MatrixLike
 from ._union_find import find_root
+from ._version import __version__, source_digest
 
 __all__ = [
     "NEGLIGIBLE",
     "SINGLE_ROUNDING",
     "TIE",
+    "WORDS",
     "Array",
+    "Estimator",
     "MatrixLike",
     "MemoryLimitError",
+    "StoredResult",
+    "__version__",
     "aligned_zeros",
     "call_lapack",
     "check_distances",
@@ -54,7 +69,9 @@ __all__ = [
     "encode_classes",
     "fill_lanes",
     "find_root",
+    "first_largest",
     "get_memory_limit",
+    "import_gudhi",
     "inline_kernel",
     "inner_kernel",
     "is_auto",
@@ -67,11 +84,14 @@ __all__ = [
     "load_lanes",
     "memory_limit",
     "modular_inverse",
+    "pickled_from",
     "plain_kernel",
     "power_of_two_scale",
     "ridge_path",
     "row_blocks",
+    "select_words",
     "set_memory_limit",
+    "source_digest",
     "split_labels",
     "store_lanes",
     "thread_map",

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from joblib import effective_n_jobs
-from sklearn import get_config
+from sklearn import get_config, set_config
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
+
+from ._memory import get_memory_limit, memory_limit
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -29,7 +32,9 @@ def thread_map(
     n_threads = min(effective_n_jobs(n_jobs), len(tasks)) if len(tasks) > 1 else 1
     if n_threads == 1:
         return _collect(map(function, tasks), len(tasks), verbose, description)
-    with ThreadPoolExecutor(n_threads) as pool:
+    with memory_limit(get_memory_limit()):
+        take_settings = partial(set_config, **get_config())
+    with ThreadPoolExecutor(n_threads, initializer=take_settings) as pool:
         return _collect(pool.map(function, tasks), len(tasks), verbose, description)
 
 
@@ -49,7 +54,8 @@ def joblib_map(
         return _collect(map(function, tasks), len(tasks), verbose, description)
     # The bar counts dispatched tasks, because not every backend can yield results as they come.
     progress = tqdm(tasks, desc=description) if verbose else tasks
-    return Parallel(n_jobs=n_jobs, prefer="threads")(delayed(function)(task) for task in progress)
+    with memory_limit(get_memory_limit()):
+        return Parallel(n_jobs, prefer="threads")(delayed(function)(task) for task in progress)
 
 
 def _collect(

@@ -3,8 +3,7 @@
 import numpy as np
 
 from ._compiled._jit import plain_kernel
-from ._compiled._lanes import fill_lanes, load_lanes, store_lanes
-from ._compiled._simd import aligned_zeros
+from ._compiled._lanes import aligned_zeros, fill_lanes, load_lanes, store_lanes
 from ._typing import Array
 
 _LANES = 16  # columns of a panel; each panel is stored whole, row after row

@@ -13,11 +13,14 @@ from scipy import sparse
 from .._utils import (
     Array,
     MatrixLike,
+    StoredResult,
     check_field,
     check_int,
     check_memory,
     check_real,
+    import_gudhi,
     kernel_array,
+    pickled_from,
 )
 from ._rank import boundary_ranks
 from ._rows import find_facets, sort_vertices, sorted_unique
@@ -25,7 +28,8 @@ from ._rows import find_facets, sort_vertices, sorted_unique
 BYTES_PER_VERTEX = 32  # of each simplex: the array, its facet table and copies made in sorting
 
 
-class SimplicialComplex:
+@pickled_from("skmanifoldtopo.complexes")
+class SimplicialComplex(StoredResult):
     """A finite set of simplices that holds every face of each of them.
 
     A complex is immutable and hashable. ``len``, ``in`` and iteration see each simplex as a sorted
@@ -103,15 +107,13 @@ class SimplicialComplex:
 
     def to_simplex_tree(self) -> Any:
         """Return the complex as a ``gudhi.SimplexTree`` in which every filtration value is 0."""
-        from gudhi import SimplexTree
-
         vertices = self.simplices(0)
         if len(vertices) and not 0 <= vertices.min() <= vertices.max() < 2**31:
             raise ValueError(
                 f"gudhi needs vertices from 0 to 2**31 - 1; got {vertices.min()} to "
                 f"{vertices.max()}. Renumber the vertices first."
             )
-        tree = SimplexTree()
+        tree = import_gudhi("Export to a simplex tree").SimplexTree()
         for rows in self._arrays:
             tree.insert_batch(rows.T.astype(np.int32), np.zeros(len(rows)))
         return tree

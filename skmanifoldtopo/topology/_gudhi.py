@@ -3,17 +3,16 @@
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, power_of_two_scale
+from .._utils import Array, import_gudhi, power_of_two_scale
 
 
 def gudhi_rips_bars(
     rows: Array, columns: Array, lengths: Array, n_vertices: int, *, max_dim: int, field: int
 ) -> list[Array]:
     """Return the Rips bars in degrees 0 to ``max_dim`` of a graph that lists each edge once."""
-    from gudhi.sklearn.rips_persistence import RipsPersistence
-
+    rips = import_gudhi("Rips persistence above degree 2", "sklearn.rips_persistence")
     graph = sparse.coo_matrix((lengths, (rows, columns)), shape=(n_vertices, n_vertices))
-    engine = RipsPersistence(
+    engine = rips.RipsPersistence(
         range(max_dim + 1), input_type="distance coo_matrix", homology_coeff_field=field
     )
     # Pinned, because gudhi's transformers obey scikit-learn's global transform_output.
@@ -23,10 +22,9 @@ def gudhi_rips_bars(
 
 def hera_bottleneck(first: Array, second: Array) -> float:
     """Return the exact bottleneck distance between two arrays of finite bars."""
-    from gudhi.hera import bottleneck_distance
-
+    hera = import_gudhi("The bottleneck distance among so many long bars", "hera")
     first, second, unit = _in_common_unit(first, second)
-    return unit * bottleneck_distance(first, second, delta=0.0)
+    return unit * hera.bottleneck_distance(first, second, delta=0.0)
 
 
 def _in_common_unit(first: Array, second: Array) -> tuple[Array, Array, float]:

@@ -37,9 +37,7 @@ def _is_whole(result: Any) -> bool:
 
 def interruptible(compiled: Any) -> Any:
     """Make a kernel that may return arrays raise the KeyboardInterrupt itself."""
-    if isinstance(compiled, CPUDispatcher):  # not so under NUMBA_DISABLE_JIT
-        returned = compiled.py_func.__annotations__.get("return")
-        if returned not in (None, bool, int, float):
-            # Unlike a wrapper, a subclass can still be called by other kernels.
-            compiled.__class__ = _InterruptibleKernel
+    if compiled.py_func.__annotations__.get("return") not in (None, bool, int, float):
+        # Unlike a wrapper, a subclass can still be called by other kernels.
+        compiled.__class__ = _InterruptibleKernel
     return compiled

@@ -10,10 +10,15 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from .._typing import Array
+from . import _interpreted
+from ._interpreted import or_interpreted
 
 
 class Lanes(types.Type):
@@ -88,11 +93,18 @@ def _type_square(typing_context: Any, lanes: Any) -> Any:
     return lanes(lanes), generate
 
 
-load_lanes: Any = intrinsic(prefer_literal=True)(_type_load)
-store_lanes: Any = intrinsic(_type_store)
-fill_lanes: Any = intrinsic(prefer_literal=True)(_type_fill)
-lane_bits: Any = intrinsic(_type_bits)
-lane_squares: Any = intrinsic(_type_square)
+load_lanes = or_interpreted(intrinsic(prefer_literal=True)(_type_load), _interpreted.load_lanes)
+store_lanes = or_interpreted(intrinsic(_type_store), _interpreted.store_lanes)
+fill_lanes = or_interpreted(intrinsic(prefer_literal=True)(_type_fill), _interpreted.fill_lanes)
+lane_bits = or_interpreted(intrinsic(_type_bits), _interpreted.lane_bits)
+lane_squares = or_interpreted(intrinsic(_type_square), np.square)
+
+
+def aligned_zeros(n_rows: int, n_lanes: int) -> Array:
+    """Return zeros that start on a cache line; vectors that straddle two load at half speed."""
+    flat = np.zeros(n_rows * n_lanes + 8)
+    start = -flat.ctypes.data % 64 // 8
+    return flat[start : start + n_rows * n_lanes].reshape(n_rows, n_lanes)
 
 
 def _spread(builder: Any, value: Any, vector: Any) -> Any:

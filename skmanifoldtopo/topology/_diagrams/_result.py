@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..._utils import Array, MatrixLike, check_int, check_real
+from ..._utils import Array, MatrixLike, StoredResult, check_int, check_real, pickled_from
 from .._rips._representatives import Chain, Representatives
 
 
@@ -27,7 +27,8 @@ def check_bars(bars: MatrixLike, name: str = "A diagram") -> Array:
     return array
 
 
-class Diagrams(Sequence[Array]):
+@pickled_from("skmanifoldtopo")
+class Diagrams(StoredResult, Sequence[Array]):
     """Persistence diagrams: item ``k`` is the ``(n_bars, 2)`` array of degree ``k``.
 
     Each row is a birth and a death, and immortal bars end at ``inf``. The layout is that of
@@ -88,6 +89,15 @@ class Diagrams(Sequence[Array]):
         """Take bars that need no check, which would outlast the sweep of a small cloud."""
         self._bars, self._representatives = bars, representatives
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        source = self._representatives
+        return {**super().__getstate__(), "_representatives": source and source.to_arrays()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if isinstance(arrays := state.get("_representatives"), dict):  # format 1 holds the object
+            self._representatives = Representatives.from_arrays(arrays)
 
     def __getitem__(self, degree: Any) -> Any:
         return self._bars[degree]

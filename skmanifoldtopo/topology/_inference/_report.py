@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..._utils import Array
+from ..._utils import Array, StoredResult, pickled_from
 
 RELIABLE = 0.5  # the confidence below which the sample does not support an answer
 _NAMES = ("component", "loop", "void")
@@ -14,6 +14,7 @@ class UnreliableTopologyWarning(UserWarning):
     """The sample is too small, too sparse or too ambiguous to support its Betti numbers."""
 
 
+@pickled_from("skmanifoldtopo")
 class Bar(NamedTuple):
     """A candidate component, loop or void in a :class:`TopologyReport`.
 
@@ -46,8 +47,9 @@ class Bar(NamedTuple):
         return _NAMES[self.degree] if self.degree < len(_NAMES) else f"{self.degree}-hole"
 
 
+@pickled_from("skmanifoldtopo")
 @dataclass(frozen=True, repr=False, eq=False)
-class TopologyReport:
+class TopologyReport(StoredResult):
     """What :func:`infer_topology` found, and how far to trust it.
 
     Print it, or draw it with :func:`~skmanifoldtopo.plotting.plot_topology`.

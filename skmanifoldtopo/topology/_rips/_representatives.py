@@ -3,13 +3,13 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Generator
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from ..._utils import Array, kernel, plain_kernel
+from ..._utils import Array, kernel, pickled_from, plain_kernel
 from ._driver import Pairing
 from ._graph import NEVER, EdgeGraph, ends_of, first_common_neighbor, position_of, rank_of
 from ._state import (
@@ -28,6 +28,7 @@ from ._state import (
 )
 
 
+@pickled_from("skmanifoldtopo")
 class Chain(NamedTuple):
     """A sum of oriented simplices: a cycle or a cocycle.
 
@@ -71,6 +72,16 @@ class Representatives:
         self.classes = [pairing.classes(degree).copy() for degree in range(len(rows))]
         self.pool = used_pool(pairing.reductions[1]) if len(rows) > 1 else None
         self.rows, self.names, self.field = rows, names, field
+
+    def to_arrays(self) -> dict[str, Any]:
+        """Return the fields as they are stored, with no private class among them."""
+        return {**vars(self), "graph": self.graph._asdict()}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Any]) -> Self:
+        restored = cls.__new__(cls)
+        vars(restored).update(arrays, graph=EdgeGraph(**arrays["graph"]))
+        return restored
 
     def birth_simplex(self, degree: int, bar: int) -> tuple[int, ...]:
         record = self.classes[degree][self.rows[degree][bar]]
