@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from .._utils import Array, MatrixLike, check_int, check_option, check_real, row_blocks, to_dense
-from ..neighbors import NeighborTransformer
+from ..neighbors import NeighborTransformer, group_twins
 from . import _dimension_estimates as estimates
 
 _METHODS = ("mle", "twonn", "packing", "growth", "quantization", "covariance")
@@ -44,8 +44,11 @@ class IntrinsicDimension(NeighborTransformer):
         is the less biased.
     variance_share : float, default=0.95
         The share of the local variance that "covariance" accounts for.
-    metric : str or callable, default="euclidean"
-        A scikit-learn metric, or "precomputed". "quantization" and "covariance" are Euclidean.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        A scikit-learn metric, or "precomputed" for a dense table or a sparse neighbour graph.
+        "quantization" and "covariance" are Euclidean, and "packing" needs more than a graph.
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
         Number of threads for the neighbour search.
     random_state : int, RandomState or None, default=0
@@ -83,6 +86,7 @@ class IntrinsicDimension(NeighborTransformer):
         average: str = "harmonic",
         variance_share: float = 0.95,
         metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -91,6 +95,7 @@ class IntrinsicDimension(NeighborTransformer):
         self.average = average
         self.variance_share = variance_share
         self.metric = metric
+        self.metric_params = metric_params
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -187,8 +192,12 @@ class IntrinsicDimension(NeighborTransformer):
             rows, ranks = np.nonzero(distances <= _ROUNDING * np.median(distances[:, -1]))
             if not len(rows):
                 return distances, indices
-            kept = np.setdiff1d(np.arange(n_rows), np.maximum(rows, indices[rows, ranks]))
+            later = np.maximum(rows, indices[rows, ranks])
+            twin = np.arange(n_rows)
+            np.minimum.at(twin, later, np.minimum(rows, indices[rows, ranks]))
+            kept, merged = group_twins(twin)
             self._first, self._index = self._first[kept], self._index.subset(kept)
+            self._inverse = merged[self._inverse]
 
     def _fit_distances(self, distances: Array) -> float:
         n_rows = len(distances)

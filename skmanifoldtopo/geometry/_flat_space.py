@@ -29,8 +29,6 @@ class FlatSpace:
     """Direct distances between ``points``, behind the same methods as :class:`GraphSpace`."""
 
     def __init__(self, points: MatrixLike, metric: Any) -> None:
-        if metric == "precomputed" and sparse.issparse(points):
-            raise ValueError('method="ambient" needs every distance; pass dense ones, not sparse.')
         self.points, self.metric = points, metric
         self._last_index: tuple[Array, NeighborIndex, Array] | None = None
 
@@ -38,14 +36,15 @@ class FlatSpace:
         """Return new rows as sources."""
         return NewRows(X)
 
-    def _coordinates(self, sources: Any) -> MatrixLike:
+    def coordinates(self, sources: Any) -> MatrixLike:
+        """Return the rows of vertices or of new sources."""
         return sources.X if isinstance(sources, NewRows) else self.points[sources]
 
     def table(self, sources: Any, targets: Array, n_jobs: int | None, verbose: int) -> Array:
         """Return every distance from the sources to the targets."""
-        X = self._coordinates(sources)
-        if self.metric in ("precomputed", "seuclidean", "mahalanobis"):  # tied to all fitted rows
-            return pairwise_distances(X, self.points, metric=self.metric)[:, targets]
+        X = self.coordinates(sources)
+        if self.metric == "precomputed":
+            return X[:, targets]
         Y = self.points[targets]
         is_square = (
             X.shape == Y.shape and sparse.issparse(X) == sparse.issparse(Y) and not (X != Y).sum()
@@ -57,7 +56,7 @@ class FlatSpace:
     ) -> sparse.csr_array:
         """Return each source's ``n_nearest`` targets, or else those within ``limit``, in order."""
         index, columns = self._index_of(targets)
-        X = self._coordinates(sources)
+        X = self.coordinates(sources)
         X = X[:, targets[columns]] if self.metric == "precomputed" else X
         if n_nearest is not None:
             distances, found = index.kneighbors(min(n_nearest, len(targets)), X, n_jobs=n_jobs)

@@ -4,28 +4,26 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import clone
 from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
 
 from .._utils import (
     Array,
     MatrixLike,
-    check_distances,
-    check_fitted,
     check_int,
     check_option,
     check_real,
     encode_classes,
     is_auto,
-    validate_points,
 )
-from ..neighbors import EUCLIDEAN, NeighborIndex, check_table_memory, take_rows, unique_rows
+from ..neighbors import EUCLIDEAN, Measured, NeighborTransformer, check_table_memory, resolve_metric
 from ._chosen_rows import choose_rows
 from ._flat_space import FlatSpace, PosteriorSpace
-from ._graph_space import EdgeRule, GraphSpace
+from ._graph_space import EdgeRule, GraphMetric, GraphSpace
 
 
-class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class GeodesicMetric(NeighborTransformer):
     """Distances along the data, as shortest paths in a graph on the fitted rows.
 
     ``transform`` gives the distances from each query to the fitted rows, ready for any estimator
@@ -75,8 +73,11 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         distance within which 90% of the fitted rows have ``n_nearest`` others.
     unlabeled : "auto", None or a label, default="auto"
         The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
-    metric : str or callable, default="euclidean"
-        The raw metric: any of scikit-learn's, or "precomputed". "density" needs the Euclidean.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        The raw metric: any of scikit-learn's, or "precomputed" for a dense table or a sparse
+        neighbour graph. "density" needs the Euclidean.
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
         Number of threads; -1 uses every core.
     verbose : int, default=0
@@ -119,6 +120,8 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     3.14
     """
 
+    _min_samples = 1
+
     def __init__(
         self,
         method: str = "knn",
@@ -136,6 +139,7 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         max_distance: float | None = None,
         unlabeled: Any = "auto",
         metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -153,6 +157,7 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self.max_distance = max_distance
         self.unlabeled = unlabeled
         self.metric = metric
+        self.metric_params = metric_params
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -171,24 +176,20 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self : GeodesicMetric
             The fitted estimator.
         """
-        return self._fit(validate_points(self, X, reset=True, keep_sparse=True), y)
+        return self._fit(self._validate(X, reset=True, y=y), y)
 
     def _fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         rule = self._check_parameters()
-        if self.metric == "precomputed":
-            X = check_distances(X)
         self.n_samples_fit_ = X.shape[0]
-        self._first_rows, self.vertices_ = unique_rows(X, self.metric)
-        points = take_rows(X, self._first_rows, self.metric)
+        self.vertices_ = self._index_distinct_rows(X)
         self.graph_ = self.radius_ = self.bandwidth_ = None
         self.n_components_ = 1
         self._space: FlatSpace | GraphSpace
         if self.method == "ambient":
-            self._space = FlatSpace(points, self.metric)
+            self._space = FlatSpace(self._index.X, self._metric)
         else:
             class_counts = self._count_classes(y) if self.method == "posterior" else None
-            index = NeighborIndex(points, self.metric)
-            space = GraphSpace(index, np.bincount(self.vertices_), rule, self.n_jobs)
+            space = GraphSpace(self._index, np.bincount(self.vertices_), rule, self.n_jobs)
             self.graph_, self.n_components_ = space.graph, space.n_components
             self.radius_, self.bandwidth_ = space.radius, space.bandwidth
             self._space = (
@@ -199,13 +200,17 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self.max_distance_ = self._choose_max_distance(rule) if self.output == "radius" else None
         return self
 
+    @property
+    def _needs_all_distances(self) -> str | None:  # type: ignore[override]
+        return 'method="ambient" gives the raw distances' if self.method == "ambient" else None
+
     def _check_parameters(self) -> EdgeRule:
         check_option(self.method, "method", ("knn", "radius", "density", "posterior", "ambient"))
         check_option(self.disconnected, "disconnected", ("connect", "raise", "inf"))
         check_option(self.output, "output", ("distance", "neighbors", "radius"))
         check_option(self.local_scaling, "local_scaling", (False, True))
         check_int(self.n_nearest, "n_nearest")
-        if self.method == "density" and self.metric not in EUCLIDEAN:
+        if self.method == "density" and self._metric not in EUCLIDEAN:
             raise ValueError(
                 f'method="density" needs Euclidean coordinates; got metric={self.metric!r}. '
                 "An edge_power above 1 also follows the density, under any metric."
@@ -228,7 +233,7 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _count_classes(self, y: MatrixLike) -> Array:
         labeled, classes, codes = encode_classes(y, self.unlabeled)
         check_consistent_length(self.vertices_, labeled)
-        counts = np.zeros((len(self._first_rows), len(classes)))
+        counts = np.zeros((len(self._first), len(classes)))
         np.add.at(counts, (self.vertices_[labeled], codes), 1)
         return counts
 
@@ -237,14 +242,14 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             return None
         if check_int(self.n_landmarks, "n_landmarks") >= self.n_samples_fit_:
             return np.arange(self.n_samples_fit_)
-        return self._first_rows[self._space.landmarks(self.n_landmarks)]
+        return self._first[self._space.landmarks(self.n_landmarks)]
 
     def _choose_max_distance(self, rule: EdgeRule) -> float:
         if self.max_distance is not None:
             return check_real(self.max_distance, "max_distance", at_least=0, allow_inf=True)
         if rule.radius is not None:
             return rule.radius
-        vertices, columns = np.arange(len(self._first_rows)), np.unique(self._columns())
+        vertices, columns = np.arange(len(self._first)), np.unique(self._columns())
         near = self._space.nearest(vertices, columns, self.n_nearest + 1, np.inf, self.n_jobs)
         return float(np.quantile(near.max(axis=1).toarray(), 0.9))
 
@@ -278,7 +283,7 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         distances : {ndarray, CSR matrix} of shape (n_samples, n_samples or n_landmarks)
             In the form that ``output`` names.
         """
-        X = validate_points(self, X, reset=True, keep_sparse=True)
+        X = self._validate(X, reset=True, y=y)
         self._check_parameters()
         if self.output == "distance" and self.n_landmarks is None:
             check_table_memory(X.shape[0], X.shape[0])
@@ -353,15 +358,29 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return self._space.nearest(sources, self.vertices_, None, radius, self.n_jobs)
 
     def _sources(self, X: MatrixLike) -> Any:
-        check_fitted(self, "max_distance_")
+        check_is_fitted(self, "max_distance_")
         return self.vertices_ if X is None else self._place(X)
 
     def _place(self, X: MatrixLike) -> Any:
-        check_fitted(self, "max_distance_")
-        X = validate_points(self, X, reset=False, keep_sparse=True)
-        if self.metric == "precomputed":
-            X = check_distances(X, square=False)[:, self._first_rows]
-        return self._space.place(X, self.n_jobs)
+        check_is_fitted(self, "max_distance_")
+        return self._space.place(self._queries(self._validate(X, reset=False)), self.n_jobs)
+
+    def _measure(self, X: MatrixLike, y: MatrixLike, n_jobs: int | None) -> Measured:
+        """Serve as another estimator's ``metric``, through a clone that is fitted to its rows."""
+        if self.method == "ambient":
+            return resolve_metric(X, self.metric, self.metric_params, y=y, n_jobs=n_jobs)
+        own = clone(self).set_params(
+            n_landmarks=None, output="distance", n_jobs=self.n_jobs or n_jobs
+        )
+        space = own.fit(X, y)._space
+        metric = GraphMetric(space) if isinstance(space, GraphSpace) else space.metric
+        return Measured(own._codes(None), metric, own._codes)
+
+    def _codes(self, X: MatrixLike) -> Array:
+        space, sources = self._space, self._sources(X)
+        if isinstance(space, GraphSpace):
+            return GraphMetric.encode(sources)
+        return space.coordinates(sources)
 
     def _columns(self, chosen: MatrixLike = None) -> Array:
         """Return the vertices of the chosen fitted rows, by default those of the output."""
@@ -381,8 +400,5 @@ class GeodesicMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        is_precomputed = self.metric == "precomputed"
-        tags.input_tags.sparse = not (is_precomputed and self.method == "ambient")
-        tags.input_tags.pairwise = tags.input_tags.positive_only = is_precomputed
         tags.target_tags.required = self.method == "posterior"
         return tags

@@ -16,11 +16,13 @@ from ..graph import (
 )
 from ..neighbors import (
     NeighborIndex,
+    PathMetric,
     csr_from_neighbors,
     csr_from_sorted_rows,
     estimate_dimension,
     keep_nearest,
     outermost_row,
+    row_of_each_entry,
     symmetric_graph,
 )
 from ._density import log_mean_density_power
@@ -72,9 +74,7 @@ class GraphSpace:
             dimension = estimate_dimension(near.data.reshape(index.n_rows, self.n_neighbors))
             dimension = np.clip(dimension, 1, index.X.shape[1])
             self.bandwidth = float(np.median(reaches) / np.sqrt(dimension)) or 1.0
-        self.graph = symmetric_graph(
-            _row_of_each_entry(near), near.indices, near.data, index.n_rows
-        )
+        self.graph = symmetric_graph(row_of_each_entry(near), near.indices, near.data, index.n_rows)
         self._join_components(n_jobs)
         self.log_typical_factor = 0.0
         if rule.changes_lengths:
@@ -179,10 +179,10 @@ class GraphSpace:
             self._within_radius(X, gaps, closest, n_jobs) if self.rule.method == "radius" else near
         )
         if self.rule.changes_lengths:
-            rows, scales = _row_of_each_entry(edges), _row_means(near)
+            rows, scales = row_of_each_entry(edges), _row_means(near)
             edges.data = self._weigh(X, scales, rows, edges.indices, edges.data, n_jobs)
         if is_vertex.any():  # such a row enters the graph at its vertex alone
-            rows = _row_of_each_entry(edges)
+            rows = row_of_each_entry(edges)
             at_vertex = is_vertex[rows]
             edges.indices[at_vertex], edges.data[at_vertex] = closest[rows[at_vertex]], 0
         return edges
@@ -202,7 +202,7 @@ class GraphSpace:
             )
         alone = np.flatnonzero(is_alone)
         slots = near.indptr[alone]
-        rows = np.insert(_row_of_each_entry(near), slots, alone)
+        rows = np.insert(row_of_each_entry(near), slots, alone)
         columns = np.insert(near.indices, slots, closest[alone])
         return csr_from_sorted_rows(
             rows, columns, np.insert(near.data, slots, gaps[alone]), near.shape
@@ -255,10 +255,51 @@ class GraphSpace:
         return farthest_vertices(self.graph, n_landmarks, start=start)[0]
 
 
-def _row_of_each_entry(matrix: sparse.csr_array) -> Array:
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+class GraphMetric(PathMetric):
+    """A :class:`GraphSpace` as the ``metric`` of another estimator.
+
+    The code of a fitted row is its vertex. That of a new row lists the vertices that it is joined
+    to and then the lengths of those edges, padded with ``inf``.
+    """
+
+    def __init__(self, space: GraphSpace) -> None:
+        self.space = space
+
+    @staticmethod
+    def encode(sources: MatrixLike) -> Array:
+        """Return the codes of vertices, or of new rows as :meth:`GraphSpace.place` gives them."""
+        if not sparse.issparse(sources):
+            return sources[:, None].astype(np.float64)
+        counts = np.diff(sources.indptr)
+        is_edge = np.arange(max(counts.max(), 1)) < counts[:, None]
+        vertices, lengths = np.zeros(is_edge.shape), np.full(is_edge.shape, np.inf)
+        vertices[is_edge], lengths[is_edge] = sources.indices, sources.data
+        return np.hstack([vertices, lengths])
+
+    def _decode(self, codes: Array) -> MatrixLike:
+        if codes.shape[1] == 1:
+            return codes[:, 0].astype(np.intp)
+        vertices, lengths = np.hsplit(codes, 2)
+        is_edge, shape = np.isfinite(lengths), (len(codes), self.space.index.n_rows)
+        return csr_from_sorted_rows(
+            is_edge.nonzero()[0], vertices[is_edge], lengths[is_edge], shape
+        )
+
+    def table(self, X: Array, Y: Array, n_jobs: int | None) -> Array:
+        """Return every distance from ``X`` to ``Y``."""
+        return self.space.table(self._decode(X), self._decode(Y), n_jobs, 0)
+
+    def nearest(
+        self, X: Array, Y: Array, count: int | None, limit: float, n_jobs: int | None
+    ) -> sparse.csr_array:
+        """Return each row's ``count`` nearest of ``Y`` within ``limit``, nearest first."""
+        return self.space.nearest(self._decode(X), self._decode(Y), count, limit, n_jobs)
+
+    def remoteness(self, Y: Array) -> Array:
+        """Return the distances from the outermost vertex."""
+        return self.space.table(self.space.landmarks(1), self._decode(Y), None, 0)[0]
 
 
 def _row_means(matrix: sparse.csr_array) -> Array:
-    sums = np.bincount(_row_of_each_entry(matrix), matrix.data, matrix.shape[0])
+    sums = np.bincount(row_of_each_entry(matrix), matrix.data, matrix.shape[0])
     return sums / np.maximum(np.diff(matrix.indptr), 1)

@@ -2,21 +2,32 @@
 
 from ._distances import (
     EUCLIDEAN,
+    PathMetric,
     check_table_memory,
     pairwise_distances,
     squared_distance,
     symmetrize,
 )
-from ._distinct import NeighborTransformer
-from ._index import NeighborIndex, estimate_dimension, keep_nearest
+from ._distinct import MetricMixin, NeighborTransformer
+from ._index import NeighborIndex, estimate_dimension
 from ._landmarks import farthest_points, first_largest, outermost_row
+from ._metric import Measured, refuse_graph, resolve_metric, takes_distances
 from ._rows import group_twins, take_rows, unique_rows
-from ._sparse_graphs import csr_from_neighbors, csr_from_sorted_rows, symmetric_graph
+from ._sparse_graphs import (
+    csr_from_neighbors,
+    csr_from_sorted_rows,
+    keep_nearest,
+    row_of_each_entry,
+    symmetric_graph,
+)
 
 __all__ = [
     "EUCLIDEAN",
+    "Measured",
+    "MetricMixin",
     "NeighborIndex",
     "NeighborTransformer",
+    "PathMetric",
     "check_table_memory",
     "csr_from_neighbors",
     "csr_from_sorted_rows",
@@ -27,9 +38,13 @@ __all__ = [
     "keep_nearest",
     "outermost_row",
     "pairwise_distances",
+    "refuse_graph",
+    "resolve_metric",
+    "row_of_each_entry",
     "squared_distance",
     "symmetric_graph",
     "symmetrize",
     "take_rows",
+    "takes_distances",
     "unique_rows",
 ]

@@ -1,5 +1,7 @@
 """Distances between rows that keep their digits at any offset and in any unit."""
 
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,35 @@ _MOST_COLUMNS_FOR_DIFFERENCES = 64  # above this a matrix product is faster
 _CANCELLATION = 1e-3
 
 
+@dataclass(eq=False)
+class NamedMetric:
+    """A name or a callable, with its ``metric_params``."""
+
+    name: Any
+    parameters: dict[str, Any]
+
+
+class PathMetric(ABC):
+    """Distances along a fitted graph, found when asked for.
+
+    Its rows are codes that say where each enters the graph. Those of ``Y`` must be fitted rows.
+    """
+
+    @abstractmethod
+    def table(self, X: Array, Y: Array, n_jobs: int | None) -> Array:
+        """Return every distance from ``X`` to ``Y``."""
+
+    @abstractmethod
+    def nearest(
+        self, X: Array, Y: Array, count: int | None, limit: float, n_jobs: int | None
+    ) -> sparse.csr_array:
+        """Return each row's ``count`` nearest of ``Y`` within ``limit``, nearest first."""
+
+    @abstractmethod
+    def remoteness(self, Y: Array) -> Array:
+        """Return values that are largest at an end of the data, whatever the order of the rows."""
+
+
 def pairwise_distances(
     X: MatrixLike,
     Y: MatrixLike = None,
@@ -50,7 +81,9 @@ def pairwise_distances(
     Y = X if is_square else Y
     check_table_memory(X.shape[0], Y.shape[0])
     X, Y = densify_if_cheap(X), densify_if_cheap(Y)
-    if metric not in EUCLIDEAN:
+    if isinstance(metric, PathMetric):
+        table = np.ascontiguousarray(metric.table(X, Y, n_jobs))
+    elif metric not in EUCLIDEAN:
         table = _other_distances(X, Y, metric)
     elif sparse.issparse(X) or sparse.issparse(Y):
         table = _sparse_euclidean(sparse.csr_array(X), sparse.csr_array(Y))
@@ -124,19 +157,27 @@ def _sparse_euclidean(X: sparse.csr_array, Y: sparse.csr_array) -> Array:
     return table
 
 
+def fitted_parameters(Y: Array, metric: Any) -> dict[str, Array]:
+    """Return the parameters that a metric takes from the rows, if any."""
+    if metric == "seuclidean":
+        variances = Y.var(axis=0, ddof=1)
+        return {"V": np.where(variances > 0, variances, np.inf)}
+    if metric == "mahalanobis":
+        return {"VI": np.linalg.pinv(np.atleast_2d(np.cov(Y.T)), hermitian=True)}
+    return {}
+
+
 def _other_distances(X: MatrixLike, Y: MatrixLike, metric: Any) -> Array:
+    parameters = {}
+    if isinstance(metric, NamedMetric):
+        metric, parameters = metric.name, metric.parameters
     if metric not in _TAKE_SPARSE:
         X, Y = to_dense(X), to_dense(Y)
     if metric in _BOOLEAN:
         X, Y = X.astype(bool), Y.astype(bool)
     if metric == "cosine":  # scikit-learn takes rows of tiny norm for zero
         X, Y = X / power_of_two_scale(Y), Y / power_of_two_scale(Y)
-    parameters = {}
-    if metric == "seuclidean":
-        variances = Y.var(axis=0, ddof=1)
-        parameters["V"] = np.where(variances > 0, variances, np.inf)
-    elif metric == "mahalanobis":
-        parameters["VI"] = np.linalg.pinv(np.atleast_2d(np.cov(Y.T)), hermitian=True)
+    parameters = parameters or fitted_parameters(Y, metric)
     table = metrics.pairwise_distances(X, Y, metric=metric, **parameters)
     if not np.isfinite(table).all() or table.min(initial=0) < 0:
         raise ValueError(

@@ -1,42 +1,87 @@
-"""What transformers share when they search for neighbours among the distinct fitted rows."""
+"""What estimators share when they measure distances to the distinct fitted rows."""
 
 from typing import Any
 
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from .._utils import Array, MatrixLike, check_distances, check_fitted, validate_points
+from .._utils import Array, MatrixLike, validate_points
 from ._index import NeighborIndex
+from ._metric import keeps_distances, refuse_graph, resolve_metric, takes_distances
 from ._rows import take_rows, unique_rows
+from ._sparse_graphs import shortest_entries
 
 
-class NeighborTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Base of transformers with ``metric`` and ``n_jobs``, to which a repeated row counts once."""
+class MetricMixin:
+    """Gives ``metric`` and ``metric_params`` their one meaning; a repeated row counts once.
+
+    After :meth:`_validate`, rows go with ``_metric`` and no longer with ``metric``.
+    """
 
     metric: Any
+    metric_params: dict[str, Any] | None = None
     n_jobs: int | None
+    _min_samples = 2
+    _needs_all_distances: str | None = None  # why a sparse neighbour graph is not enough
 
-    def _validate(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
+    def _validate(self, X: MatrixLike, *, reset: bool, y: MatrixLike = None) -> MatrixLike:
+        """Check users' input, and return it in the form that ``_metric`` takes."""
         if not reset:
-            check_fitted(self, "n_features_in_")
-        X = validate_points(self, X, reset=reset, keep_sparse=True, ensure_min_samples=1 + reset)
-        return check_distances(X, square=reset) if self.metric == "precomputed" else X
+            check_is_fitted(self, "_metric")
+        least = self._min_samples if reset else 1
+        X = validate_points(self, X, reset=reset, keep_sparse=True, ensure_min_samples=least)
+        return self._measured(X, reset=reset, y=y)
+
+    def _measured(self, X: MatrixLike, *, reset: bool, y: MatrixLike = None) -> MatrixLike:
+        """Return validated rows in the form that ``_metric`` takes, which ``reset`` fits."""
+        if reset:
+            X, self._metric, self._place_rows = resolve_metric(
+                X, self.metric, self.metric_params, y=y, n_jobs=self.n_jobs
+            )
+        else:
+            X = self._place_rows(X)
+        if self._needs_all_distances:
+            refuse_graph(X, self._metric, self._needs_all_distances)
+        return X
 
     def _index_distinct_rows(self, X: MatrixLike) -> Array:
         """Index the distinct rows; return the position among them of each row of ``X``."""
-        self._first, inverse = unique_rows(X, self.metric)
-        self._index = NeighborIndex(take_rows(X, self._first, self.metric), self.metric)
-        return inverse
+        self._first, self._inverse = unique_rows(X, self._metric)
+        if self._metric == "precomputed" and sparse.issparse(X):
+            edges, inverse = X.tocoo(), self._inverse
+            shape = (len(self._first),) * 2
+            X = shortest_entries(inverse[edges.row], inverse[edges.col], edges.data, shape)
+        else:
+            X = take_rows(X, self._first, self._metric)
+        self._index = NeighborIndex(X, self._metric)
+        return self._inverse
+
+    def _queries(self, X: MatrixLike) -> MatrixLike:
+        """Return rows from :meth:`_validate` as queries among the distinct rows."""
+        if self._metric != "precomputed":
+            return X
+        if not sparse.issparse(X):
+            return X[:, self._first]
+        edges = X.tocoo()  # a row may list any copy of its neighbour
+        shape = (X.shape[0], len(self._first))
+        return shortest_entries(edges.row, self._inverse[edges.col], edges.data, shape)
 
     def _neighbors(self, count: int, X: MatrixLike = None) -> tuple[Array, Array]:
         """Return up to ``count`` nearest distinct rows to each of ``X``, or to each other."""
-        if X is not None and self.metric == "precomputed":
-            X = X[:, self._first]
-        count = min(count, len(self._first) - (X is None))
-        return self._index.kneighbors(count, X, n_jobs=self.n_jobs)
+        count = min(count, self._index.max_neighbors + (X is not None))
+        queries = None if X is None else self._queries(X)
+        return self._index.kneighbors(count, queries, n_jobs=self.n_jobs)
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.sparse = not (self._needs_all_distances and keeps_distances(self.metric))
+        tags.input_tags.pairwise = tags.input_tags.positive_only = takes_distances(self.metric)
         return tags
+
+
+class NeighborTransformer(
+    MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+):
+    """Base of the transformers that take ``metric``."""

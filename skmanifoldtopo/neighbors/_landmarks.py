@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, MatrixLike, densify_if_cheap, kernel
-from ._distances import EUCLIDEAN, pairwise_distances, safe_unit, squared_distance
-from ._ranking import TIE
+from .._utils import TIE, Array, MatrixLike, densify_if_cheap, kernel
+from ._distances import EUCLIDEAN, PathMetric, pairwise_distances, safe_unit, squared_distance
+from ._metric import refuse_graph
 
 
 def farthest_points(
@@ -18,8 +18,7 @@ def farthest_points(
     Returns their indices and the cover radius after each. There are fewer than ``n_landmarks`` if
     the distinct rows run out. The default ``start`` is :func:`outermost_row`.
     """
-    if metric == "precomputed" and sparse.issparse(X):
-        raise ValueError("Landmarks need every distance; pass dense precomputed distances.")
+    refuse_graph(X, metric, "landmarks are chosen by their distances to all rows")
     X = densify_if_cheap(X)
     landmark = outermost_row(X, metric) if start is None else int(start)
     by_differences = metric in EUCLIDEAN and not sparse.issparse(X)
@@ -47,6 +46,8 @@ def outermost_row(X: MatrixLike, metric: Any = "euclidean") -> int:
     """Return the row farthest from the mean, which no shift, rotation or shuffle changes."""
     if metric == "precomputed":
         remoteness = X.sum(axis=1)
+    elif isinstance(metric, PathMetric):
+        remoteness = metric.remoteness(X)
     else:
         X = X if sparse.issparse(X) else X - X[0]
         remoteness = pairwise_distances(np.asarray(X.mean(axis=0)).reshape(1, -1), X)[0]

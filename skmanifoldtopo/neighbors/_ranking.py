@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from .._utils import Array, inline_kernel, plain_kernel
+from .._utils import TIE, Array, inline_kernel, plain_kernel
 from ._distances import squared_distance
 
-# Distances this close count as tied, so that rounding does not choose among a grid's neighbours.
-TIE = 1e-10
 LONG_LIST = 100  # longer lists are too dear to build by insertion alone
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from .._utils import Array, MatrixLike, densify_if_cheap, inline_kernel, kernel, power_of_two_scale
 
@@ -54,10 +55,13 @@ def unit_rows(X: MatrixLike) -> MatrixLike:
 
 
 def _unique_precomputed(distances: MatrixLike) -> tuple[Array, Array]:
-    twin = np.arange(distances.shape[0])
     if not sparse.issparse(distances):
-        twin = np.minimum(twin, distances.argmin(axis=1))
-    return group_twins(twin)
+        return group_twins(np.minimum(np.arange(len(distances)), distances.argmin(axis=1)))
+    edges = sparse.coo_array(distances)
+    ends = edges.row[edges.data == 0], edges.col[edges.data == 0]
+    copies = sparse.coo_array((np.ones(len(ends[0])), ends), distances.shape)
+    labels = connected_components(copies, directed=False)[1]
+    return group_twins(np.unique(labels, return_index=True)[1][labels])
 
 
 def group_twins(twin: Array) -> tuple[Array, Array]:

@@ -1,25 +1,39 @@
-"""The one graph builder. A graph is a symmetric CSR array of lengths; zeros are edges too."""
+"""Sparse arrays of lengths, in which zeros are entries too. A graph is a symmetric one."""
 
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, kernel, kernel_array
+from .._utils import Array
 
 
 def symmetric_graph(
     rows: Array, columns: Array, lengths: Array, n_vertices: int
 ) -> sparse.csr_array:
     """Return the undirected graph of the edges, without loops; of repeats the shortest stays."""
-    rows, columns = (kernel_array(ends, np.intp) for ends in (rows, columns))
-    degrees = np.bincount(rows, minlength=n_vertices) + np.bincount(columns, minlength=n_vertices)
-    indptr = np.concatenate([[0], np.cumsum(degrees)]).astype(np.int32)
-    indices, data = np.empty(indptr[-1], dtype=np.int32), np.empty(indptr[-1])
-    lengths = kernel_array(lengths, np.float64)
-    _scatter_both_ways(rows, columns, lengths, indptr[:-1].copy(), indices, data)
-    n_kept = _merge_repeats(indptr, indices, data, np.full(n_vertices, -1))
-    graph = sparse.csr_array((data[:n_kept], indices[:n_kept], indptr), (n_vertices, n_vertices))
-    graph.sort_indices()
-    return graph
+    apart = rows != columns
+    rows, columns, lengths = rows[apart], columns[apart], lengths[apart]
+    ends = np.append(rows, columns), np.append(columns, rows)
+    return shortest_entries(*ends, np.tile(lengths, 2), (n_vertices, n_vertices))
+
+
+def shortest_entries(
+    rows: Array, columns: Array, lengths: Array, shape: tuple[int, int]
+) -> sparse.csr_array:
+    """Build a CSR array with sorted columns, in which the shortest of repeated entries stays."""
+    # With a column for each entry scipy groups them by row, in linear time, and sums none.
+    entries = np.arange(len(rows) + 1)
+    grouped = sparse.csc_array((lengths, rows, entries), (shape[0], len(rows))).tocsr()
+    grouped = sparse.csr_array((grouped.data, columns[grouped.indices], grouped.indptr), shape)
+    grouped.sort_indices()
+    rows, columns = row_of_each_entry(grouped), grouped.indices
+    starts = np.flatnonzero(np.diff(rows, prepend=-1) | np.diff(columns, prepend=-1))
+    shortest = np.minimum.reduceat(grouped.data, starts).astype(np.float64, copy=False)
+    return csr_from_sorted_rows(rows[starts], columns[starts], shortest, shape)
+
+
+def row_of_each_entry(matrix: sparse.csr_array) -> Array:
+    """Return the row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
 def csr_from_sorted_rows(
@@ -37,33 +51,9 @@ def csr_from_neighbors(distances: Array, indices: Array, n_columns: int) -> spar
     return sparse.csr_array(entries, (len(indices), n_columns))
 
 
-@kernel
-def _scatter_both_ways(
-    rows: Array, columns: Array, lengths: Array, next_slot: Array, indices: Array, data: Array
-) -> None:
-    for edge in range(len(rows)):
-        vertex, other = rows[edge], columns[edge]
-        for _ in range(2):
-            indices[next_slot[vertex]] = other
-            data[next_slot[vertex]] = lengths[edge]
-            next_slot[vertex] += 1
-            vertex, other = other, vertex
-
-
-@kernel
-def _merge_repeats(indptr: Array, indices: Array, data: Array, slot_of: Array) -> int:
-    """Compact the rows in place, and return the number of entries left."""
-    n_kept = 0
-    for vertex in range(len(indptr) - 1):
-        start, row_start = indptr[vertex], n_kept
-        indptr[vertex] = row_start
-        for entry in range(start, indptr[vertex + 1]):
-            other = indices[entry]
-            if slot_of[other] >= row_start:
-                data[slot_of[other]] = min(data[slot_of[other]], data[entry])
-            elif other != vertex:
-                slot_of[other] = n_kept
-                indices[n_kept], data[n_kept] = other, data[entry]
-                n_kept += 1
-    indptr[len(indptr) - 1] = n_kept
-    return n_kept
+def keep_nearest(graph: sparse.csr_array, n_nearest: int) -> sparse.csr_array:
+    """Keep at most the ``n_nearest`` shortest entries of each row, nearest first."""
+    edges = graph.tocoo()
+    order = np.lexsort((edges.col, edges.data, edges.row))
+    order = order[np.arange(len(order)) - graph.indptr[edges.row] < n_nearest]
+    return csr_from_sorted_rows(edges.row[order], edges.col[order], edges.data[order], graph.shape)
