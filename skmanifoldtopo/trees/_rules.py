@@ -4,12 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils import Array, aligned_zeros, row_blocks
-from ._cuts import cut_columns, cut_rows, first_best, split_gains
-from ._sketch import LANES, describe_cell, sum_right_sides
+from .._utils import NEGLIGIBLE, Array, row_blocks
+from ._cuts import cut_rows, first_largest, split_gains
 
 _SKETCH_WIDTH = 32
-_ROUNDING = 1e-12  # of a projection, relative to the length of the row
 
 
 class Split(NamedTuple):
@@ -47,7 +45,7 @@ class Rule:
     ) -> Split | None:
         """Cut one value for each row; values within the rounding error of ``size`` are tied."""
         mean = values.mean()
-        cut = cut_rows((values - mean)[None], self.min_size, _ROUNDING * size, at_median)[0]
+        cut = cut_rows((values - mean)[None], self.min_size, NEGLIGIBLE * size, at_median)[0]
         return Split(vector, mean + cut, by_distance, values > mean + cut) if cut < np.inf else None
 
 
@@ -74,31 +72,32 @@ class ProjectionRule(Rule):
         self.directions = (
             drawn[:n_directions] / np.linalg.norm(drawn[:n_directions], axis=1)[:, None]
         )
-        basis = _padded(basis)
         self.sketched_directions = self.directions @ basis
         self.diameter_ratio = diameter_ratio
-        axes = _padded(self.sketched_directions.T)
-        self.sketch = aligned_zeros(len(X), len(axes))
-        self.projections = aligned_zeros(len(X), axes.shape[1])
+        self.sketch = np.empty((len(X), basis.shape[1]))
         for block in self._blocks(len(X)):
             np.matmul(self._cell(block), basis, out=self.sketch[block])
-            np.matmul(self.sketch[block], axes, out=self.projections[block])
 
     def split(self, rows: Array, draw: float) -> Split | None:
-        mean, radius, size, has_outliers = describe_cell(self.sketch, rows, self.diameter_ratio)
+        cell = self.sketch.take(rows, axis=0)
+        mean = cell.mean(axis=0)
+        cell -= mean
+        squares = np.einsum("ij,ij->i", cell, cell)
+        # The diameter is taken from the row that is farthest from the mean.
+        farthest = squares.argmax()
+        squared_diameter = np.max(squares - 2 * (cell @ cell[farthest])) + squares[farthest]
+        has_outliers = squared_diameter > self.diameter_ratio * 2 * squares.mean()
         if has_outliers and (split := self._split_by_distance(rows)):
             return split
-        if 2 * radius <= _ROUNDING * size:
+        projections = self.sketched_directions @ cell.T
+        tolerance = NEGLIGIBLE * np.sqrt(mean @ mean + squares[farthest])
+        cuts = cut_rows(projections, self.min_size, tolerance, at_median=False)
+        if np.isinf(cuts).all():
             return None
-        means = self.sketched_directions @ mean
-        cuts = cut_columns(self.projections, rows, means, self.min_size, _ROUNDING * size)
-        thresholds = means + cuts
-        right_sides = sum_right_sides(self.sketch, rows, mean, self.projections, thresholds)
-        best = first_best(split_gains(*right_sides, len(rows)))
-        if best < 0:
-            return None
-        goes_right = self.projections[:, best][rows] > thresholds[best]
-        return Split(self.directions[best], thresholds[best], False, goes_right)
+        sides = projections > cuts[:, None]
+        best = first_largest(split_gains(sides, cell))
+        threshold = self.sketched_directions[best] @ mean + cuts[best]
+        return Split(self.directions[best], threshold, False, sides[best].copy())
 
     def _split_by_distance(self, rows: Array) -> Split | None:
         blocks = [rows[block] for block in self._blocks(len(rows))]
@@ -113,10 +112,6 @@ class ProjectionRule(Rule):
     def _blocks(self, n_rows: int) -> list[slice]:
         n_features = self.X.shape[1]
         return row_blocks(n_rows, 8 * n_features, max_rows=max(2**16 // n_features, 16))
-
-
-def _padded(matrix: Array) -> Array:
-    return np.hstack([matrix, np.zeros((len(matrix), -matrix.shape[1] % LANES))])
 
 
 class SingleDirectionRule(Rule):
@@ -145,7 +140,7 @@ class PrincipalRule(Rule):
         axis = axis @ cell if is_wide else axis
         if not axis.any():
             return None
-        axis /= axis[first_best(np.abs(axis))]  # fixes the sign
+        axis /= axis[first_largest(np.abs(axis))]  # fixes the sign
         axis /= np.linalg.norm(axis)
         return self._cut(cell @ axis + mean @ axis, axis, size)
 
@@ -156,7 +151,7 @@ class CoordinateRule(Rule):
     def split(self, rows: Array, draw: float) -> Split | None:
         cell = self._cell(rows)
         columns = np.ascontiguousarray(cell.T)
-        tolerance = _ROUNDING * np.abs(cell).max()
+        tolerance = NEGLIGIBLE * np.abs(cell).max()
         thresholds = cut_rows(columns, self.min_size, tolerance, True)
         if np.isinf(thresholds).all():
             return None
@@ -167,9 +162,8 @@ class CoordinateRule(Rule):
     def _choose(self, sides: Array, cell: Array, draw: float) -> int:
         centred = cell - cell.mean(axis=0)
         blocks = row_blocks(len(sides), 8 * sum(cell.shape), max_rows=256)
-        n_right = sides.sum(axis=1)
-        gains = [split_gains(n_right[block], sides[block] @ centred, len(cell)) for block in blocks]
-        return first_best(np.concatenate(gains))
+        gains = [split_gains(sides[block], centred) for block in blocks]
+        return int(first_largest(np.concatenate(gains)))
 
 
 class RandomCoordinateRule(CoordinateRule):

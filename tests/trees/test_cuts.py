@@ -1,39 +1,30 @@
 import numpy as np
 import pytest
 
-from skmanifoldtopo.trees._cuts import cut_columns, cut_rows
-from skmanifoldtopo.trees._sketch import sum_right_sides
+from skmanifoldtopo.trees._cuts import cut_rows, split_gains
 
 
-@pytest.mark.parametrize("n_rows", [2, 3, 10, 100, 3000])
+def error(*parts):
+    return sum(np.sum((part - part.mean(axis=0)) ** 2) for part in parts)
+
+
+@pytest.mark.parametrize("n_values", [2, 3, 10, 100])
 @pytest.mark.parametrize("least_share", [0, 0.1, 0.45])
-def test_histograms_find_the_cuts_that_sorting_does(rng, n_rows, least_share):
-    min_size = max(int(least_share * n_rows), 1)
-    for _ in range(20):
-        table = np.column_stack(
-            [
-                rng.random(n_rows),
-                rng.normal(size=n_rows) + 1e6,
-                rng.standard_cauchy(n_rows),
-                rng.exponential(size=n_rows) ** 3,
-                rng.integers(9, size=n_rows),
-                rng.choice([-5, 0, 5], n_rows) + rng.normal(scale=0.1, size=n_rows),
-                np.arange(n_rows),
-                np.zeros(n_rows),
-            ]
-        )
-        for width in (7, 8):  # a column with no cut makes all be sorted
-            means = table[:, :width].mean(axis=0)
-            expected = cut_rows((table[:, :width] - means).T.copy(), min_size, 1e-9, False)
-            found = cut_columns(table, np.arange(n_rows), means, min_size, 1e-9)
-            np.testing.assert_array_equal(found, expected)
+def test_cuts_leave_the_least_variance(rng, n_values, least_share):
+    min_size = max(int(least_share * n_values), 1)
+    table = np.array(
+        [rng.standard_cauchy(n_values), rng.integers(4, size=n_values), np.zeros(n_values)]
+    )
+    table -= table.mean(axis=1, keepdims=True)
+    for row, cut in zip(table, cut_rows(table, min_size, 1e-9, False), strict=True):
+        allowed = [top for top in row if min_size <= np.sum(row > top) <= n_values - min_size]
+        assert np.isinf(cut) == (not allowed)
+        if allowed:
+            least = min(error(row[row > top], row[row <= top]) for top in allowed)
+            assert error(row[row > cut], row[row <= cut]) == pytest.approx(least)
 
 
-@pytest.mark.parametrize("n_cuts", [1, 8, 21])
-def test_sums_of_right_sides(rng, n_cuts):
-    points, projections = rng.normal(size=(200, 16)), rng.normal(size=(200, 24))
-    rows, thresholds = np.arange(0, 200, 3), rng.normal(size=n_cuts)
-    sides = (projections[rows, :n_cuts] > thresholds).T
-    counts, sums = sum_right_sides(points, rows, points[0], projections, thresholds)
-    np.testing.assert_array_equal(counts, sides.sum(axis=1))
-    np.testing.assert_allclose(sums, sides @ (points[rows] - points[0]), atol=1e-12)
+def test_gains_are_the_fall_in_mean_squared_error(rng):
+    rows, sides = rng.normal(size=(50, 4)), rng.random((3, 50)) < [[0.2], [0.5], [0]]
+    falls = [(error(rows) - error(rows[side], rows[~side])) / 50 for side in sides[:2]]
+    np.testing.assert_allclose(split_gains(sides, rows - rows.mean(axis=0)), [*falls, -1])
