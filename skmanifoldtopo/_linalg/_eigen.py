@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from .._utils import (
+    SINGLE_ROUNDING,
     Array,
     aligned_zeros,
-    call_lapack,
     check_memory,
     get_memory_limit,
     load_lanes,
@@ -33,7 +33,7 @@ def orient(vectors: Array) -> Array:
     Of entries that tie up to rounding, the first decides.
     """
     sizes = np.abs(vectors)
-    rows = np.argmax(sizes >= (1 - 1e-6) * sizes.max(axis=0), axis=0)
+    rows = np.argmax(sizes >= (1 - SINGLE_ROUNDING) * sizes.max(axis=0), axis=0)
     return np.where(vectors[rows, np.arange(vectors.shape[1])] < 0, -1.0, 1.0)
 
 
@@ -196,7 +196,7 @@ def _by_filtering(
     block = rng.standard_normal((len(null), _block_size(count)))
     spent = 0
     while True:
-        block = call_lapack(linalg.qr, _without(block, null), mode="economic")[0]
+        block = np.linalg.qr(_without(block, null))[0]
         image = apply(block)
         values, rotation = np.linalg.eigh(block.T @ image)
         block = block @ rotation

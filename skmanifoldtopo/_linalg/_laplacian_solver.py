@@ -19,7 +19,6 @@ _ALWAYS_FACTORIZED = 2500  # rows
 _MOST_ENTRIES = 5e7  # which bounds the memory of the factors
 # Multiply-adds of a factorisation that last as long as multigrid does, for each matrix entry.
 _COST_OF_SETUP, _COST_OF_SOLVE = 1000, 40
-_SMALLEST_THREADED = 2**17  # entries of the solution
 
 
 class LaplacianSolver:
@@ -71,12 +70,11 @@ class LaplacianSolver:
     def solve(self, rhs: Array, *, n_jobs: int | None = None) -> Array:
         """Return one solution for each column of ``rhs``, which may be overwritten."""
         method, table = self._method, np.ascontiguousarray(rhs, dtype=float)
-        n_blocks, n_threads = -(-table.shape[1] // LANES), 1
-        if table.size >= _SMALLEST_THREADED:
-            # Each thread holds about eight blocks, so the working memory limits their number.
-            batch = row_blocks(n_blocks, 8 * 8 * LANES * len(table))[0]
-            n_threads = min(effective_n_jobs(n_jobs), batch.stop)
-        width = LANES * max(-(-n_blocks // n_threads), 1)
+        n_blocks = max(-(-table.shape[1] // LANES), 1)
+        # Each thread holds about eight blocks, so the working memory limits their number.
+        batch = row_blocks(n_blocks, 8 * 8 * LANES * len(table))[0]
+        n_threads = min(effective_n_jobs(n_jobs), batch.stop)
+        width = LANES * -(-n_blocks // n_threads)
         errors = thread_map(
             lambda start: method.solve(table, start, min(start + width, table.shape[1])),
             range(0, table.shape[1], width),

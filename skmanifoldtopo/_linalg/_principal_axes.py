@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
 
 from .._utils import (
+    NEGLIGIBLE,
     Array,
     MatrixLike,
     check_memory,
@@ -15,7 +16,6 @@ from .._utils import (
 from ._eigen import largest_eigenpairs
 
 _LARGEST_GRAM = 2000  # side up to which forming the product beats iteration
-_NEGLIGIBLE_VARIANCE = 1e-12  # relative to the first axis
 
 
 def principal_axes(X: MatrixLike, count: int, weights: Array) -> tuple[Array, Array, Array]:
@@ -52,7 +52,7 @@ def principal_axes(X: MatrixLike, count: int, weights: Array) -> tuple[Array, Ar
     is_wide = n_columns > n_rows
     gram = centred @ centred.T if is_wide else centred.T @ centred
     squares, vectors = largest_eigenpairs(gram, min(count, *X.shape))
-    kept = squares > _NEGLIGIBLE_VARIANCE * squares[0]
+    kept = squares > NEGLIGIBLE * squares[0]
     values, vectors = np.sqrt(squares[kept]), vectors[:, kept]
     return origin + unit * mean, unit * values, centred.T @ vectors / values if is_wide else vectors
 

@@ -14,24 +14,13 @@ from ._memory import check_memory
 from ._typing import Array, MatrixLike
 
 _ROUNDING = 1e-5  # relative asymmetry left by float32 arithmetic or a text file
-_KNOWN_OPTIONS = {
-    "accept_sparse",
-    "dtype",
-    "ensure_2d",
-    "ensure_all_finite",
-    "ensure_min_samples",
-    "input_name",
-}
 
 
 def check_points(X: MatrixLike, *, keep_sparse: bool = False, **options: Any) -> MatrixLike:
     """Return finite float64 rows, for a function; ``options`` go to ``check_array``.
 
-    A ``dtype`` among them must be a list. The result may share memory with ``X``, so it must never
-    be written to.
+    The result may share memory with ``X``, so it must never be written to.
     """
-    if _is_clean(X, options):
-        return _for_kernels(X, keep_sparse)
     options = {"input_name": "X", "dtype": np.float64, "accept_sparse": "csr", **options}
     return _for_kernels(check_array(X, **options), keep_sparse)
 
@@ -45,11 +34,6 @@ def validate_points(
     **options: Any,
 ) -> MatrixLike:
     """Do as :func:`check_points`, and record (``reset``) or check the estimator's features."""
-    if _is_clean(X, options) and not hasattr(estimator, "feature_names_in_"):
-        if reset:
-            estimator.n_features_in_ = X.shape[1]
-        if getattr(estimator, "n_features_in_", None) == X.shape[1]:
-            return _for_kernels(X, keep_sparse)
     options = {"dtype": np.float64, "accept_sparse": "csr", **options}
     return _for_kernels(validate_data(estimator, X, reset=reset, **options), keep_sparse)
 
@@ -58,19 +42,6 @@ def check_fitted(estimator: BaseEstimator, attribute: str) -> None:
     """Do as ``check_is_fitted``, which builds the estimator's tags even when all is well."""
     if not hasattr(estimator, attribute):
         check_is_fitted(estimator, attribute)
-
-
-def _is_clean(X: MatrixLike, options: dict[str, Any]) -> bool:
-    """Spot arrays that need none of scikit-learn's checks, which outlast a search for one row."""
-    return (
-        type(X) is np.ndarray
-        and X.dtype in options.get("dtype", [np.float64])
-        and X.ndim == 2
-        and X.size > 0
-        and options.keys() <= _KNOWN_OPTIONS
-        and len(X) >= options.get("ensure_min_samples", 1)
-        and (options.get("ensure_all_finite") is False or bool(np.isfinite(X).all()))
-    )
 
 
 def _for_kernels(X: MatrixLike, keep_sparse: bool) -> MatrixLike:

@@ -5,15 +5,23 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._utils import Array, MatrixLike, check_int, check_option, check_real, row_blocks, to_dense
-from ..neighbors import NeighborTransformer, group_twins
+from .._utils import (
+    TIE,
+    Array,
+    MatrixLike,
+    check_int,
+    check_option,
+    check_real,
+    row_blocks,
+    to_dense,
+)
+from ..neighbors import NeighborTransformer, group_twins, refuse_graph
 from . import _dimension_estimates as estimates
 
 _METHODS = ("mle", "twonn", "packing", "growth", "quantization", "covariance")
 _N_SHELL_NEIGHBORS = 20  # enough for three shells of a square grid and two of a cubic one
 _N_PROBES = 128  # rows enough to tell whether there are shells
 _N_LATTICE_NEIGHBORS = 80
-_ROUNDING = 1e-9  # share of the usual neighbour distance within which two rows are one
 _COINCIDENT = 1e-4  # share of the next distance by which float32 may move a fitted row
 _N_PACKING_NEIGHBORS = 50
 _N_POOLED = 100  # packings and codebooks are coarse, so their local estimates need many rows
@@ -46,7 +54,8 @@ class IntrinsicDimension(NeighborTransformer):
         The share of the local variance that "covariance" accounts for.
     metric : str, callable or GeodesicMetric, default="euclidean"
         A scikit-learn metric, or "precomputed" for a dense table or a sparse neighbour graph.
-        "quantization" and "covariance" are Euclidean, and "packing" needs more than a graph.
+        "quantization" and "covariance" are Euclidean. A graph that stores fewer than
+        `n_neighbors` lowers it; "packing" needs 50.
     metric_params : dict, default=None
         Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
@@ -152,6 +161,8 @@ class IntrinsicDimension(NeighborTransformer):
             )
         rng = check_random_state(self.random_state)
         inverse = self._index_distinct_rows(self._validate(X, reset=True))
+        if self._index.lists_edges and len(self._first) > 3:
+            self._check_graph()
         self._n_features_out, self.evenly_spaced_ = 1, False
         distances, indices = self._search_without_twins()
         most = len(self._first) - 1  # n points span at most n - 1 dimensions
@@ -175,21 +186,33 @@ class IntrinsicDimension(NeighborTransformer):
         self.dimension_ = float(min(dimension, most))
         return inverse, distances, indices
 
+    def _check_graph(self) -> None:
+        graph, stored = self._index.X, self._index.max_neighbors
+        needed = _n_packing_neighbors(len(self._first)) if self.method == "packing" else 2
+        if stored < needed:
+            reason = f"method={self.method!r} needs {needed} neighbours a row, not {stored}"
+            refuse_graph(graph, self._metric, reason)
+        if (graph.data == 1).all():
+            raise ValueError(
+                "Every stored distance is 1, as in a graph of connectivity, which says nothing of "
+                'the dimension. Build the graph with mode="distance".'
+            )
+
     def _search_without_twins(self) -> tuple[Array, Array]:
         """Find the neighbours that the method needs, merging rows that differ by rounding only."""
         while True:
             n_rows = len(self._first)
-            self._ranks = estimates.growth_ranks(n_rows)
+            self._ranks = estimates.growth_ranks(min(n_rows, 2 * self._index.max_neighbors))
             counts = {
                 "twonn": 2 if n_rows > _N_PROBES or self._index.lists_edges else _N_SHELL_NEIGHBORS,
                 "quantization": 2,
                 "growth": self._ranks[-1],
-                "packing": min(max(n_rows // 4, 2), _N_PACKING_NEIGHBORS),
+                "packing": _n_packing_neighbors(n_rows),
             }
             distances, indices = self._neighbors(counts.get(self.method, self.n_neighbors))
             if n_rows == 1:
                 return distances, indices
-            rows, ranks = np.nonzero(distances <= _ROUNDING * np.median(distances[:, -1]))
+            rows, ranks = np.nonzero(distances <= TIE * np.median(distances[:, -1]))
             if not len(rows):
                 return distances, indices
             later = np.maximum(rows, indices[rows, ranks])
@@ -203,7 +226,7 @@ class IntrinsicDimension(NeighborTransformer):
         n_rows = len(distances)
         most = min(max(n_rows // 3, 4), n_rows - 1)
         if self._index.lists_edges:
-            most = np.diff(self._index.X.indptr).min() - 1
+            most = min(most, self._index.max_neighbors)
         count = min(_N_SHELL_NEIGHBORS, most)
         shells = (
             distances[:, :count] if distances.shape[1] >= count else self._probe(count, _N_PROBES)
@@ -279,6 +302,10 @@ class IntrinsicDimension(NeighborTransformer):
             np.where(is_fitted, distances[:, 1:], distances[:, :-1]),
             np.where(is_fitted, indices[:, 1:], indices[:, :-1]),
         )
+
+
+def _n_packing_neighbors(n_rows: int) -> int:
+    return min(max(n_rows // 4, 2), _N_PACKING_NEIGHBORS)
 
 
 def _rigid_order(distances: Array) -> Array:

@@ -9,11 +9,10 @@ from scipy import sparse
 from scipy.special import digamma
 from sklearn.cluster import KMeans
 
-from .._utils import Array, kernel, power_of_two_scale, row_blocks
+from .._utils import SINGLE_ROUNDING, Array, kernel, power_of_two_scale, row_blocks
 
 _TWONN_KEPT = 0.9
 _N_PACKING_ORDERS = 10
-_TIE = 1e-6  # relative difference below which two distances count as equal
 
 
 def _inverse(rates: Array) -> Array:
@@ -78,7 +77,7 @@ def is_evenly_spaced(distances: Array) -> bool:
     steps = np.log(distances[:, 1:] / distances[:, :-1]).mean(axis=0)
     rates = np.arange(1, len(steps) + 1) * steps
     chance = np.exp(5 / np.sqrt(len(distances)))
-    stands_out = rates[1:-1] > 1.5 * chance * np.maximum(rates[0], rates[2:]) + _TIE
+    stands_out = rates[1:-1] > 1.5 * chance * np.maximum(rates[0], rates[2:]) + SINGLE_ROUNDING
     # Shells are at most twice as far as the one before. A wider gap lies between clusters.
     return bool((stands_out & (steps[1:-1] < 1)).any())
 
@@ -119,7 +118,9 @@ def packing_radii(distances: Array) -> Array:
     """Return the median distances to the last neighbour and to the one a fifth as far in rank."""
     near, far = np.median(distances[:, [max(round(distances.shape[1] / 5), 1) - 1, -1]], axis=0)
     # Just short of a tie, so that rounding cannot decide whether grid points are far enough apart.
-    return (1 - _TIE) * np.array([near, far if far > (1 + _TIE) * near else 2 * near])
+    return (1 - SINGLE_ROUNDING) * np.array(
+        [near, far if far > (1 + SINGLE_ROUNDING) * near else 2 * near]
+    )
 
 
 def packing_shares(

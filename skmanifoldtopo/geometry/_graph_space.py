@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._utils import Array, MatrixLike, to_dense
+from .._utils import TIE, Array, MatrixLike, to_dense
 from ..graph import (
     bridge_components,
     extend_paths,
@@ -28,7 +28,6 @@ from ..neighbors import (
 from ._density import log_mean_density_power
 
 _LOG_WIDEST_FACTOR = np.log(1e12)  # beyond it, squares of distances leave the range of float32
-_SAME_ROW = 1e-10  # of the typical spacing; metrics built on dot products put no twin at exactly 0
 
 
 @dataclass(frozen=True)
@@ -172,7 +171,8 @@ class GraphSpace:
                 "Store each row's nearest neighbours."
             )
         gaps, closest = near.data[starts], near.indices[starts]
-        is_vertex = gaps <= _SAME_ROW * self.scales[closest]
+        # Metrics built on dot products put no twin at exactly 0.
+        is_vertex = gaps <= TIE * self.scales[closest]
         if is_vertex.all():
             return closest.astype(np.intp)
         edges = (

@@ -7,8 +7,8 @@ from joblib import effective_n_jobs
 from scipy.sparse.csgraph import connected_components
 
 from .._linalg import LaplacianSolver, PrincipalAxes, count_hops
-from .._utils import Array, MatrixLike, plain_kernel, row_blocks
-from ..neighbors import EUCLIDEAN, NeighborIndex, estimate_dimension
+from .._utils import Array, MatrixLike, row_blocks
+from ..neighbors import EUCLIDEAN, NeighborIndex, csr_from_neighbors, estimate_dimension
 from ._laplacian import extension_shares, laplacian, local_scales, shared_neighbor_graph
 
 _CACHED_ENTRIES = 2**17  # of a table of solutions that stays in the processor's cache
@@ -27,9 +27,7 @@ class Placement(NamedTuple):
 
     def read(self, values: Array) -> Array:
         """Return each row's sum of a table that has a row for each vertex."""
-        sums = np.zeros((len(self.vertices), values.shape[1]))
-        _add_weighted_rows(self.vertices, self.weights, values, sums)
-        return sums
+        return csr_from_neighbors(self.weights, self.vertices, len(values)) @ values
 
     def sources(self, rows: slice, n_vertices: int) -> Array:
         """Return a column of weights on the vertices for each of some rows."""
@@ -37,15 +35,6 @@ class Placement(NamedTuple):
         table = np.zeros((n_vertices, len(vertices)))
         table[vertices, np.arange(len(vertices))[:, None]] = self.weights[rows]
         return table
-
-
-@plain_kernel
-def _add_weighted_rows(vertices: Array, weights: Array, values: Array, sums: Array) -> None:
-    for row in range(len(sums)):
-        for position in range(vertices.shape[1]):
-            weight, vertex = weights[row, position], vertices[row, position]
-            for column in range(sums.shape[1]):
-                sums[row, column] += weight * values[vertex, column]
 
 
 class AffinityGraph:
@@ -79,7 +68,7 @@ class AffinityGraph:
             queries = self._axes.project(queries)
         distances, indices = self._index.kneighbors(self.n_neighbors, queries, n_jobs=self.n_jobs)
         shares = extension_shares(distances, indices, self.scales)
-        return Placement(np.ascontiguousarray(indices), shares)
+        return Placement(indices, shares)
 
     def roughness(self, functions: Array) -> Array:
         """Return ``functions.T @ L @ functions`` for the Laplacian L."""
@@ -111,7 +100,8 @@ class Diffusion:
         totals = np.einsum("ij->j", sources)
         solutions = self._solver.solve(sources, n_jobs=self.graph.n_jobs)
         # The constant solves the system for the degrees, so its share can be taken off afterwards.
-        _shift_and_scale(solutions, totals / self._mass, scales)
+        solutions -= totals / self._mass
+        solutions *= scales[:, None]
         return solutions
 
     def apply(self, sources: Array) -> Array:
@@ -135,11 +125,3 @@ class Diffusion:
         sources = Placement.at(vertices).sources(slice(None), self.graph.n_vertices)
         features = self._solve_once(sources, np.sqrt(self.graph.degrees))
         return features.T @ features
-
-
-@plain_kernel
-def _shift_and_scale(table: Array, shifts: Array, scales: Array) -> None:
-    for row in range(len(table)):
-        scale = scales[row]
-        for column in range(len(shifts)):
-            table[row, column] = (table[row, column] - shifts[column]) * scale

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import sparse
 
-from .._linalg import csr_parts
 from .._utils import Array, plain_kernel
 from ..neighbors import csr_from_neighbors
 
@@ -25,9 +24,6 @@ def local_scales(distances: Array) -> Array:
     ndarray of shape (n_rows,)
         Positive lengths. A row whose neighbours all coincide with it gets the least of the others.
     """
-    scales = distances[:, -1].copy()
-    if scales.min() > 0 and scales.max() < np.inf:
-        return scales
     scales = np.max(distances, axis=1, where=np.isfinite(distances), initial=0.0)
     positive = scales > 0
     return np.where(positive, scales, scales[positive].min() if positive.any() else 1.0)
@@ -37,72 +33,17 @@ def _affinities(
     distances: Array, indices: Array, row_scales: Array, scales: Array, sharpness: float, count: int
 ) -> Array:
     """Return the Gaussian weights of each row's first ``count`` neighbours."""
-    exponents = np.empty((len(distances), count))
-    _fill_exponents(
-        np.ascontiguousarray(distances), indices, row_scales, scales, sharpness, exponents
-    )
-    return np.exp(exponents, out=exponents)
-
-
-@plain_kernel
-def _fill_exponents(
-    distances: Array, indices: Array, row_scales: Array, scales: Array, sharpness: float, out: Array
-) -> None:
-    for row in range(len(out)):
-        for edge in range(out.shape[1]):
-            length = distances[row, edge]
-            # Two quotients, because a square or a product of lengths can overflow.
-            square = (length / row_scales[row]) * (length / scales[indices[row, edge]])
-            exponent = -sharpness * min(square, _LARGEST_SQUARED_RATIO)
-            out[row, edge] = exponent if length < np.inf else -np.inf
-
-
-def _unsigned(indices: Array) -> Array:
-    return indices.astype(np.uint32, order="C")
+    lengths = distances[:, :count]
+    # Two quotients, because a square or a product of lengths can overflow.
+    with np.errstate(over="ignore"):
+        squares = (lengths / row_scales[:, None]) * (lengths / scales[indices[:, :count]])
+    return np.exp(-sharpness * np.minimum(squares, _LARGEST_SQUARED_RATIO)) * (lengths < np.inf)
 
 
 def average_directions(weights: Array, indices: Array) -> sparse.csr_array:
     """Return the mean of the weights from each row to its neighbours and back; 0 is no edge."""
-    size = len(weights)
-    bounds, slots = np.zeros((2, size + 1), dtype=np.int32)
-    columns, entries = np.empty(2 * weights.size, dtype=np.int32), np.empty(2 * weights.size)
-    _average_directions(weights, _unsigned(indices), bounds, slots, columns, entries)
-    return sparse.csr_array((entries[: bounds[-1]], columns[: bounds[-1]], bounds), (size, size))
-
-
-@plain_kernel
-def _average_directions(
-    weights: Array, indices: Array, bounds: Array, slots: Array, columns: Array, entries: Array
-) -> None:
-    size, count = weights.shape
-    for row in range(size):
-        for edge in range(count):
-            bounds[indices[row, edge] + 1] += 1
-    for row in range(size):
-        slots[row] = bounds[row] + count
-        bounds[row + 1] += slots[row]
-    for row in range(size):
-        for edge in range(count):
-            other, half = indices[row, edge], weights[row, edge] / 2
-            own, slot = np.uint32(bounds[row] + edge), np.uint32(slots[other])
-            columns[own], entries[own] = other, half
-            columns[slot], entries[slot] = row, half
-            slots[other] += 1
-    for row in range(size):
-        slots[row] = -1
-    n_kept = 0
-    for row in range(size):
-        start, bounds[row] = bounds[row], n_kept
-        for entry in range(np.uint32(start), np.uint32(bounds[row + 1])):
-            column, half = np.uint32(columns[entry]), entries[entry]
-            if half > 0:
-                # No branch on whether the edge is mutual, which is as good as random.
-                is_new = slots[column] < bounds[row]
-                slot = np.uint32(max(slots[column], n_kept * is_new))
-                columns[n_kept], entries[n_kept], slots[column] = column, 0.0, slot
-                entries[slot] += half
-                n_kept += is_new
-    bounds[size] = n_kept
+    halves = csr_from_neighbors(weights / 2, indices[:, : weights.shape[1]], len(weights))
+    return halves + halves.T
 
 
 def affinity_graph(distances: Array, indices: Array) -> sparse.csr_array:
@@ -120,7 +61,7 @@ def affinity_graph(distances: Array, indices: Array) -> sparse.csr_array:
     -------
     csr_array of shape (n_rows, n_rows)
     """
-    scales, indices = local_scales(distances), _unsigned(indices)
+    scales = local_scales(distances)
     weights = _affinities(distances, indices, scales, scales, _SHARPNESS, indices.shape[1])
     return average_directions(weights, indices)
 
@@ -143,7 +84,10 @@ def shared_neighbor_graph(distances: Array, indices: Array, n_neighbors: int) ->
     -------
     csr_array of shape (n_rows, n_rows)
     """
-    scales, indices = local_scales(distances[:, : -(-7 * n_neighbors // 10)]), _unsigned(indices)
+    scales, indices = (
+        local_scales(distances[:, : -(-7 * n_neighbors // 10)]),
+        indices.astype(np.uint32, order="C"),
+    )
     weights = _affinities(distances, indices, scales, scales, 1.25 * _SHARPNESS, n_neighbors)
     _weigh_by_share_in_common(indices, np.zeros(len(indices), dtype=np.uint8), weights)
     return average_directions(weights, indices)
@@ -170,7 +114,7 @@ def _weigh_by_share_in_common(indices: Array, is_near: Array, weights: Array) ->
 def extension_shares(distances: Array, indices: Array, scales: Array) -> Array:
     """Return the entries of :func:`extension_weights`, zeros included, in the given shape."""
     row_scales, count = local_scales(distances), indices.shape[1]
-    weights = _affinities(distances, _unsigned(indices), row_scales, scales, _SHARPNESS, count)
+    weights = _affinities(distances, indices, row_scales, scales, _SHARPNESS, count)
     weights[distances[:, 0] <= _COINCIDENT * scales[indices[:, 0]], 1:] = 0
     totals = weights.sum(axis=1, keepdims=True)
     return weights / (totals + (totals == 0))
@@ -215,39 +159,9 @@ def laplacian(
     csr_array of shape (n_rows, n_rows)
         The row of a vertex without edges is zero.
     """
-    size = affinity.shape[0]
-    bounds, columns = np.zeros(size + 1, dtype=np.int32), np.empty(affinity.nnz + size, np.int32)
-    entries, degrees = np.empty(len(columns)), np.empty(size)
-    _fill_laplacian(*csr_parts(affinity), bounds, columns, entries, degrees)
-    columns, entries = columns[: bounds[-1]], entries[: bounds[-1]]
+    degrees = affinity.sum(axis=1)
+    matrix = sparse.diags_array(degrees, format="csr") - affinity
     if normalized:
         roots = np.sqrt(degrees + (degrees == 0))
-        entries /= np.repeat(roots, np.diff(bounds)) * roots[columns]
-    if plus is not None:
-        entries[bounds[1:] - 1] += plus
-    return sparse.csr_array((entries, columns, bounds), affinity.shape)
-
-
-@plain_kernel
-def _fill_laplacian(
-    starts: Array,
-    stops: Array,
-    ends: Array,
-    weights: Array,
-    bounds: Array,
-    columns: Array,
-    entries: Array,
-    degrees: Array,
-) -> None:
-    """Write each row with its diagonal entry last."""
-    slot = 0
-    for row in range(len(degrees)):
-        total = loop = 0.0
-        for edge in range(starts[row], stops[row]):
-            if ends[edge] == row:
-                loop += weights[edge]
-                continue
-            columns[slot], entries[slot] = ends[edge], -weights[edge]
-            total, slot = total + weights[edge], slot + 1
-        columns[slot], entries[slot], degrees[row] = row, total, total + loop
-        bounds[row + 1] = slot = slot + 1
+        matrix.data /= np.repeat(roots, np.diff(matrix.indptr)) * roots[matrix.indices]
+    return matrix if plus is None else matrix + sparse.diags_array(plus, dtype=float)

@@ -13,11 +13,12 @@ from .._utils import (
     MatrixLike,
     aligned_zeros,
     check_memory,
+    first_largest,
     kernel_array,
     row_blocks,
     thread_map,
 )
-from ..neighbors import check_table_memory, first_largest, symmetrize
+from ..neighbors import check_table_memory, symmetrize
 from ._path_kernels import (
     LANES,
     Edges,
@@ -61,9 +62,8 @@ def shortest_paths(
     else:
         order, step = np.arange(n_sources), 1
     # Small enough to balance the threads and to answer Ctrl-C.
-    n_threads = effective_n_jobs(n_jobs) if len(order) > step else 1
-    share = min(2**19 // n_vertices, len(order) // (4 * step * n_threads))
-    task_size = step * max(1, share, 2**13 // n_vertices)
+    share = min(2**19 // n_vertices, len(order) // (4 * step * effective_n_jobs(n_jobs)))
+    task_size = step * max(1, share)
     thread_map(
         lambda start: _fill_rows(
             edges, seeds, order[start : start + task_size], step, targets, table
@@ -167,7 +167,7 @@ def truncated_paths(
             size, pending = found.indptr[n_done], pending[n_done:]
             entries = found.lengths[:size], found.indices[:size], found.indptr[: n_done + 1]
             parts.append(sparse.csr_array(entries, (n_done, len(targets)), copy=True))
-        return _stack(parts)
+        return sparse.vstack(parts, format="csr")
 
     every_source = np.arange(n_sources)
     if n_sources * most > 2**24:
@@ -181,11 +181,7 @@ def truncated_paths(
     blocks = [
         every_source[rows] for rows in row_blocks(n_sources, 12 * min(most, 1000), max_rows=2**13)
     ]
-    return _stack(thread_map(search_from, blocks, n_jobs=n_jobs))
-
-
-def _stack(parts: list[sparse.csr_array]) -> sparse.csr_array:
-    return parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
+    return sparse.vstack(thread_map(search_from, blocks, n_jobs=n_jobs), format="csr")
 
 
 def nearest_source(graph: sparse.csr_array, sources: Array) -> tuple[Array, Array]:
@@ -213,7 +209,7 @@ def farthest_vertices(
         radii.append(search.distance.max())
         if radii[-1] <= min_radius:
             break
-        landmark = first_largest(search.distance, radii[-1])
+        landmark = int(first_largest(search.distance))
     return np.array(landmarks, dtype=np.intp), np.array(radii)
 
 

@@ -10,7 +10,7 @@ from ._distances import (
 )
 from ._distinct import MetricMixin, NeighborTransformer
 from ._index import NeighborIndex, estimate_dimension
-from ._landmarks import farthest_points, first_largest, outermost_row
+from ._landmarks import farthest_points, outermost_row
 from ._metric import Measured, refuse_graph, resolve_metric, takes_distances
 from ._rows import group_twins, take_rows, unique_rows
 from ._sparse_graphs import (
@@ -33,7 +33,6 @@ __all__ = [
     "csr_from_sorted_rows",
     "estimate_dimension",
     "farthest_points",
-    "first_largest",
     "group_twins",
     "keep_nearest",
     "outermost_row",

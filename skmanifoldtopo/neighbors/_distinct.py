@@ -3,11 +3,11 @@
 from typing import Any
 
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils import Array, MatrixLike, validate_points
+from .._utils import Array, Estimator, MatrixLike, validate_points
 from ._index import NeighborIndex
 from ._metric import keeps_distances, refuse_graph, resolve_metric, takes_distances
 from ._rows import take_rows, unique_rows
@@ -82,6 +82,6 @@ class MetricMixin:
 
 
 class NeighborTransformer(
-    MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+    MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator
 ):
     """Base of the transformers that take ``metric``."""

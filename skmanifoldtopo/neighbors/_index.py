@@ -15,7 +15,7 @@ from ._sparse_graphs import csr_from_sorted_rows, symmetric_graph
 _MINKOWSKI_POWERS = {"euclidean": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
 _FEW_COLUMNS, _MANY_COLUMNS = 8, 128  # between them the data decide whether a tree pays
 _FEW_ROWS = 256  # too few to try a tree on
-_MOST_VISITED = 0.1  # share of a tree's leaves; beyond it matrix products are faster
+_MOST_VISITED = 0.15  # share of a tree's leaves; beyond it matrix products are faster
 
 
 def choose_search(points: MatrixLike, metric: Any) -> BruteSearch:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils import TIE, Array, MatrixLike, densify_if_cheap, kernel
+from .._utils import Array, MatrixLike, densify_if_cheap, first_largest, kernel
 from ._distances import EUCLIDEAN, PathMetric, pairwise_distances, safe_unit, squared_distance
 from ._metric import refuse_graph
 
@@ -38,7 +38,7 @@ def farthest_points(
         radii[count] = nearest.max()
         if radii[count] == 0:
             return landmarks[: count + 1], radii[: count + 1] * unit
-        landmark = first_largest(nearest, radii[count])
+        landmark = int(first_largest(nearest))
     return landmarks, radii * unit
 
 
@@ -51,12 +51,7 @@ def outermost_row(X: MatrixLike, metric: Any = "euclidean") -> int:
     else:
         X = X if sparse.issparse(X) else X - X[0]
         remoteness = pairwise_distances(np.asarray(X.mean(axis=0)).reshape(1, -1), X)[0]
-    return first_largest(remoteness, remoteness.max())
-
-
-def first_largest(values: Array, largest: float) -> int:
-    """Return the first position whose value is ``largest``, up to rounding."""
-    return int(np.argmax(values >= largest * (1 - TIE)))
+    return int(first_largest(remoteness))
 
 
 @kernel

@@ -37,8 +37,9 @@ def unique_rows(X: MatrixLike, metric: Any = "euclidean") -> tuple[Array, Array]
 
 def take_rows(X: MatrixLike, rows: Array, metric: Any = "euclidean") -> MatrixLike:
     """Return the chosen rows, and the same columns if ``X`` holds precomputed distances."""
-    chosen = X[rows] if sparse.issparse(X) else X.take(rows, axis=0)  # twice as fast as indexing
-    return chosen[:, rows] if metric == "precomputed" else chosen
+    if metric != "precomputed":
+        return X[rows]
+    return X[rows][:, rows] if sparse.issparse(X) else X[np.ix_(rows, rows)]
 
 
 def unit_rows(X: MatrixLike) -> MatrixLike:

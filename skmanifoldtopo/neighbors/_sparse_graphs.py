@@ -10,8 +10,8 @@ def symmetric_graph(
     rows: Array, columns: Array, lengths: Array, n_vertices: int
 ) -> sparse.csr_array:
     """Return the undirected graph of the edges, without loops; of repeats the shortest stays."""
-    apart = rows != columns
-    rows, columns, lengths = rows[apart], columns[apart], lengths[apart]
+    apart = np.not_equal(rows, columns)
+    rows, columns, lengths = (np.asarray(part)[apart] for part in (rows, columns, lengths))
     ends = np.append(rows, columns), np.append(columns, rows)
     return shortest_entries(*ends, np.tile(lengths, 2), (n_vertices, n_vertices))
 
