@@ -9,10 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .._utils import Array, check_int, check_real
-from ..topology import as_degrees
+from ..topology import FILTRATIONS, as_degrees
 
 _MARKERS = "o^sDv"  # so that degrees differ without colour
-_SCALES = {"rips": "edge length", "cech": "radius"}
 
 
 def plot_diagram(diagrams: Any, *, band: float | None = None, ax: Axes | None = None) -> Axes:
@@ -138,5 +137,5 @@ def _style(degrees: Sequence[Array], degree: int) -> dict[str, Any]:
 
 
 def _label(name: str, diagrams: Any) -> str:
-    scale = _SCALES.get(getattr(diagrams, "filtration", ""))
-    return f"{name} ({scale})" if scale else name
+    filtration = FILTRATIONS.get(getattr(diagrams, "filtration", ""))
+    return f"{name} ({filtration.scale})" if filtration else name

@@ -3,9 +3,11 @@
 from ._cech._nerve import nerve
 from ._diagrams._distances import bottleneck_distance, wasserstein_distance
 from ._diagrams._result import Diagrams, as_degrees
-from ._features._estimator import PersistenceFeatures
 from ._features._nerve_betti import NerveBetti
+from ._features._persistence_diagrams import PersistenceDiagrams
+from ._features._persistence_features import PersistenceFeatures
 from ._features._samples import as_items, check_clouds, holds_distances, nesting
+from ._filtrations import FILTRATIONS
 from ._inference._betti import betti_numbers, infer_topology
 from ._inference._guarantees import confidence_band, nsw_sample_size
 from ._inference._report import Bar, TopologyReport, UnreliableTopologyWarning
@@ -13,10 +15,12 @@ from ._persistence import persistence
 from ._rips._representatives import Chain
 
 __all__ = [
+    "FILTRATIONS",
     "Bar",
     "Chain",
     "Diagrams",
     "NerveBetti",
+    "PersistenceDiagrams",
     "PersistenceFeatures",
     "TopologyReport",
     "UnreliableTopologyWarning",

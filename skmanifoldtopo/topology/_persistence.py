@@ -3,26 +3,10 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from .._utils import (
-    Array,
-    MatrixLike,
-    check_distances,
-    check_field,
-    check_int,
-    check_option,
-    check_points,
-    check_real,
-    to_dense,
-)
-from ..geometry import GeodesicMetric
-from ..neighbors import EUCLIDEAN, farthest_points
-from ._cech._routes import cech_bars
+from .._utils import MatrixLike
 from ._diagrams._result import Diagrams
-from ._rips._driver import scan_table
-from ._rips._filtration import check_table_size, rips_filtration
-from ._rips._routes import longest_last, rips_bars
+from ._filtrations import FILTRATIONS, check_options, diagrams_of
 
 
 def persistence(
@@ -104,105 +88,16 @@ def persistence(
     >>> persistence(ring)[1].round(3)
     array([[0.313, 1.782]])
     """
-    max_dim, field = check_int(max_dim, "max_dim", at_least=0), check_field(field)
-    max_scale = check_real(max_scale, "max_scale", at_least=0, allow_inf=True)
-    check_filtration(filtration, metric, n_landmarks, dtm_neighbors)
-    if representatives and filtration != "rips":
-        raise ValueError(f'representatives=True needs filtration="rips"; got {filtration!r}.')
-    radius = None
-    if metric == "precomputed":
-        X, radius = _check_table(X, n_landmarks is None and max_scale == np.inf, n_jobs)
-    else:
-        X = check_points(X, keep_sparse=True)
-    source = None
-    if filtration == "cech":
-        bars, landmarks, error_bound = _cech(X, max_dim, max_scale, field, n_landmarks)
-        bars = [longest_last(item) for item in bars]
-    else:
-        values = rips_filtration(X, metric, max_scale, n_landmarks, dtm_neighbors, n_jobs)
-        radius = radius if values.distances is X else None
-        bars, source = rips_bars(values, max_dim, field, radius, representatives, n_jobs, verbose)
-        landmarks, error_bound = values.landmarks, values.error_bound
-    return Diagrams(
-        (),
+    options = check_options(
         filtration=filtration,
-        field=field,
+        max_dim=max_dim,
         max_scale=max_scale,
-        landmarks=landmarks,
-        error_bound=error_bound,
-    )._adopt(bars, source)
-
-
-def bounded_cloud_bars(
-    X: MatrixLike,
-    *,
-    max_dim: int = 1,
-    filtration: str = "rips",
-    max_scale: float = np.inf,
-    field: int = 2,
-    n_landmarks: int | None = None,
-    metric: Any = "euclidean",
-    dtm_neighbors: int | None = None,
-) -> tuple[list[Array], float]:
-    """Return the bars of checked points or distances, and the landmarks' error bound."""
-    if filtration == "cech":
-        bars, _, error_bound = _cech(X, max_dim, max_scale, field, n_landmarks)
-        return bars, error_bound
-    values = rips_filtration(X, metric, float(max_scale), n_landmarks, dtm_neighbors, None)
-    return rips_bars(values, max_dim, field)[0], values.error_bound
-
-
-def check_filtration(
-    filtration: str, metric: Any, n_landmarks: int | None, dtm_neighbors: int | None
-) -> None:
-    """Check the parameters that choose a filtration."""
-    if not (isinstance(filtration, str) and filtration == "rips"):
-        check_option(filtration, "filtration", ("rips", "cech"))
-    if not (isinstance(metric, (str, GeodesicMetric)) or callable(metric)):
-        raise ValueError(
-            f'metric must be a name, "precomputed", a callable or a GeodesicMetric; got {metric!r}.'
-        )
-    if n_landmarks is not None:
-        check_int(n_landmarks, "n_landmarks")
-    if dtm_neighbors is not None:
-        check_int(dtm_neighbors, "dtm_neighbors")
-    if filtration == "cech" and (metric not in EUCLIDEAN or dtm_neighbors is not None):
-        raise ValueError(
-            f'filtration="cech" needs unweighted Euclidean points; got metric={metric!r} and '
-            f'dtm_neighbors={dtm_neighbors!r}. Use filtration="rips".'
-        )
-
-
-def _is_plain(X: MatrixLike) -> bool:
-    """Tell whether the kernels take ``X`` as it is; ``check_array`` outlasts a small sweep."""
-    return (
-        type(X) is np.ndarray and X.ndim == 2 and X.dtype == float and X.flags.carray and X.size > 0
+        field=field,
+        metric=metric,
+        n_landmarks=n_landmarks,
+        dtm_neighbors=dtm_neighbors,
+        representatives=representatives,
+        n_jobs=n_jobs,
+        verbose=verbose,
     )
-
-
-def _check_table(X: MatrixLike, uses_all: bool, n_jobs: int | None) -> tuple[Any, float | None]:
-    """Return checked distances, and their enclosing radius if the check found it."""
-    if not _is_plain(X):
-        X = check_points(X, keep_sparse=True, ensure_all_finite=False)
-    if isinstance(X, np.ndarray) and X.shape[0] == X.shape[1]:
-        if uses_all:
-            check_table_size(len(X))
-        radius, asymmetry = scan_table(X, n_jobs)
-        if asymmetry == 0:
-            return X, radius
-        if asymmetry <= 1e-9 * radius < np.inf:
-            return np.maximum(X, X.T, order="C"), None
-    if np.isnan(X.data if sparse.issparse(X) else X).any():
-        raise ValueError("Input X contains NaN. Mark a pair that is never joined with inf instead.")
-    return check_distances(X), None
-
-
-def _cech(
-    X: MatrixLike, max_dim: int, max_scale: float, field: int, n_landmarks: int | None
-) -> tuple[list[Array], Array | None, float]:
-    """Return the bars, the landmarks and their error bound."""
-    X, landmarks, error_bound = to_dense(X), None, 0.0
-    if n_landmarks is not None and n_landmarks < len(X):
-        landmarks, radii = farthest_points(X, n_landmarks)
-        X, error_bound = X[landmarks], float(radii[-1])
-    return cech_bars(X, max_dim=max_dim, max_scale=max_scale, field=field), landmarks, error_bound
+    return diagrams_of(FILTRATIONS[filtration].check_input(X, options), options)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils import Array, check_memory, kernel
+from ..._utils import TIE, Array, check_memory, kernel
 from ._balls import enclose
 from ._delaunay import triangulate
 from ._edges import Edges, close_pairs, collapse, has_many_pairs
@@ -34,11 +34,11 @@ def delaunay_levels(points: Array, top: int, limit: float) -> list[Level]:
     n_vertices = len(points) + simplices.shape[1]
     upper = []
     while simplices.shape[1] > 2:
-        faces, facets = faces_of(simplices, n_vertices)
+        faces, facets = _faces_of(simplices, n_vertices)
         if simplices.shape[1] <= top + 1:
             upper.append((facets, simplices[:, -1].copy()))
         simplices = faces
-    vertex_values, squares = measure_edges(points, simplices, n_vertices, limit)
+    vertex_values, squares = _measure_edges(points, simplices, n_vertices, limit)
     levels = _graph_levels(vertex_values, simplices[:, 0], simplices[:, 1], squares)
     for facets, last in reversed(upper):
         is_top = len(levels) == len(upper) + 1
@@ -90,7 +90,7 @@ def thinned_levels(points: Array, top: int, limit: float, budget: float) -> list
     edges = edges or close_pairs(points, limit)
     if sum(counts) > _FEW_SIMPLICES and top > 1:
         # At this radius every ball holds the centroid, so all holes have closed.
-        filled = np.square(points - points.mean(axis=0)).sum(axis=1).max() * (1 + 1e-9)
+        filled = np.square(points - points.mean(axis=0)).sum(axis=1).max() * (1 + TIE)
         edges = collapse(edges, min(limit, filled))
         counts = _size_on_edges(edges, top, limit)
     if sum(counts) > budget:
@@ -168,7 +168,7 @@ def _graph_levels(vertex_values: Array, first: Array, second: Array, squares: Ar
 
 
 @kernel
-def measure_edges(
+def _measure_edges(
     points: Array, edges: Array, n_vertices: int, limit: float
 ) -> tuple[Array, Array]:
     """Return the vertices' values and the squared lengths; the wrapping corners never enter."""
@@ -188,7 +188,7 @@ def measure_edges(
 
 
 @kernel
-def faces_of(simplices: Array, n_vertices: int) -> tuple[Array, Array]:
+def _faces_of(simplices: Array, n_vertices: int) -> tuple[Array, Array]:
     """Return the distinct facets of the simplices, and each simplex's rows among them."""
     n_simplices, width = simplices.shape
     faces = np.empty((n_simplices * width + 1, width - 1), np.int32)

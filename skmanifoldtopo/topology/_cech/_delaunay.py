@@ -25,7 +25,7 @@ _DELETED = -1
 
 def spatial_order(points: Array) -> Array:
     """Return an order along Morton's curve, in which neighbours tend to follow each other."""
-    return morton_keys(points).argsort()
+    return _morton_keys(points).argsort()
 
 
 def triangulate(points: Array) -> Array:
@@ -57,22 +57,6 @@ def triangulate(points: Array) -> Array:
     return _living_cells(cells[:n_cells], free[:n_free])
 
 
-@kernel
-def triangulate_plane(points: Array) -> Array:
-    """Do as :func:`triangulate` in one call, since a planar triangulation has a known size."""
-    n_points, zero = len(points), np.int64(0)
-    capacity = 4 * n_points + 8  # twice the triangles, as a cavity may hold them all
-    cells, links = np.empty((capacity, 3), np.int32), np.empty((capacity, 3), np.int32)
-    for corner in range(3):
-        cells[0, corner], links[0, corner] = n_points + corner, -1
-    marks, free = np.full(capacity, _UNTESTED, np.int32), np.empty(capacity, np.int32)
-    coordinates, order = _wrapped_coordinates(points), _insertion_order(n_points)
-    _, n_cells, n_free, _ = _insert(
-        coordinates, order, cells, links, marks, free, zero + 1, zero, zero
-    )
-    return _living_cells(cells[:n_cells], free[:n_free])
-
-
 def _check_capacity(capacity: int, n_points: int, dim: int) -> None:
     what = f"The Delaunay complex of {n_points:,} points in {dim} dimensions"
     remedy = "Use fewer points, for example with n_landmarks"
@@ -97,7 +81,7 @@ def _reach(points: Array) -> float:
 
 
 @kernel
-def morton_keys(points: Array) -> Array:
+def _morton_keys(points: Array) -> Array:
     n_points, dim = points.shape
     n_bytes = min(3, 7 // dim)
     spread = np.zeros(256, np.int64)  # a byte with its bits set ``dim`` places apart

@@ -13,7 +13,7 @@ _FEW_POINTS = 500  # up to here all pairs cost less than a neighbour search
 _N_PROBES = 8
 _MANY_NEIGHBORS = 200
 _EDGES_PER_CALL = 100_000  # Python sees Ctrl-C between calls
-_ROUNDING = 1e-14
+_POWER_ERROR = 1e-14  # bounds the rounding of a power, as a share of the squared edge
 
 
 class Edges(NamedTuple):
@@ -115,9 +115,11 @@ def _drop_covered(
                 common_to[other] = edge
                 n_common += 1
                 depth = (square - a - b) / 2  # the power of ``other`` in the edge's smallest ball
-                if depth > _ROUNDING * square:
+                if depth > _POWER_ERROR * square:
                     off_axis = a - (b - a - square) * ((b - a - square) / (4 * square))
-                    margin = depth - 2 * math.sqrt((abs(off_axis) + _ROUNDING * square) * abs(rim))
+                    margin = depth - 2 * math.sqrt(
+                        (abs(off_axis) + _POWER_ERROR * square) * abs(rim)
+                    )
                     if margin > best_margin:
                         apex, best_margin = other, margin
         for slot in range(starts[first], starts[first + 1]):

@@ -4,13 +4,13 @@ import sys
 
 import numpy as np
 
-from ..._utils import Array, MatrixLike, check_int, check_points, check_real, kernel
+from ..._utils import NEGLIGIBLE, Array, MatrixLike, check_int, check_points, check_real
 from ...complexes import SimplicialComplex
 from ._complex import whole_levels
-from ._routes import cech_bars, normalise, squared_limit
+from ._persistence import cech_bars, normalise, squared_limit
 
 # Balls that miss each other by this share of their radius touch, so that rounding decides nothing.
-_TOUCHING = 1 + 1e-12
+_TOUCHING = 1 + NEGLIGIBLE
 
 
 def nerve(X: MatrixLike, radius: float, *, max_dim: int | None = 2) -> SimplicialComplex:
@@ -85,14 +85,6 @@ def nerve_betti(points: Array, radii: Array, *, max_dim: int, field: int) -> Arr
     if (largest := radii.max()) >= 0:
         diagrams = cech_bars(points, max_dim=max_dim, max_scale=largest, field=field)
         for degree, bars in enumerate(diagrams):
-            _count_alive(bars, radii, betti, degree)
+            born, dead = (ends.searchsorted(radii, "right") for ends in np.sort(bars.T))
+            betti[:, degree] += born - dead
     return betti
-
-
-@kernel
-def _count_alive(bars: Array, radii: Array, betti: Array, degree: int) -> None:
-    for row, radius in enumerate(radii):
-        count = 0
-        for bar in range(len(bars)):
-            count += (bars[bar, 0] <= radius) & (radius < bars[bar, 1])
-        betti[row, degree] += count

@@ -11,7 +11,7 @@ import numpy as np
 from ..._utils import Array, kernel
 
 SPHERE = -1  # in place of a facet: test against the circumsphere
-_ROUNDING = 2.0**-47  # bounds the relative error of each term, up to dimension 6
+_TERM_ERROR = 2.0**-47  # bounds the relative error of each term, up to dimension 6
 _DIGIT_BITS = 24  # sums of products of two digits stay far below 2^63
 _DIGITS = 5  # in a coordinate
 # Laplace's expansion for up to 7 columns. The minor of a set of columns, written as a bit mask,
@@ -35,7 +35,7 @@ def side(points: Array, cells: Array, cell: int, point: int, facet: int) -> floa
         value, size = _estimate_in_space(points, cells, cell, point, facet)
     else:
         value, size = _estimate(points, cells, cell, point, facet)
-    if abs(value) >= _ROUNDING * size:
+    if abs(value) >= _TERM_ERROR * size:
         return value
     return _exact_sign(points, cells, cell, point, facet)
 

@@ -19,7 +19,7 @@ def death_values(levels: list[Level], field: int, *, fills_space: bool) -> list[
     """
     vertices, edges = levels[:2]
     order = edges.values.argsort()
-    merged = merge(edges.facets, order, -vertices.values)
+    merged = _merge(edges.facets, order, -vertices.values)
     is_killer = merged >= 0
     deaths = [np.full(len(vertices.values), np.inf)]
     deaths[0][merged[is_killer]] = edges.values[is_killer]
@@ -27,7 +27,7 @@ def death_values(levels: list[Level], field: int, *, fills_space: bool) -> list[
     if fills_space:
         *levels, faces, cells = levels
         order = order if faces is edges else faces.values.argsort()
-        merged = merge(sides_of(cells.facets, len(order)), order[::-1].copy(), cells.values)
+        merged = _merge(_sides_of(cells.facets, len(order)), order[::-1].copy(), cells.values)
         voids = [np.where(merged >= 0, cells.values[merged], faces.values)]
         if faces is not edges:
             # A face that closes a void kills nothing, so the degree below can ignore it.
@@ -39,7 +39,7 @@ def death_values(levels: list[Level], field: int, *, fills_space: bool) -> list[
 
 
 @kernel
-def merge(ends: Array, order: Array, seniority: Array) -> Array:
+def _merge(ends: Array, order: Array, seniority: Array) -> Array:
     """Join nodes link by link; return the root that each link retires, or -1."""
     parents = np.empty(len(seniority), np.int32)
     for node in range(len(parents)):
@@ -55,7 +55,7 @@ def merge(ends: Array, order: Array, seniority: Array) -> Array:
 
 
 @kernel
-def sides_of(facets: Array, n_faces: int) -> Array:
+def _sides_of(facets: Array, n_faces: int) -> Array:
     """Return the two cells beside each face; a face on the boundary has its one cell twice."""
     sides = np.full((n_faces, 2), _ABSENT, np.int32)
     for cell in range(len(facets)):

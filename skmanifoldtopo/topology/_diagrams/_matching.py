@@ -16,7 +16,7 @@ from ._matching_tree import SPARE, Norms, Side, build_tree, find_cheapest, pair_
 _FEW_BARS = 40  # need no coarser matching to start from
 _N_LISTED = 12  # partners that a bar remembers between searches
 _WIDENING = 6.0  # of the margin within which a bar looks for further partners
-_ROUNDING = 2.0**-48  # of the duals; paths this close tie, and norms of 1 or inf make many ties
+_DUAL_ERROR = 2.0**-48  # of the duals; paths this close tie, and norms of 1 or inf make many ties
 _ROOTS_PER_CALL = 4096  # Python sees Ctrl-C between calls
 _GOLDEN_SECTION = 0.6180339887498949
 
@@ -155,7 +155,7 @@ def _augment(rows: Side, columns: Side, roots: Array, norms: Norms) -> None:
                     row,
                 )
                 n_visited += 1
-                tie = max(tie, _ROUNDING * max(abs(length), abs(rows.duals[row])))
+                tie = max(tie, _DUAL_ERROR * max(abs(length), abs(rows.duals[row])))
                 if offsets[row] + rows.caps[row] < best:
                     best, last_row, last_column = offsets[row] + rows.caps[row], row, -1
         for position in range(n_hidden):

@@ -8,10 +8,9 @@ import math
 
 import numpy as np
 
-from ..._utils import Array, kernel
+from ..._utils import SINGLE_ROUNDING, Array, kernel
 
-_TIE = 1e-6  # of a cell: an end this near a centre is on it, so that rounding decides nothing
-_NEGLIGIBLE = 1e-18  # of a Gaussian's peak
+_LEAST_TAIL = 1e-18  # of a Gaussian's peak; cut there, before values turn subnormal and slow
 _BLOCK = 128  # bars in one matrix product
 
 
@@ -64,14 +63,14 @@ def _cell_from(position: float, size: int) -> int:
 
 @kernel
 def betti_curves(bars: Array, starts: Array, low: float, high: float, size: int) -> Array:
-    """Count the bars with ``birth <= centre < death``."""
+    """Count the bars with ``birth <= centre < death``; an end within rounding is on the centre."""
     curves = np.empty((len(starts) - 1, size))
     changes = np.zeros(size + 1, np.int64)
     scale = size / (high - low)
     for sample in range(len(curves)):
         for bar in range(starts[sample], starts[sample + 1]):
-            changes[_cell_from((bars[bar, 0] - low) * scale - (0.5 + _TIE), size)] += 1
-            changes[_cell_from((bars[bar, 1] - low) * scale - (0.5 + _TIE), size)] -= 1
+            changes[_cell_from((bars[bar, 0] - low) * scale - (0.5 + SINGLE_ROUNDING), size)] += 1
+            changes[_cell_from((bars[bar, 1] - low) * scale - (0.5 + SINGLE_ROUNDING), size)] -= 1
         alive = 0
         for cell in range(size):
             alive += changes[cell]
@@ -186,10 +185,10 @@ def _bell(
     value, ratio = top, first_ratio
     for pixel in range(np.uint64(peak), np.uint64(size)):
         values[row, pixel] = height * value
-        value, ratio = value * ratio if value > _NEGLIGIBLE else 0.0, ratio * squeeze
+        value, ratio = value * ratio if value > _LEAST_TAIL else 0.0, ratio * squeeze
     value, ratio = top, squeeze / first_ratio
     for back in range(peak):
-        value, ratio = value * ratio if value > _NEGLIGIBLE else 0.0, ratio * squeeze
+        value, ratio = value * ratio if value > _LEAST_TAIL else 0.0, ratio * squeeze
         values[row, np.uint64(peak - 1 - back)] = height * value
 
 

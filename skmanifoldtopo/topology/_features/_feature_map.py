@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..._utils import Array, MatrixLike, check_memory, thread_map
+from ..._utils import SINGLE_ROUNDING, Array, MatrixLike, check_memory, thread_map
 from .._diagrams._result import check_bars
 from . import _bar_kernels as kernels
-from ._vectorizers import ROUNDING, VECTORIZERS, Bars, BettiCurve, Frame, Settings, Vectorizer
+from ._vectorizers import VECTORIZERS, Bars, BettiCurve, Frame, Settings, Vectorizer
 
 _IMMORTAL_MARGIN = 0.25  # of the fitted range, so that the last-born immortal bar has a length
 _BLOCK_SIZE = 2**17  # bars and features that are handled at once, to stay in the cache
@@ -118,6 +118,8 @@ def _frames(diagrams: list[Bars], max_scale: float, knows_degrees: bool) -> list
         low, last_birth, high, longest = extent if finite is bars else kernels.extent(finite.values)
         if longest == 0:  # no bars to go by
             low, last_birth, high, longest = origin, cap, cap, cap - origin
-        birth_span = last_birth - origin if last_birth - origin > ROUNDING * longest else longest
+        birth_span = (
+            last_birth - origin if last_birth - origin > SINGLE_ROUNDING * longest else longest
+        )
         frames.append(Frame(origin, low, high, birth_span, longest, cap, is_components))
     return frames

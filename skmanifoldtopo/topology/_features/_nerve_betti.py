@@ -8,21 +8,23 @@ from typing import Self
 
 import numpy as np
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from ..._utils import Array, MatrixLike, check_field, check_fitted, check_int, check_option, is_auto
+from ..._utils import Array, MatrixLike, check_field, check_int, check_option, is_auto
 from ...neighbors import pairwise_distances
 from .._cech._nerve import check_radii, nerve_betti
-from .._cech._routes import cech_bars
+from .._cech._persistence import cech_bars
 from .._inference._counts import infer
 from .._inference._report import UnreliableTopologyWarning
-from ._samples import Clouds, CloudTransformer
+from ._base import SampleTransformer
+from ._samples import Samples
 
 _QUANTILES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 _N_PROBES = 200  # neighbourhoods from which a table's radii are learned
 _CLEARANCE = 1.001  # a radius must not equal a birth or death, or rounding would decide the count
 
 
-class NerveBetti(CloudTransformer):
+class NerveBetti(SampleTransformer):
     """Count the components, loops and voids of each sample's union of balls.
 
     The output has one row for each sample: each cloud of a collection, or each row of a table,
@@ -150,22 +152,16 @@ class NerveBetti(CloudTransformer):
         counts : ndarray of int of shape (n_samples, n_features_out)
             For each radius the Betti numbers, then the Euler characteristic if asked for.
         """
-        check_fitted(self, "radii_")
-        return self._count(self._clouds(X, reset=False))
+        check_is_fitted(self, "radii_")
+        return self._count(self._samples(X, reset=False))
 
-    def _fit(self, X: MatrixLike) -> Clouds:
-        check_option(self.input_type, "input_type", ("auto", "clouds", "table"))
+    def _fit(self, X: MatrixLike) -> Samples:
         check_option(self.euler, "euler", (False, True))
         check_int(self.max_dim, "max_dim", at_least=0)
         check_field(self.field)
         radii = None if is_auto(self.radius) else check_radii(self.radius)
-        X = self._settle_input_type(X)
-        if self.input_type_ == "diagrams":
-            raise ValueError(
-                "NerveBetti takes points, but X is nested like diagrams. For those use "
-                'PersistenceFeatures("betti").'
-            )
-        clouds = self._clouds(X, reset=True)
+        self._settle_input_type(X, ("clouds", "table"))
+        clouds = self._samples(X, reset=True)
         self.radii_ = (
             self._learn_radii() if radii is None and self.input_type_ == "table" else radii
         )
@@ -189,7 +185,7 @@ class NerveBetti(CloudTransformer):
         weights = np.concatenate([np.diff(bars)[:, 0] / np.diff(bars).sum() for bars in pooled])
         return _CLEARANCE * np.quantile(deaths, _QUANTILES, weights=weights, method="inverted_cdf")
 
-    def _count(self, clouds: Clouds) -> Array:
+    def _count(self, clouds: Samples) -> Array:
         count = partial(
             _count, radii=self.radii_, max_dim=self.max_dim, field=self.field, euler=self.euler
         )
@@ -217,7 +213,7 @@ class NerveBetti(CloudTransformer):
 
 
 def _count(
-    clouds: Clouds, radii: Array | None, max_dim: int, field: int, euler: bool
+    clouds: Samples, radii: Array | None, max_dim: int, field: int, euler: bool
 ) -> list[tuple[Array, bool]]:
     """Return each cloud's row, and whether it can be relied on."""
     results = []

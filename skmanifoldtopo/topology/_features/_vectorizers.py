@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils import Array
+from ..._utils import SINGLE_ROUNDING, Array
 from . import _bar_kernels as kernels
 
 _N_LONGEST = 10
 _LEAST_SPREAD = 0.05  # smaller relative differences among the fitted samples are not blown up
-ROUNDING = 1e-6
 
 Layout = dict[str, tuple[int, ...]]
 
@@ -178,7 +177,7 @@ class LogSummary(Vectorizer):
             variance, spreads = variances[:n_pixels].sum(), np.sqrt(variances[n_pixels:])
             size = np.sqrt(variance + np.square(self.mean[:n_pixels]).sum())
             self.scale = np.full(len(self.mean), max(variance**0.5, _LEAST_SPREAD * size) or 1.0)
-            spreads = np.where(spreads > ROUNDING, np.maximum(spreads, _LEAST_SPREAD), 1.0)
+            spreads = np.where(spreads > SINGLE_ROUNDING, np.maximum(spreads, _LEAST_SPREAD), 1.0)
             self.scale[n_pixels:] = spreads * np.sqrt(len(spreads))
         features /= self.scale
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..._utils import Array, MatrixLike, find_root, kernel
+from ..._utils import TIE, Array, MatrixLike, find_root, kernel
 from ...graph import farthest_vertices, nearest_source, shortest_paths, truncated_paths
 from ...neighbors import symmetric_graph
-from .._rips._filtration import LEAST_TABLE_DENSITY, edge_table
+from .._rips._arrivals import LEAST_TABLE_DENSITY, edge_table
 from ._links import Links, Settings
 
 FULL_EVIDENCE = 1.25  # evidence is not followed beyond this factor from 1
@@ -161,12 +161,12 @@ def weigh_holes(
     """
     gaps, widths = diagrams[1][:, 0], np.maximum(diagrams[1][:, 1] - _PATHS_START, 0) / scale
     # A wide loop of that kind may jump between folds, and such jumps also wall in false voids.
-    fold = widths[gaps > 1].max(initial=1e-9)
+    fold = widths[gaps > 1].max(initial=TIE)
     if fold > 1:  # among crowded folds, the narrowest of many jumps can pass for a sampling gap
         gaps = gaps * (1 + max(0, crowding - settings.harmless_crowding))
     weights = [np.column_stack([1 / gaps, widths])]
     for bars in diagrams[2:]:
-        births, deaths = np.maximum(bars - _PATHS_START, 1e-9).T / scale
+        births, deaths = np.maximum(bars - _PATHS_START, TIE).T / scale
         unfolded = np.minimum(settings.void_birth / births, 1.1 / fold)
         support = np.maximum(settings.folded_void_birth / births, unfolded)
         width = deaths / np.maximum(settings.void_death, settings.void_lifetime * births)
@@ -178,7 +178,7 @@ def weigh_holes(
     loops[:, 1] /= settings.closed_loop_death if is_void.any() else settings.open_loop_death
     if is_void.any() and settings.merge_chambers:
         # Paths that span a tube cut its void into chambers, of which only the first counts.
-        births = np.maximum(diagrams[2][:, 0] - _PATHS_START, 1e-9) / scale
+        births = np.maximum(diagrams[2][:, 0] - _PATHS_START, TIE) / scale
         first_spanned = widths[loops.min(axis=1) > 1].min(initial=np.inf)
         is_later = np.arange(len(voids)) != np.where(is_void, births, np.inf).argmin()
         voids[is_later & (births >= first_spanned), 0] = 0

@@ -17,6 +17,7 @@ from ..._utils import (
     thread_map,
 )
 from ...neighbors import NeighborIndex, take_rows, unique_rows
+from .._filtrations import FILTRATIONS
 from ._sample import check_cloud, invariant_order
 
 _BLOCK_SIZE = 2**17  # flags or neighbours that are cheap to handle at once
@@ -167,7 +168,7 @@ def confidence_band(
     gaps = thread_map(hausdorff, blocks, n_jobs=n_jobs, verbose=verbose, description="Subsamples")
     # Twice the quantile bounds the move of each end of a bar, in radii.
     quantile = np.quantile(np.concatenate(gaps), 1 - alpha, method="higher")
-    return float(quantile) * (8 if filtration == "rips" else 4)
+    return float(quantile) * 4 * FILTRATIONS[filtration].stability
 
 
 @plain_kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils import Array, kernel
+from ..._utils import SINGLE_ROUNDING, TIE, Array, kernel
 from ...neighbors import csr_from_neighbors
 from ._space import EVERY_POINT, Space, square_between
 
@@ -162,7 +162,7 @@ def _describe_neighborhoods(space: Space, settings: Settings, n_jobs: int | None
 def _holds_paths(space: Space, distances: Array, neighbors: Array) -> bool:
     """Tell whether the distances are paths through the sample, which go round its holes."""
     through = distances[:, :-1] + space.to_each(neighbors[:, -1], neighbors[:, :-1])
-    return bool(np.quantile(through.min(axis=1) / distances[:, -1], 0.9) < 1 + 1e-6)
+    return bool(np.quantile(through.min(axis=1) / distances[:, -1], 0.9) < 1 + SINGLE_ROUNDING)
 
 
 def _regions(anchors: Array, share: float) -> Array:
@@ -224,5 +224,5 @@ def _project_neighborhoods(
                 total, total_square = total + offset, total_square + offset**2
                 count += is_used
             along = total_square / n_used - (total / n_used) ** 2
-            cosines[side, point, link] = np.sqrt(max(1e-9, min(1.0, along / variances[end])))
+            cosines[side, point, link] = np.sqrt(max(TIE, min(1.0, along / variances[end])))
             leans[point, link] += lean / n_nearest

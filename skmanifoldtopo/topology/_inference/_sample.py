@@ -7,6 +7,8 @@ from scipy import sparse
 
 from ..._linalg import largest_eigenpairs, principal_axes
 from ..._utils import (
+    NEGLIGIBLE,
+    TIE,
     Array,
     MatrixLike,
     check_distances,
@@ -23,8 +25,8 @@ from ...neighbors import (
     take_rows,
     unique_rows,
 )
-from .._cech._routes import normalise
-from .._rips._filtration import SQUARED_METRICS
+from .._cech._persistence import normalise
+from .._rips._arrivals import SQUARED_METRICS
 from ._space import Space
 
 _BYTES_FOR_LINKS = 8000  # of one point
@@ -127,12 +129,12 @@ def _merge_twins(space: Space) -> tuple[Space, Array]:
     probes = space.between(slice(32))
     ranks = [min(1, n_points - 1), min(round(2 * np.log(n_points)), n_points // 4), n_points // 2]
     nearest, local, typical = np.median(np.sort(probes, axis=1)[:, ranks], axis=0)
-    tolerance = 0.02 * local if nearest < 0.02 * local else 1e-12 * typical
+    tolerance = 0.02 * local if nearest < 0.02 * local else NEGLIGIBLE * typical
     suspects, among, twin = np.arange(n_points), space, np.arange(n_points)
     if not space.is_table:
         # By the triangle inequality, twins are about equally far from any point.
         order = np.argsort(probes[0])
-        close = np.flatnonzero(np.diff(probes[0, order]) <= tolerance + 1e-11 * probes[0].max())
+        close = np.flatnonzero(np.diff(probes[0, order]) <= tolerance + TIE * probes[0].max())
         suspects = np.union1d(order[close], order[close + 1])
         among = space.subset(suspects)
     for block in row_blocks(len(suspects), 9 * len(suspects), max_rows=512):
@@ -147,7 +149,7 @@ def _without_noise_axes(space: Space) -> Space:
     if len(probes) <= _MOST_AXES_LEFT_ALONE:
         return space
     variances = np.linalg.eigvalsh(_gram_matrix(probes))[::-1] / len(probes)
-    rounding = max(-2 * variances[-1], 1e-12 * variances[0])
+    rounding = max(-2 * variances[-1], NEGLIGIBLE * variances[0])
     variances = variances[variances > rounding]
     if rounding > 1e-5 * variances.sum() or len(variances) <= _MOST_AXES_LEFT_ALONE:
         return space

@@ -43,9 +43,9 @@ def scan_rows(distances: Array, start: int, stop: int) -> tuple[float, float]:
 
 def sorted_edges(distances: Array, low: float, high: float) -> Array:
     """Return the ends of the edges with ``low < length <= high``, in order."""
-    keys = edge_keys(distances, low, high)
+    keys = _edge_keys(distances, low, high)
     keys.sort()
-    return ends_in_order(distances, keys)
+    return _ends_in_order(distances, keys)
 
 
 @inline_kernel
@@ -57,7 +57,7 @@ def _bits_per_vertex(n_vertices: int) -> int:
 
 
 @kernel
-def edge_keys(distances: Array, low: float, high: float) -> Array:
+def _edge_keys(distances: Array, low: float, high: float) -> Array:
     """Return integers that hold the leading bits of each length, then its ends."""
     n, patterns = len(distances), distances.view(np.int64)
     n_bits = _bits_per_vertex(n)
@@ -71,7 +71,7 @@ def edge_keys(distances: Array, low: float, high: float) -> Array:
 
 
 @kernel
-def ends_in_order(distances: Array, keys: Array) -> Array:
+def _ends_in_order(distances: Array, keys: Array) -> Array:
     """Unpack sorted keys, first ordering each run of equal leading bits by its exact lengths."""
     n_bits = _bits_per_vertex(len(distances))
     mask, run_end = (1 << n_bits) - 1, 0

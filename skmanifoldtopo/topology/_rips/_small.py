@@ -1,4 +1,7 @@
-"""The whole sweep in one kernel, for clouds so small that calls from Python would dominate."""
+"""The whole sweep in one kernel, for clouds so small that calls from Python would dominate.
+
+The features of a table sweep one neighbourhood for each row, and take a third of the time so.
+"""
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from ._graph import ZERO, EdgeGraph, record_ages
 from ._links import sweep_links
 from ._state import N_CLASSES, Reduction, bytes_wanted, new_reduction, with_room
 
+SMALL = 256  # points
 _MOST_BYTES = 2**25
 
 

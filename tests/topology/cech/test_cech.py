@@ -10,7 +10,7 @@ from skmanifoldtopo._utils import MemoryLimitError
 from skmanifoldtopo.datasets import make_projective_plane
 from skmanifoldtopo.topology._cech._complex import estimate_nerve_size, nerve_levels
 from skmanifoldtopo.topology._cech._edges import close_pairs, collapse
-from skmanifoldtopo.topology._cech._routes import cech_bars
+from skmanifoldtopo.topology._cech._persistence import cech_bars
 
 RING_BAR = [[np.sin(np.pi / 20), 1]]
 

@@ -5,28 +5,18 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
-from ..._utils import (
-    Array,
-    MatrixLike,
-    check_field,
-    check_fitted,
-    check_int,
-    check_option,
-    check_real,
-    is_auto,
-)
-from ...neighbors import EUCLIDEAN
-from .._persistence import check_filtration
-from ._batches import BATCH_SIZE, batch_bars
+from ..._utils import Array, MatrixLike, check_int, check_option, check_real
+from .._options import Options
+from ._base import DiagramTransformer, compute_diagrams
 from ._feature_map import FeatureMap, check_and_pack, join, pack
-from ._samples import Clouds, CloudTransformer, nesting
+from ._input_types import INPUT_TYPES
+from ._samples import Samples, nesting
 from ._vectorizers import VECTORIZERS, Bars, Settings
 
-_LARGEST_CECH_DIM = 3
 
-
-class PersistenceFeatures(CloudTransformer):
+class PersistenceFeatures(DiagramTransformer):
     """Describe each sample by its persistent homology, as a row of numbers.
 
     The output has one row for each sample: each cloud of a collection, or each row of a table,
@@ -107,6 +97,7 @@ class PersistenceFeatures(CloudTransformer):
 
     See Also
     --------
+    PersistenceDiagrams : The diagrams alone, as a step that a Pipeline can cache.
     NerveBetti : Betti numbers at given radii.
 
     Examples
@@ -206,9 +197,9 @@ class PersistenceFeatures(CloudTransformer):
         features : ndarray of shape (n_samples, n_features_out)
             Degree by degree, and within a degree in the order of ``features``.
         """
-        check_fitted(self, "_map")
+        check_is_fitted(self, "_map")
         if self.input_type_ == "diagrams":
-            diagrams, knows_degrees = _given_bars(self._check_form(X), len(self.scales_))
+            diagrams, knows_degrees = _given_bars(self._check_diagrams(X), len(self.scales_))
             if knows_degrees != self._map.knows_degrees:
                 raise ValueError(
                     "Give diagrams as they were given in fit: either a list of degrees for each "
@@ -216,36 +207,22 @@ class PersistenceFeatures(CloudTransformer):
                 )
             return self._map.apply(diagrams, n_jobs=self.n_jobs)
         describe = partial(_describe, options=self._options, feature_map=self._map)
-        return np.concatenate(self._map_chunks(describe, self._clouds(X, reset=False)))
+        return np.concatenate(self._map_chunks(describe, self._samples(X, reset=False)))
 
     def _fit(self, X: MatrixLike) -> Array:
         kinds, settings = self._check_features()
-        check_option(self.input_type, "input_type", ("auto", "clouds", "table", "diagrams"))
-        check_option(self.filtration, "filtration", ("auto", "rips", "cech"))
-        max_dim = check_int(self.max_dim, "max_dim", at_least=0)
-        max_scale = check_real(self.max_scale, "max_scale", at_least=0, allow_inf=True)
-        field = check_field(self.field)
-        filtration = "rips" if is_auto(self.filtration) else self.filtration
-        check_filtration(filtration, self.metric, self.n_landmarks, self.dtm_neighbors)
-        X = self._settle_input_type(X)
-        self.filtration_, self.error_bound_, knows_degrees = None, 0.0, True
+        options = self._check_options("rips")
+        self._settle_input_type(X, (*INPUT_TYPES, "diagrams"))
         if self.input_type_ == "diagrams":
-            X = self._check_form(X)
-            diagrams, knows_degrees = _given_bars(X, max_dim + 1)
-            max_scale = getattr(X[0], "max_scale", np.inf)
+            X = self._check_diagrams(X)
+            diagrams, knows_degrees = _given_bars(X, options.max_dim + 1)
+            self.filtration_, max_scale = None, getattr(X[0], "max_scale", np.inf)
+            self.error_bound_ = max(getattr(item, "error_bound", 0.0) for item in X)
         else:
-            clouds = self._clouds(X, reset=True)
-            self.filtration_ = self._choose_filtration()
-            self._options = {
-                "max_dim": max_dim,
-                "filtration": self.filtration_,
-                "max_scale": max_scale,
-                "field": field,
-                "n_landmarks": self.n_landmarks,
-                "dtm_neighbors": self.dtm_neighbors,
-            }
-            chunks = self._map_chunks(partial(_compute_bars, options=self._options), clouds)
+            samples = self._fit_filtration(X)
+            chunks = self._map_chunks(partial(_compute_bars, options=self._options), samples)
             diagrams = [join(parts) for parts in zip(*(bars for bars, _ in chunks), strict=True)]
+            knows_degrees, max_scale = True, options.max_scale
             self.error_bound_ = max(bound for _, bound in chunks)
         self._map = FeatureMap(diagrams, kinds, settings, max_scale, knows_degrees)
         self.immortal_death_ = self._map.frames[0].cap
@@ -269,14 +246,9 @@ class PersistenceFeatures(CloudTransformer):
             check_real(self.bandwidth, "bandwidth", at_least=0.1),
         )
 
-    def _choose_filtration(self) -> str:
-        filtration = self.filtration
-        if is_auto(filtration):
-            # On a few dozen points the Rips sweep is faster than a triangulation.
-            is_plain = self.metric in EUCLIDEAN and self.dtm_neighbors is None
-            is_low = is_plain and self.n_features_in_ <= _LARGEST_CECH_DIM
-            filtration = "cech" if is_low and self.input_type_ == "clouds" else "rips"
-        return filtration
+    def _check_diagrams(self, X: MatrixLike) -> MatrixLike:
+        form = "a list with the diagrams of each sample; pass one sample's as [diagrams]"
+        return self._check_form(X, ["diagrams", "clouds"], form)  # one degree nests as a cloud
 
     def _column_names(self) -> list[str]:
         return self._map.names()
@@ -295,15 +267,12 @@ def _given_bars(X: MatrixLike, n_degrees: int) -> tuple[list[Bars], bool]:
     return [check_and_pack([item[degree] for item in X]) for degree in range(n_degrees)], True
 
 
-def _compute_bars(clouds: Clouds, options: dict[str, Any]) -> tuple[list[Bars], float]:
-    """Return the clouds' bars in each degree, and the largest error that landmarks allow."""
-    results = [
-        batch_bars(list(clouds[start : start + BATCH_SIZE]), clouds.metric, options)
-        for start in range(0, len(clouds), BATCH_SIZE)
-    ]
-    diagrams = [bars for batch, _ in results for bars in batch]
-    return [pack(bars) for bars in zip(*diagrams, strict=True)], max(bound for _, bound in results)
+def _compute_bars(samples: Samples, options: Options) -> tuple[list[Bars], float]:
+    """Return the samples' bars in each degree, and the largest error that landmarks allow."""
+    diagrams = compute_diagrams(samples, options)
+    packed = [pack([item[degree] for item in diagrams]) for degree in range(options.max_dim + 1)]
+    return packed, max(item.error_bound for item in diagrams)
 
 
-def _describe(clouds: Clouds, options: dict[str, Any], feature_map: FeatureMap) -> Array:
-    return feature_map.apply(_compute_bars(clouds, options)[0])
+def _describe(samples: Samples, options: Options, feature_map: FeatureMap) -> Array:
+    return feature_map.apply(_compute_bars(samples, options)[0])

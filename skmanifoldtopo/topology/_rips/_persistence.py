@@ -1,4 +1,4 @@
-"""The bars of a Rips filtration, by whichever route suits its size and degree."""
+"""The Rips entry of the table of filtrations: it chooses the sweep that suits the input."""
 
 import math
 import sys
@@ -7,30 +7,45 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from ..._utils import Array, MatrixLike, check_memory
+from ..._utils import TIE, Array, MatrixLike, check_distances, check_memory, check_points
+from .._diagrams._result import Diagrams
 from .._gudhi import gudhi_rips_bars
+from .._options import Options, longest_last
+from ._arrivals import check_table_size, rips_arrivals
 from ._bars import bars_of
 from ._driver import REMEDY, scan_table, sweep_sparse, sweep_table
 from ._edges import sorted_edges
-from ._filtration import SMALL, Filtration
 from ._representatives import Representatives
-from ._small import small_sweep
+from ._small import SMALL, small_sweep
 
 
-def rips_bars(
-    values: Filtration,
-    max_dim: int,
-    field: int,
-    radius: float | None = None,
-    representatives: bool = False,
-    n_jobs: int | None = None,
-    verbose: int = 0,
-) -> tuple[list[Array], Representatives | None]:
-    """Return the bars of each degree, longest last; ``radius`` is the enclosing one, if known."""
-    distances, births, max_scale, rounding, landmarks, _ = values
+def check_rips_input(X: MatrixLike, options: Options) -> MatrixLike:
+    """Return checked points, or distances in which ``inf`` means no edge."""
+    if options.metric != "precomputed":
+        return check_points(X, keep_sparse=True)
+    X = check_points(X, keep_sparse=True, ensure_all_finite=False)
+    if isinstance(X, np.ndarray) and X.shape[0] == X.shape[1]:
+        if options.n_landmarks is None and options.max_scale == np.inf:
+            check_table_size(len(X))
+        # Comparing a large table with its transpose in numpy would outlast the sweep.
+        radius, asymmetry = scan_table(X, options.n_jobs)
+        if asymmetry == 0:
+            return X
+        if asymmetry <= TIE * radius < np.inf:
+            return np.maximum(X, X.T, order="C")
+    if np.isnan(X.data if sparse.issparse(X) else X).any():
+        raise ValueError("Input X contains NaN. Mark a pair that is never joined with inf instead.")
+    return check_distances(X)
+
+
+def rips_diagrams(X: MatrixLike, options: Options) -> Diagrams:
+    """Return the diagrams, in edge lengths, of checked points or distances."""
+    distances, births, rounding, landmarks, error_bound = rips_arrivals(X, options)
+    max_dim, max_scale, field = options.max_dim, options.max_scale, options.field
+    representatives, radius = options.representatives, math.inf
     longest, last_death, top = min(max_scale, sys.float_info.max), math.inf, min(max_dim, 2)
     if is_table := isinstance(distances, np.ndarray):
-        radius = scan_table(distances, n_jobs)[0] if radius is None else radius
+        radius = scan_table(distances, options.n_jobs)[0]
         longest = min(longest, radius)
     else:
         distances = _edges_up_to(distances, longest)
@@ -39,22 +54,26 @@ def rips_bars(
         # Every class dies there, so edges of just that length, often most of all, can be skipped.
         longest, last_death = math.nextafter(longest, -1), longest
     scales = (max_scale, last_death, rounding)
-    if is_table and len(births) <= SMALL and not (representatives or verbose):
+    if is_table and len(births) <= SMALL and not (representatives or options.verbose):
         ends = sorted_edges(distances, -math.inf, longest)
         is_done, *bars = small_sweep(distances, ends, births, top, field, scales)
         if is_done:
-            return bars[: top + 1] + higher, None
-    options: dict[str, Any] = {"max_dim": top, "field": field, "n_jobs": n_jobs, "verbose": verbose}
+            return options.diagrams(bars[: top + 1] + higher, landmarks, error_bound)
+    settings: dict[str, Any] = {
+        "max_dim": top,
+        "field": field,
+        "n_jobs": options.n_jobs,
+        "verbose": options.verbose,
+    }
     if is_table:
-        pairing = sweep_table(distances, births, longest, **options)
+        pairing = sweep_table(distances, births, longest, **settings)
     else:
-        pairing = sweep_sparse(distances, births, **options)
+        pairing = sweep_sparse(distances, births, **settings)
     found = [bars_of(pairing.graph, births, pairing.classes(k), scales) for k in range(top + 1)]
     bars, rows = [item[0] for item in found] + higher, [item[1] for item in found]
-    if not representatives:
-        return bars, None
     names = np.arange(len(births)) if landmarks is None else landmarks
-    return bars, Representatives(pairing, rows, names, field)
+    source = Representatives(pairing, rows, names, field) if representatives else None
+    return options.diagrams(bars, landmarks, error_bound, source)
 
 
 def _edges_up_to(graph: sparse.csr_array, longest: float) -> sparse.csr_array:
@@ -88,8 +107,3 @@ def _higher_bars(
         bars = gudhi_rips_bars(rows, columns, lengths, n, max_dim=int(top), field=field)[3:]
     bars += [np.empty((0, 2)) for _ in range(max_dim - 2 - len(bars))]
     return [longest_last(item[item[:, 1] > item[:, 0] * (1 + rounding)]) for item in bars]
-
-
-def longest_last(bars: Array) -> Array:
-    """Sort bars by their length."""
-    return bars.take(np.argsort(bars[:, 1] - bars[:, 0]), axis=0)

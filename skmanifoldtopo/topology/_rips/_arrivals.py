@@ -16,10 +16,11 @@ from ...neighbors import (
     symmetric_graph,
     take_rows,
 )
+from .._options import Options
 from ._driver import REMEDY
+from ._small import SMALL
 
-SMALL = 256  # points up to which one kernel does the whole sweep
-ROUNDING = 1e-13  # computed distances break exact ties by about this share
+_DISTANCE_ERROR = 1e-13  # bounds the share by which computed distances break exact ties
 _BYTES_PER_TABLE_ENTRY = 24.0  # the distance, its rank, and half an edge while it is sorted
 _BYTES_PER_LISTED_EDGE = 200.0
 LEAST_TABLE_DENSITY = 0.05  # with fewer of the pairs joined, a list of edges is faster
@@ -27,12 +28,11 @@ _TRUE_METRICS = (*EUCLIDEAN, "cityblock", "l1", "manhattan", "chebyshev", "hammi
 SQUARED_METRICS = ("sqeuclidean", "cosine", "correlation")
 
 
-class Filtration(NamedTuple):
+class Arrivals(NamedTuple):
     """What the sweep takes, and how it relates to the user's rows."""
 
     distances: MatrixLike  # a symmetric table, or a symmetric CSR array of edges
     births: Array
-    max_scale: float
     rounding: float  # the relative length of bars that are mere rounding
     landmarks: Array | None
     error_bound: float
@@ -46,15 +46,10 @@ def check_table_size(n_points: int) -> None:
         )
 
 
-def rips_filtration(
-    X: MatrixLike,
-    metric: Any,
-    max_scale: float,
-    n_landmarks: int | None,
-    dtm_neighbors: int | None,
-    n_jobs: int | None,
-) -> Filtration:
-    """Return the filtration of checked points or distances."""
+def rips_arrivals(X: MatrixLike, options: Options) -> Arrivals:
+    """Return when the vertices and edges of checked points or distances arrive."""
+    metric, max_scale, n_jobs = options.metric, options.max_scale, options.n_jobs
+    n_landmarks, dtm_neighbors = options.n_landmarks, options.dtm_neighbors
     if n_landmarks is None and isinstance(metric, GeodesicMetric):
         n_landmarks = metric.n_landmarks
     if n_landmarks is not None and n_landmarks >= X.shape[0]:
@@ -73,8 +68,8 @@ def rips_filtration(
     else:
         landmarks, distances, slack = space.landmarks(n_landmarks)
     if dtm_neighbors is None:
-        births, rounding = np.zeros(distances.shape[0]), ROUNDING * (metric != "precomputed")
-        return Filtration(distances, births, max_scale, rounding, landmarks, 2 * slack)
+        births, rounding = np.zeros(distances.shape[0]), _DISTANCE_ERROR * (metric != "precomputed")
+        return Arrivals(distances, births, rounding, landmarks, 2 * slack)
     nearest = space.nearest(min(dtm_neighbors, X.shape[0]), landmarks)
     # hypot, because squares overflow or vanish in extreme units
     weights = np.hypot.reduce(nearest, axis=1) / np.sqrt(nearest.shape[1])
@@ -84,7 +79,7 @@ def rips_filtration(
             "Lower dtm_neighbors."
         )
     distances = _weighted(distances, weights)
-    return Filtration(distances, 2 * weights, max_scale, ROUNDING, landmarks, 4 * slack)
+    return Arrivals(distances, 2 * weights, _DISTANCE_ERROR, landmarks, 4 * slack)
 
 
 def _distances_up_to(space: "_AmbientSpace | _GeodesicSpace", n: int, max_scale: float) -> Any:

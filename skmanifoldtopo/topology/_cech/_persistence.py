@@ -1,10 +1,13 @@
-"""Persistence of the Cech filtration, in any ambient dimension."""
+"""The Cech entry of the table of filtrations, in any ambient dimension."""
 
 import math
 
 import numpy as np
 
-from ..._utils import Array, kernel
+from ..._utils import Array, MatrixLike, check_points, kernel
+from ...neighbors import farthest_points
+from .._diagrams._result import Diagrams
+from .._options import Options, longest_last
 from ._complex import delaunay_levels, thinned_levels
 from ._delaunay import MAX_DIM, spatial_order
 from ._reduction import death_values
@@ -12,6 +15,21 @@ from ._reduction import death_values
 _EPSILON = 2.0**-52
 # Per point, the size of a nerve that takes about as long as the Delaunay complex of each dimension.
 _BREAK_EVEN = {4: 1_000, 5: 10_000, 6: 100_000}
+
+
+def check_cech_input(X: MatrixLike, options: Options) -> Array:
+    """Return checked, dense points."""
+    return check_points(X)
+
+
+def cech_diagrams(X: Array, options: Options) -> Diagrams:
+    """Return the diagrams, in ball radii, of checked points."""
+    landmarks, error_bound = None, 0.0
+    if options.n_landmarks is not None and options.n_landmarks < len(X):
+        landmarks, radii = farthest_points(X, options.n_landmarks)
+        X, error_bound = X[landmarks], float(radii[-1])
+    bars = cech_bars(X, max_dim=options.max_dim, max_scale=options.max_scale, field=options.field)
+    return options.diagrams([longest_last(item) for item in bars], landmarks, error_bound)
 
 
 def cech_bars(points: Array, *, max_dim: int, max_scale: float, field: int) -> list[Array]:
@@ -35,13 +53,12 @@ def cech_bars(points: Array, *, max_dim: int, max_scale: float, field: int) -> l
             levels, rounding = delaunay_levels(points[order], top, limit), rounding[order]
         deaths = death_values(levels, field, fills_space=is_delaunay and top == dim)
         diagrams = [
-            bars_in_unit(level.values, death, level.last, rounding, unit, degree > 0)
+            _bars_in_unit(level.values, death, level.last, rounding, unit, degree > 0)
             for degree, (level, death) in enumerate(zip(levels, deaths, strict=False))
         ]
     return diagrams + [np.empty((0, 2)) for _ in range(len(diagrams), max_dim + 1)]
 
 
-@kernel
 def squared_limit(radius: float, unit: float) -> float:
     """Square a radius in the unit of :func:`normalise`, rounding up so that the ball is closed."""
     radius = radius / unit
@@ -111,7 +128,7 @@ def _in_affine_span(points: Array, rounding: Array) -> Array:
 
 
 @kernel
-def bars_in_unit(
+def _bars_in_unit(
     births: Array, deaths: Array, vertices: Array, rounding: Array, unit: float, drop_noise: bool
 ) -> Array:
     """Turn squared radii into bars in the caller's unit."""

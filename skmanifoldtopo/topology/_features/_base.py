@@ -1,0 +1,148 @@
+"""What the transformers share: reading samples, sending them to workers, and their diagrams."""
+
+import math
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ..._utils import (
+    Array,
+    Estimator,
+    MatrixLike,
+    check_option,
+    is_auto,
+    joblib_map,
+)
+from .._diagrams._result import Diagrams
+from .._filtrations import FILTRATIONS, check_options, diagrams_of
+from .._options import Options
+from ._input_types import INPUT_TYPES, guess_input_type
+from ._samples import Samples, as_items, holds_distances
+
+_LARGEST_CHUNK = 1000
+_CHUNKS_PER_WORKER = 4  # evens out samples of unequal cost
+_PROGRESS_STEPS = 50
+
+
+class SampleTransformer(TransformerMixin, Estimator):
+    """Base of transformers that describe each cloud of a collection, or each row of a table."""
+
+    input_type: str
+    n_neighbors: int
+    metric: Any
+    n_jobs: int | None
+    verbose: int
+
+    def _settle_input_type(self, X: MatrixLike, allowed: Collection[str]) -> None:
+        """Freeze the kind of input, and forget the columns of an earlier fit."""
+        check_option(self.input_type, "input_type", ("auto", *allowed))
+        guess = "diagrams" if isinstance(X, Diagrams) else guess_input_type(as_items(X))
+        input_type = guess if is_auto(self.input_type) else self.input_type
+        if input_type not in allowed:
+            raise ValueError(
+                f"{type(self).__name__} takes points, but X is nested like diagrams. For those use "
+                'PersistenceFeatures, whose "betti" counts their bars.'
+            )
+        self.input_type_ = input_type
+        for name in ("n_features_in_", "feature_names_in_", "_neighborhoods"):
+            self.__dict__.pop(name, None)
+
+    def _check_form(self, X: MatrixLike, looks: Collection[str], form: str) -> MatrixLike:
+        """Return the samples' container, which must nest like one of some kinds of input."""
+        X = as_items(X)
+        if isinstance(X, Diagrams) or guess_input_type(X) not in looks:
+            raise ValueError(
+                f"{type(self).__name__} is set or fitted to input_type={self.input_type_!r}, so X "
+                f"must be {form}."
+            )
+        return X
+
+    def _samples(self, X: MatrixLike, *, reset: bool) -> Samples:
+        kind = INPUT_TYPES[self.input_type_]
+        return kind.read(self, self._check_form(X, [kind.looks_like], kind.form), reset)
+
+    def _map_chunks(self, function: Callable[[Samples], Any], samples: Samples) -> list[Any]:
+        """Apply ``function`` to consecutive chunks, on joblib's backend."""
+        n_workers = effective_n_jobs(self.n_jobs) if len(samples) > 1 else 1
+        n_chunks = _CHUNKS_PER_WORKER * n_workers if n_workers > 1 else 1
+        n_chunks = max(n_chunks, _PROGRESS_STEPS if self.verbose else 1)
+        size = min(math.ceil(len(samples) / n_chunks), _LARGEST_CHUNK)
+        chunks = [samples[start : start + size] for start in range(0, len(samples), size)]
+        return joblib_map(
+            function,
+            chunks,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+            description=type(self).__name__,
+        )
+
+    def _column_names(self) -> list[str]:
+        raise NotImplementedError
+
+    def get_feature_names_out(self, input_features: MatrixLike = None) -> Array:
+        """Return the names of the output columns.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            Only checked against the columns of a fitted table.
+
+        Returns
+        -------
+        names : ndarray of str objects
+            One name for each column.
+        """
+        check_is_fitted(self)
+        if self.input_type_ == "table":
+            OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # for its checks
+        return np.array(self._column_names(), dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        is_precomputed = holds_distances(self.metric)
+        tags.input_tags.three_d_array = self.input_type != "table"
+        tags.input_tags.sparse = self.metric != "precomputed"
+        tags.input_tags.positive_only = is_precomputed
+        tags.input_tags.pairwise = is_precomputed and self.input_type == "table"
+        return tags
+
+
+class DiagramTransformer(SampleTransformer):
+    """Base of transformers that compute the diagrams of each sample."""
+
+    filtration: str
+    max_dim: int
+    max_scale: float
+    field: int
+    n_landmarks: int | None
+    dtm_neighbors: int | None
+
+    def _check_options(self, auto_filtration: str) -> Options:
+        check_option(self.filtration, "filtration", ("auto", *FILTRATIONS))
+        return check_options(
+            filtration=auto_filtration if is_auto(self.filtration) else self.filtration,
+            max_dim=self.max_dim,
+            max_scale=self.max_scale,
+            field=self.field,
+            metric=self.metric,
+            n_landmarks=self.n_landmarks,
+            dtm_neighbors=self.dtm_neighbors,
+        )
+
+    def _fit_filtration(self, X: MatrixLike) -> Samples:
+        """Read the samples, and settle how their diagrams are computed."""
+        samples = self._samples(X, reset=True)
+        options = self._check_options(INPUT_TYPES[self.input_type_].auto_filtration(self))
+        self._options = options._replace(metric=samples.metric)
+        self.filtration_: str | None = options.filtration
+        return samples
+
+
+def compute_diagrams(samples: Samples, options: Options) -> list[Diagrams]:
+    """Return the diagrams of each sample."""
+    return [diagrams_of(sample, options) for sample in samples]

@@ -1,0 +1,173 @@
+"""Persistent homology as a step of a Pipeline."""
+
+from functools import partial
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ..._utils import Array, MatrixLike
+from .._diagrams._array import DiagramArray
+from ._base import DiagramTransformer, compute_diagrams
+from ._input_types import INPUT_TYPES
+from ._samples import Samples
+
+
+class PersistenceDiagrams(DiagramTransformer):
+    """Compute the persistence diagrams of each sample.
+
+    This is the costly half of :class:`PersistenceFeatures`, which gives the same features from
+    these diagrams as from the samples. As a step of its own it can be cached by a Pipeline's
+    ``memory``, or put ahead of a search over the later steps.
+
+    Parameters
+    ----------
+    max_dim : int, default=1
+        The highest degree of homology.
+    filtration : {"auto", "rips", "cech"}, default="auto"
+        Rips scales are edge lengths and Cech scales are ball radii. "auto" takes Cech for
+        Euclidean clouds with at most three coordinates and no ``dtm_neighbors``, otherwise Rips.
+    input_type : {"auto", "clouds", "table"}, default="auto"
+        "auto" goes by nesting. A 2-D array or DataFrame is a table, each row of which stands for
+        its neighbourhood. A 3-D array, or a list or Series of 2-D arrays, holds clouds.
+    n_neighbors : int, default=30
+        For a table, how many of the nearest distinct fitted rows make up a neighbourhood.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        One of scikit-learn's metrics, or "precomputed". A :class:`GeodesicMetric` is fitted to
+        each cloud, or once to a table; in that case it holds all distances between the fitted
+        rows, or between its own ``n_landmarks``.
+    max_scale : float, default=inf
+        Where to stop the filtration.
+    field : int, default=2
+        The prime order of the coefficient field.
+    n_landmarks : int, default=None
+        Reduce each cloud to this many farthest points; see each result's ``error_bound``.
+    dtm_neighbors : int, default=None
+        Weight each point by its distance to the measure of this many neighbours, so that outliers
+        enter late.
+    n_jobs : int, default=None
+        Workers for the clouds, on joblib's active backend; threads by default.
+    verbose : int, default=0
+        Show a progress bar.
+
+    Attributes
+    ----------
+    input_type_ : str
+        The kind of input seen in ``fit``, which ``transform`` then requires.
+    filtration_ : str
+        The filtration used.
+    n_features_in_ : int
+        The columns of the table, or the coordinates of a cloud.
+    feature_names_in_ : ndarray of str
+        The names of a table's columns, if it had any.
+
+    See Also
+    --------
+    persistence : The diagrams of one whole cloud.
+    PersistenceFeatures : Turn samples, or their diagrams, into columns.
+
+    Examples
+    --------
+    >>> from skmanifoldtopo import PersistenceDiagrams
+    >>> from skmanifoldtopo.datasets import make_circle, make_figure_eight
+    >>> clouds = [make_circle(200)[0], make_figure_eight(300)[0]]
+    >>> [item.betti_numbers(0.25) for item in PersistenceDiagrams().fit_transform(clouds)]
+    [(1, 1), (1, 2)]
+    """
+
+    def __init__(
+        self,
+        *,
+        max_dim: int = 1,
+        filtration: str = "auto",
+        input_type: str = "auto",
+        n_neighbors: int = 30,
+        metric: Any = "euclidean",
+        max_scale: float = np.inf,
+        field: int = 2,
+        n_landmarks: int | None = None,
+        dtm_neighbors: int | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.max_dim = max_dim
+        self.filtration = filtration
+        self.input_type = input_type
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.max_scale = max_scale
+        self.field = field
+        self.n_landmarks = n_landmarks
+        self.dtm_neighbors = dtm_neighbors
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
+        """Settle the kind of input and the filtration; no homology is computed.
+
+        Parameters
+        ----------
+        X : array-like
+            A table or a collection of clouds; see ``input_type``.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : PersistenceDiagrams
+            The fitted estimator.
+        """
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: MatrixLike, y: MatrixLike = None) -> Array:
+        """Fit and transform, reading the samples once.
+
+        Parameters
+        ----------
+        X : array-like
+            A table or a collection of clouds; see ``input_type``.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        diagrams : ndarray of Diagrams of shape (n_samples,)
+            One for each sample.
+        """
+        return self._compute(self._fit(X))
+
+    def transform(self, X: MatrixLike) -> Array:
+        """Return each sample's diagrams.
+
+        Parameters
+        ----------
+        X : array-like
+            Samples of the kind seen in ``fit``.
+
+        Returns
+        -------
+        diagrams : ndarray of Diagrams of shape (n_samples,)
+            One for each sample. ``np.allclose`` compares two such arrays bar by bar.
+        """
+        check_is_fitted(self, "filtration_")
+        return self._compute(self._samples(X, reset=False))
+
+    def _fit(self, X: MatrixLike) -> Samples:
+        self._check_options("rips")
+        self._settle_input_type(X, INPUT_TYPES)
+        return self._fit_filtration(X)
+
+    def _compute(self, samples: Samples) -> Array:
+        chunks = self._map_chunks(partial(compute_diagrams, options=self._options), samples)
+        return np.fromiter(chain(*chunks), object, len(samples)).view(DiagramArray)
+
+    def _column_names(self) -> list[str]:
+        return ["diagrams"]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags

@@ -1,0 +1,87 @@
+"""The one table of filtrations, through which every diagram is computed.
+
+A new filtration is a folder with two functions, an entry here, and a sample with a known answer in
+``tests/topology/test_filtrations.py``. Nothing here assumes that a sample is a cloud of points.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._utils import check_field, check_int, check_option, check_real
+from ..geometry import GeodesicMetric
+from ..neighbors import EUCLIDEAN
+from ._cech._persistence import cech_diagrams, check_cech_input
+from ._diagrams._result import Diagrams
+from ._options import Options
+from ._rips._persistence import check_rips_input, rips_diagrams
+
+
+class Filtration(NamedTuple):
+    """One way to grow a complex on a sample."""
+
+    check_input: Callable[[Any, Options], Any]  # from one sample as users hold it
+    compute: Callable[[Any, Options], Diagrams]  # from a checked sample that is not empty
+    works_on: str  # in words, for errors
+    takes: tuple[str, ...]  # the options that it honours, of those that not all do
+    scale: str  # what births and deaths measure
+    stability: float  # the most that they move when each point or value moves by 1
+    least_scale: float = 0.0  # before which nothing can be born
+
+
+FILTRATIONS = {
+    "rips": Filtration(
+        check_rips_input,
+        rips_diagrams,
+        works_on="points or distances",
+        takes=("metric", "n_landmarks", "dtm_neighbors", "representatives"),
+        scale="edge length",
+        stability=2.0,
+    ),
+    "cech": Filtration(
+        check_cech_input,
+        cech_diagrams,
+        works_on="Euclidean points",
+        takes=("n_landmarks",),
+        scale="radius",
+        stability=1.0,
+    ),
+}
+
+
+def check_options(**given: Any) -> Options:
+    """Check the parameters of :func:`persistence`, and refuse those that would be ignored."""
+    options = Options(**given)
+    check_option(options.filtration, "filtration", FILTRATIONS)
+    metric, filtration = options.metric, FILTRATIONS[options.filtration]
+    if not (isinstance(metric, (str, GeodesicMetric)) or callable(metric)):
+        raise ValueError(
+            f'metric must be a name, "precomputed", a callable or a GeodesicMetric; got {metric!r}.'
+        )
+    for name in ("n_landmarks", "dtm_neighbors"):
+        if given.get(name) is not None:
+            check_int(given[name], name)
+    options = options._replace(
+        max_dim=check_int(options.max_dim, "max_dim", at_least=0),
+        max_scale=check_real(
+            options.max_scale, "max_scale", at_least=filtration.least_scale, allow_inf=True
+        ),
+        field=check_field(options.field),
+        metric="euclidean" if metric in EUCLIDEAN else metric,
+    )
+    for name, default in Options._field_defaults.items():
+        able = " or ".join(f'"{key}"' for key, one in FILTRATIONS.items() if name in one.takes)
+        if able and name not in filtration.takes and getattr(options, name) != default:
+            raise ValueError(
+                f'filtration="{options.filtration}" works on {filtration.works_on} and cannot take '
+                f"{name}={given[name]!r}. Use filtration={able}."
+            )
+    return options
+
+
+def diagrams_of(sample: Any, options: Options) -> Diagrams:
+    """Return the diagrams of one checked sample, which may be empty."""
+    if sample.shape[0] == 0:
+        return options.diagrams([np.empty((0, 2)) for _ in range(options.max_dim + 1)])
+    return FILTRATIONS[options.filtration].compute(sample, options)

@@ -1,0 +1,46 @@
+"""What a filtration is asked to compute."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._utils import Array
+from ._diagrams._result import Diagrams
+from ._rips._representatives import Representatives
+
+
+class Options(NamedTuple):
+    """The checked parameters of :func:`persistence`, with its defaults."""
+
+    filtration: str = "rips"
+    max_dim: int = 1
+    max_scale: float = np.inf
+    field: int = 2
+    metric: Any = "euclidean"
+    n_landmarks: int | None = None
+    dtm_neighbors: int | None = None
+    representatives: bool = False
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    def diagrams(
+        self,
+        bars: list[Array],
+        landmarks: Array | None = None,
+        error_bound: float = 0.0,
+        representatives: Representatives | None = None,
+    ) -> Diagrams:
+        """Wrap the bars that were computed under these options."""
+        return Diagrams(
+            (),
+            filtration=self.filtration,
+            field=self.field,
+            max_scale=self.max_scale,
+            landmarks=landmarks,
+            error_bound=error_bound,
+        )._adopt(bars, representatives)
+
+
+def longest_last(bars: Array) -> Array:
+    """Sort bars by their length."""
+    return bars.take(np.argsort(bars[:, 1] - bars[:, 0]), axis=0)
