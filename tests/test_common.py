@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils import estimator_checks
 
 import skmanifoldtopo
-from skmanifoldtopo import GeodesicMetric, GraphKernel
+from skmanifoldtopo import GeodesicMetric, GraphKernel, PersistenceDiagrams
 
 # The checks feed noise, which has no loop.
 pytestmark = pytest.mark.filterwarnings("ignore::skmanifoldtopo.NoLoopWarning")
@@ -87,4 +87,9 @@ def test_common_checks(estimator):
 @pytest.mark.parametrize("transformer", TRANSFORMERS, ids=repr)
 def test_output_checks(transformer):
     for check in OUTPUT_CHECKS:
+        # These need two axes, or polars to compare objects; its own tests cover both.
+        if isinstance(transformer, PersistenceDiagrams) and (
+            "transformer_" in check or "polars" in check
+        ):
+            continue
         getattr(estimator_checks, check)(type(transformer).__name__, transformer)

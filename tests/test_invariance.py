@@ -55,6 +55,8 @@ def answer(model, X):
         return model.indices_
     method = next(m for m in ("predict_proba", "transform", "predict") if hasattr(model, m))
     result = getattr(model, method)(X)
+    if result.dtype == object:  # diagrams
+        return skmanifoldtopo.PersistenceFeatures("entropy").fit_transform(result)
     return result.toarray() if sparse.issparse(result) else result
 
 

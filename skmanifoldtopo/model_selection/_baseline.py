@@ -11,10 +11,11 @@ from sklearn.utils import get_tags
 
 from .._utils import MatrixLike, is_ours
 from ..geometry import DistanceKernel, GeodesicMetric
-from ..topology import as_items, holds_distances, nesting
+from ..topology import PersistenceDiagrams, as_items, holds_distances, nesting
 from ._histogram import CloudHistogram
 from ._unlabeled import is_search
 
+_WAS_DIAGRAMS = 0  # as a depth: an earlier step gave diagrams, and its twin gives raw columns
 _REMEDY = "Pass baseline=, a model that works on the raw data, such as baseline=SVC()."
 
 
@@ -26,6 +27,7 @@ def raw_baseline(estimator: Any, X: MatrixLike = None) -> Any:
     - An estimator with a ``raw_baseline`` method, as our classifiers have, supplies its own.
     - Embeddings and topological features of a table give way to the columns themselves.
     - Topological features of clouds give way to a histogram of each cloud's points.
+    - :class:`~skmanifoldtopo.PersistenceDiagrams` and the features after it count as one step.
     - A search is run over the raw twins of all its candidates, so both sides are tuned alike.
 
     The rules apply at any depth inside Pipelines and other composite estimators.
@@ -91,6 +93,8 @@ def _twin(value: Any, depth: int) -> Any:
         return value
     if is_search(value):
         return _search_twin(value, depth)
+    if isinstance(value, Pipeline):
+        return _pipeline_twin(value, depth)
     if isinstance(value, GeodesicMetric):
         return value.set_params(method="ambient")
     if hasattr(value, "raw_baseline"):
@@ -102,12 +106,23 @@ def _twin(value: Any, depth: int) -> Any:
     return value.set_params(**{name: _twin(one, depth) for name, one in settings.items()})
 
 
+def _pipeline_twin(pipeline: Pipeline, depth: int) -> Pipeline:
+    steps = []
+    for name, step in pipeline.steps:
+        steps.append((name, _twin(step, depth)))
+        if isinstance(step, PersistenceDiagrams):
+            depth = _WAS_DIAGRAMS
+    return pipeline.set_params(steps=steps)
+
+
 def _describes_shape(estimator: Any) -> bool:
     is_embedding = isinstance(estimator, Isomap | LocallyLinearEmbedding)
     return is_embedding or (is_ours(estimator) and hasattr(estimator, "transform"))
 
 
 def _raw_features(transformer: Any, depth: int) -> Any:
+    if depth == _WAS_DIAGRAMS:
+        return "passthrough"
     metric = getattr(transformer, "metric", None)
     takes_diagrams = depth > 3 or getattr(transformer, "input_type", None) == "diagrams"
     if takes_diagrams or holds_distances(metric) or get_tags(transformer).input_tags.pairwise:
