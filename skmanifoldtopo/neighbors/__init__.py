@@ -1,5 +1,6 @@
 """Distances between rows, distinct rows, landmarks and neighbour searches."""
 
+from ._base import MetricMixin, NeighborTransformer
 from ._distances import (
     EUCLIDEAN,
     PathMetric,
@@ -8,10 +9,9 @@ from ._distances import (
     squared_distance,
     symmetrize,
 )
-from ._distinct import MetricMixin, NeighborTransformer
 from ._index import NeighborIndex, estimate_dimension
 from ._landmarks import farthest_points, outermost_row
-from ._metric import Measured, refuse_graph, resolve_metric, takes_distances
+from ._metric import Measured, check_metric, refuse_graph, resolve_metric, takes_distances
 from ._rows import group_twins, take_rows, unique_rows
 from ._sparse_graphs import (
     csr_from_neighbors,
@@ -28,6 +28,7 @@ __all__ = [
     "NeighborIndex",
     "NeighborTransformer",
     "PathMetric",
+    "check_metric",
     "check_table_memory",
     "csr_from_neighbors",
     "csr_from_sorted_rows",

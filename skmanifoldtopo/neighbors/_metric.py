@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from .._utils import Array, MatrixLike, check_distances, check_zero_diagonal, to_dense
-from ._distances import NamedMetric, PathMetric, fitted_parameters
+from ._distances import NamedMetric, PathMetric, fitted_parameters, pairwise_distances
 from ._rows import unique_rows
 
 _MINKOWSKI_NAMES = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
@@ -39,13 +39,7 @@ def resolve_metric(
     A ``GeodesicMetric`` is cloned and fitted, with ``y`` if it needs classes. A sparse graph gets
     its zero diagonal, or is refused for the reason that ``needs_all_distances`` gives.
     """
-    if not (metric_params is None or isinstance(metric_params, dict)):
-        raise ValueError(f"metric_params must be a dict or None; got {metric_params!r}.")
-    if metric_params and (metric == "precomputed" or _is_geodesic(metric)):
-        raise ValueError(
-            f"metric_params={metric_params!r} goes with a name or a callable, not with "
-            f"metric={metric!r}. A GeodesicMetric takes its own metric_params."
-        )
+    check_metric(metric, metric_params)
     if _is_geodesic(metric):
         measured = metric._measure(X, y, n_jobs)
     elif metric == "precomputed":
@@ -57,6 +51,22 @@ def resolve_metric(
     if needs_all_distances:
         refuse_graph(measured.X, measured.metric, needs_all_distances)
     return measured
+
+
+def check_metric(metric: Any, metric_params: dict[str, Any] | None) -> None:
+    """Check the types of a user's metric and its parameters, and that they go together."""
+    is_object = isinstance(metric, (NamedMetric, PathMetric)) or _is_geodesic(metric)
+    if not (is_object or isinstance(metric, str) or callable(metric)):
+        raise ValueError(
+            f'metric must be a name, "precomputed", a callable or a GeodesicMetric; got {metric!r}.'
+        )
+    if not (metric_params is None or isinstance(metric_params, dict)):
+        raise ValueError(f"metric_params must be a dict or None; got {metric_params!r}.")
+    if metric_params and (is_object or metric == "precomputed"):
+        raise ValueError(
+            f"metric_params={metric_params!r} goes with a name or a callable, not with "
+            f"metric={metric!r}. A GeodesicMetric takes its own metric_params."
+        )
 
 
 def refuse_graph(X: MatrixLike, metric: Any, reason: str) -> None:
@@ -87,17 +97,21 @@ def _is_geodesic(metric: Any) -> bool:
 
 def _bind(X: MatrixLike, metric: Any, parameters: dict[str, Any]) -> Any:
     """Return the metric with its parameters, so that no subset of the rows changes them."""
-    if isinstance(metric, (NamedMetric, PathMetric)):
-        return metric
-    if not (isinstance(metric, str) or callable(metric)):
-        raise ValueError(
-            f'metric must be a name, "precomputed", a callable or a GeodesicMetric; got {metric!r}.'
-        )
     if metric == "minkowski" and parameters.keys() == {"p"} and parameters["p"] in _MINKOWSKI_NAMES:
         return _MINKOWSKI_NAMES[parameters["p"]]
     if metric in ("seuclidean", "mahalanobis") and not parameters:
         parameters = fitted_parameters(to_dense(X[unique_rows(X)[0]]), metric)
-    return NamedMetric(metric, parameters) if parameters else metric
+    if not parameters:
+        return metric
+    bound = NamedMetric(metric, parameters)
+    try:
+        pairwise_distances(X[:1], X[-1:], metric=bound)
+    except TypeError as error:
+        raise ValueError(
+            f"metric={metric!r} does not take the metric_params {list(parameters)}. Pass its own "
+            'keyword arguments, such as {"p": 3} for "minkowski".'
+        ) from error
+    return bound
 
 
 def _unchanged(X: MatrixLike) -> MatrixLike:

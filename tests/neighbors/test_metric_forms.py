@@ -81,3 +81,11 @@ def test_a_subset_keeps_the_parameters_of_all_rows(rng, name):
     rows, metric, _ = resolve_metric(X, name)
     distances = NeighborIndex(rows, metric).subset(np.arange(5)).kneighbors(5, X)[0]
     np.testing.assert_allclose(distances, np.sort(pairwise_distances(X, metric=name)[:, :5]))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"), [({"p": 3}, r"take the metric_params \['p'\]"), (3, "a dict")]
+)
+def test_parameters_that_do_not_fit_the_metric(rng, parameters, message):
+    with pytest.raises(ValueError, match=message):
+        resolve_metric(rng.random((5, 2)), "euclidean", parameters)
