@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from .._utils import Array, kernel, row_blocks
 from ..graph import bridge_components
-from ..neighbors import EUCLIDEAN, NeighborIndex, pairwise_distances, symmetric_graph, take_rows
+from ..neighbors import NeighborIndex, pairwise_distances, symmetric_graph, take_rows
 
 Cut: TypeAlias = tuple[Array, Array, float, float]
 
@@ -26,17 +26,16 @@ def cuts_from_all_pairs(index: NeighborIndex, entry: Array, n_parts: int) -> Ite
     parents, heights = np.empty_like(order), np.empty(len(order))
     stops = np.unique(np.cumsum(np.bincount(entry)))
     for block in row_blocks(len(order), 8 * len(order), max_rows=256):
-        # Metrics with fitted parameters must see the same rows each time.
-        earlier = points[: block.stop] if index.metric in EUCLIDEAN else points
         table = np.ascontiguousarray(
-            pairwise_distances(points[block], earlier, metric=index.metric)
+            pairwise_distances(points[block], points[: block.stop], metric=index.metric)
         )
         inner = stops[(block.start < stops) & (stops < block.stop)].tolist()
         for start, stop in pairwise([block.start, *inner, block.stop]):
             _insert_rows(table[start - block.start : stop - block.start], start, parents, heights)
             if stop >= n_parts and stop in stops:
                 low, high = np.sort(np.append(0, heights[:stop]))[-n_parts - 1 :][:2]
-                yield order[:stop], _components(parents[:stop], heights, low), low, high
+                joined = np.flatnonzero(heights[:stop] <= low)
+                yield order[:stop], _components(joined, parents[joined], stop), low, high
 
 
 @kernel
@@ -58,14 +57,9 @@ def _insert_rows(table: Array, start: int, parents: Array, heights: Array) -> No
                 parents[row] = new
 
 
-@kernel
-def _components(parents: Array, heights: Array, scale: float) -> Array:
-    labels = np.empty(len(parents), dtype=np.intp)
-    n_labels = 0
-    for row in range(len(parents) - 1, -1, -1):
-        labels[row] = labels[parents[row]] if heights[row] <= scale else n_labels
-        n_labels += heights[row] > scale
-    return labels
+def _components(tails: Array, heads: Array, n_rows: int) -> Array:
+    forest = sparse.coo_array((np.ones(len(tails)), (tails, heads)), (n_rows, n_rows))
+    return connected_components(forest, directed=False)[1]
 
 
 def cuts_from_neighbors(
@@ -94,10 +88,7 @@ def cuts_from_neighbors(
         )
         tree, n_joins = rows[local], len(rows) - n_parts
         low, high = np.concatenate([[0], lengths, [np.inf]])[n_joins : n_joins + 2]
-        forest = symmetric_graph(
-            local[0, :n_joins], local[1, :n_joins], lengths[:n_joins], len(rows)
-        )
-        yield rows, connected_components(forest, connection="strong")[1], low, high
+        yield rows, _components(local[0, :n_joins], local[1, :n_joins], len(rows)), low, high
 
 
 def _spanning_tree(

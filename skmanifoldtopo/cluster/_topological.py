@@ -4,30 +4,27 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import Tags
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils import (
     Array,
+    Estimator,
     MatrixLike,
-    check_distances,
     check_field,
     check_int,
     check_real,
     is_auto,
-    validate_points,
 )
 from ..complexes import minimal_f_vector
-from ..neighbors import NeighborIndex, take_rows, unique_rows
+from ..neighbors import MetricMixin
 from ._scales import trimmed_partitions, with_holes
 
 _LANDMARKS_BY_DEGREE = {1: 1000, 2: 400}
 _LANDMARKS_ABOVE = 80
 
 
-class TopologicalClustering(ClusterMixin, BaseEstimator):
+class TopologicalClustering(MetricMixin, ClusterMixin, Estimator):
     """Part the rows into the components of a shape whose Betti numbers are known.
 
     Clutter defeats single linkage, so ever larger shares of the sparsest rows are set aside. The
@@ -56,8 +53,11 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         with voids and 80 above.
     field : int, default=2
         A prime: coefficients are integers modulo it.
-    metric : str or callable, default="euclidean"
-        One of scikit-learn's metrics, or "precomputed" for dense distances.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        A scikit-learn metric, or "precomputed" for a dense table. A sparse neighbour graph lacks
+        the gaps between clusters.
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, optional
         The number of threads.
 
@@ -87,6 +87,9 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
     2
     """
 
+    _min_samples = 1
+    _needs_all_distances = "the gaps between clusters are not in it"
+
     def __init__(
         self,
         betti: Sequence[int] = (2,),
@@ -98,6 +101,7 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         n_landmarks: int | str = "auto",
         field: int = 2,
         metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.betti = betti
@@ -108,17 +112,18 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         self.n_landmarks = n_landmarks
         self.field = field
         self.metric = metric
+        self.metric_params = metric_params
         self.n_jobs = n_jobs
 
-    def fit(self, X: MatrixLike, y: None = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
         """Find the clusters.
 
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             The rows, or their square distances.
-        y : None
-            Ignored.
+        y : array-like of shape (n_samples,), default=None
+            Classes, for a `metric` that needs them.
 
         Returns
         -------
@@ -139,15 +144,15 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         n_landmarks = _LANDMARKS_BY_DEGREE.get(len(betti) - 1, _LANDMARKS_ABOVE)
         if not is_auto(self.n_landmarks):
             n_landmarks = check_int(self.n_landmarks, "n_landmarks")
-        X = self._validate(X, reset=True)
-        first, inverse = unique_rows(X, self.metric)
+        X = self._validate(X, reset=True, y=y)
+        inverse = self._index_distinct_rows(X)
+        first, index = self._first, self._index
         if len(first) < n_needed:
             raise ValueError(
                 f"The Betti numbers {betti} need at least {n_needed} distinct rows; got "
-                f"{len(first)} among {X.shape[0]} sample(s) of {X.shape[1]} feature(s). "
+                f"{len(first)} among {X.shape[0]} sample(s) of {self.n_features_in_} feature(s). "
                 "Lower betti or add rows."
             )
-        index = NeighborIndex(take_rows(X, first, self.metric), self.metric)
 
         partitions = trimmed_partitions(index, betti[0], n_neighbors, max_trim, self.n_jobs)
         sizeable = [found for found in partitions if found.smallest >= min_size]
@@ -168,7 +173,8 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         labels = np.full(len(first), -1)
         labels[best.rows] = best.labels
         is_core = labels >= 0
-        self._core, self._core_rows = index.subset(np.flatnonzero(is_core)), first[is_core]
+        # From here on, rows are sought among those that were kept.
+        self._index, self._first = index.subset(np.flatnonzero(is_core)), first[is_core]
         self._core_labels = labels[is_core]
         labels[~is_core] = self._nearest_labels(X[first[~is_core]])
         _, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
@@ -179,6 +185,22 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         self.trim_ = float(np.mean(~is_core))
         self.scale_range_ = (float(best.low), float(best.high))
         return self
+
+    def fit_predict(self, X: MatrixLike, y: MatrixLike = None) -> Array:
+        """Find the clusters, and return the cluster of each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, or their square distances.
+        y : array-like of shape (n_samples,), default=None
+            Classes, for a `metric` that needs them.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        return self.fit(X, y).labels_
 
     def predict(self, X: MatrixLike) -> Array:
         """Return the cluster of the nearest row that was kept.
@@ -196,24 +218,7 @@ class TopologicalClustering(ClusterMixin, BaseEstimator):
         return self._nearest_labels(self._validate(X, reset=False))
 
     def _nearest_labels(self, X: MatrixLike) -> Array:
-        queries = X[:, self._core_rows] if self.metric == "precomputed" else X
-        return self._core_labels[self._core.kneighbors(1, queries, n_jobs=self.n_jobs)[1][:, 0]]
-
-    def _validate(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
-        if self.metric != "precomputed":
-            return validate_points(self, X, reset=reset, keep_sparse=True)
-        if sparse.issparse(X):
-            raise ValueError(
-                "Gaps between clusters are not in a sparse graph; pass dense distances."
-            )
-        return check_distances(validate_points(self, X, reset=reset), square=reset)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        inputs = tags.input_tags
-        inputs.sparse = self.metric != "precomputed"
-        inputs.pairwise = inputs.positive_only = not inputs.sparse
-        return tags
+        return self._core_labels[self._neighbors(1, X)[1][:, 0]]
 
 
 def _failure(betti: tuple[int, ...], max_trim: float, min_size: int, min_ratio: float) -> str:

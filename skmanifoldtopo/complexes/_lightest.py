@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import cache, partial
 from itertools import combinations
 from statistics import fmean
+from typing import Any
 
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.base import clone
 from sklearn.metrics import pairwise_distances
 
 from .._utils import (
+    NEGLIGIBLE,
     Array,
     MatrixLike,
     check_distances,
@@ -28,7 +31,7 @@ from ._search import Budget, Search
 
 _MAX_POINTS_SEARCHED = 16
 _MAX_STEPS = 1_000_000
-_SLACK = 1 - 1e-12  # or rounding would send the search through every tie
+_SLACK = 1 - NEGLIGIBLE  # or rounding would send the search through every tie
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,8 @@ def lightest_complex(
     X: MatrixLike,
     betti: Iterable[int],
     *,
-    metric: str = "euclidean",
+    metric: Any = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     field: int = 2,
     method: str = "auto",
 ) -> LightestComplex:
@@ -73,8 +77,11 @@ def lightest_complex(
         The points, or their square distances. All distances are held in memory.
     betti : sequence of int
         The numbers of components (at least 1), loops, voids and so on; later ones are 0.
-    metric : str or callable, default="euclidean"
-        One of scikit-learn's metrics, or "precomputed".
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        A scikit-learn metric, or "precomputed" for a dense table. Any pair may become an edge, so
+        a sparse neighbour graph is not enough.
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     field : int, default=2
         A prime: coefficients are integers modulo it.
     method : {"auto", "exact", "heuristic"}, default="auto"
@@ -96,44 +103,57 @@ def lightest_complex(
     """
     betti, field = check_betti(betti), check_field(field)
     check_option(method, "method", ("auto", "exact", "heuristic"))
-    if metric == "precomputed" and sparse.issparse(X):
-        raise ValueError(
-            "Pairs that a sparse matrix leaves out have no length; pass dense distances."
-        )
-    X = check_points(X)
-    check_enough_vertices(betti, len(X))
+    X = check_points(X, keep_sparse=True)
+    check_enough_vertices(betti, X.shape[0])
     check_size(minimal_f_vector(betti))
-    distances = _distances(X, metric)
+    distances = _distances(X, metric, {} if metric_params is None else metric_params)
     weigh = partial(total_weight, distances=distances)
 
     heuristic = Heuristic(distances, betti, field)
     arrays, used = heuristic.by_formula(), "formula"
     if arrays is None:
         arrays, used = min(heuristic.candidates(), key=weigh), "heuristic"
-        if method == "exact" or (method == "auto" and len(X) <= _MAX_POINTS_SEARCHED):
+        if method == "exact" or (method == "auto" and len(distances) <= _MAX_POINTS_SEARCHED):
             rows = distances.tolist()
             budget = Budget(
                 cache(lambda simplex: fmean([rows[i][j] for i, j in combinations(simplex, 2)])),
                 weight=weigh(arrays) * _SLACK,
                 steps=math.inf if method == "exact" else _MAX_STEPS,
             )
-            for arrays in Search(betti, len(X), field, budget):
+            for arrays in Search(betti, len(distances), field, budget):
                 budget.weight = weigh(arrays) * _SLACK
             used = "search" if budget.steps >= 0 else "heuristic"
     found = SimplicialComplex.from_arrays(arrays, check=False)
     return LightestComplex(found, weigh(arrays), used != "heuristic", used)
 
 
-def _distances(X: Array, metric: str) -> Array:
-    if metric == "precomputed":
-        return check_distances(X)
-    check_memory(
-        8.0 * len(X) ** 2, f"The distances between {len(X):,} points", "Pass a sample of the rows"
-    )
-    if metric not in ("euclidean", "l2", "minkowski", "nan_euclidean"):
-        return check_distances(
-            check_points(pairwise_distances(X, metric=metric), input_name="the distances")
+def _distances(X: MatrixLike, metric: Any, parameters: dict[str, Any]) -> Array:
+    is_geodesic = hasattr(metric, "fit_transform")  # its class lies in a later subpackage
+    if not isinstance(parameters, dict) or (
+        parameters and (is_geodesic or metric == "precomputed")
+    ):
+        raise ValueError(
+            "metric_params must be a dict, and goes with a name or a callable; got "
+            f"{parameters!r} with metric={metric!r}."
         )
+    if metric == "precomputed":
+        if sparse.issparse(X):
+            raise ValueError(
+                "Pairs that a sparse matrix leaves out have no length; pass dense distances, or "
+                'metric=GeodesicMetric(metric="precomputed") to measure along the graph.'
+            )
+        return check_distances(X)
+    n_rows = X.shape[0]
+    check_memory(
+        8.0 * n_rows**2, f"The distances between {n_rows:,} points", "Pass a sample of the rows"
+    )
+    if is_geodesic:
+        table = clone(metric).set_params(output="distance", n_landmarks=None).fit_transform(X)
+        return check_points(table, input_name="the distances")
+    X = check_points(X)
+    if parameters or metric not in ("euclidean", "l2", "minkowski", "nan_euclidean"):
+        table = pairwise_distances(X, metric=metric, **parameters)
+        return check_distances(check_points(table, input_name="the distances"))
     scale = power_of_two_scale(X)
     distances = cdist(X / scale, X / scale)  # from differences, so an offset loses no digits
     distances *= scale

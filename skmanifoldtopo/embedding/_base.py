@@ -6,19 +6,20 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from sklearn.utils.validation import check_is_fitted
 
 from .._linalg import orient
-from .._utils import Array, MatrixLike, check_int, is_auto
+from .._utils import Array, MatrixLike, check_int, is_auto, validate_points
 from ..geometry import IntrinsicDimension
-from ..neighbors import NeighborTransformer
+from ..neighbors import NeighborTransformer, takes_distances
 
 _GAP = 0.25  # between components, as a share of the widest
 
 
-def resolve_n_components(n_components: Any, X: MatrixLike, metric: Any, n_jobs: int | None) -> int:
-    """Return the number of output columns; "auto" is the rounded intrinsic dimension."""
+def resolve_n_components(n_components: Any, X: MatrixLike, y: MatrixLike = None, **how: Any) -> int:
+    """Return the number of output columns; "auto" is the rounded ``IntrinsicDimension(**how)``."""
     if is_auto(n_components):
-        return max(round(IntrinsicDimension(metric=metric, n_jobs=n_jobs).fit(X).dimension_), 1)
+        return max(round(IntrinsicDimension(**how).fit(X, y).dimension_), 1)
     count = check_int(n_components, 'n_components, unless "auto",')
     if count >= X.shape[0]:
         raise ValueError(
@@ -35,22 +36,13 @@ def pad_columns(values: Array, count: int) -> Array:
     return padded
 
 
-def refuse_precomputed(estimator: NeighborTransformer) -> None:
-    """Stop an estimator that works on coordinates from reading distances as such."""
-    if estimator.metric == "precomputed":
-        raise ValueError(
-            f'{type(estimator).__name__} needs coordinates, so metric cannot be "precomputed". '
-            "GeodesicIsomap and LaplacianEigenmaps take distances."
-        )
-
-
 class SpectralTransformer(NeighborTransformer):
     """Base of the embeddings that take the lowest modes of a matrix on the neighbour graph."""
 
     n_components: int | str
     n_neighbors: int
 
-    def _embed(self, distances: Array, indices: Array) -> None:
+    def _embed(self, X: MatrixLike, distances: Array, indices: Array) -> None:
         """Set ``_coordinates`` through :meth:`_embed_components`."""
         raise NotImplementedError
 
@@ -65,8 +57,8 @@ class SpectralTransformer(NeighborTransformer):
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Points, or their distances under ``metric="precomputed"``.
-        y : None
-            Ignored.
+        y : array-like of shape (n_samples,), default=None
+            Classes, for a `metric` that needs them.
 
         Returns
         -------
@@ -74,13 +66,15 @@ class SpectralTransformer(NeighborTransformer):
             The fitted estimator.
         """
         check_int(self.n_neighbors, "n_neighbors")
-        X = self._validate(X, reset=True)
-        self.n_components_ = resolve_n_components(self.n_components, X, self.metric, self.n_jobs)
+        X, measured = self._read(X, reset=True, y=y)
+        self.n_components_ = resolve_n_components(
+            self.n_components, measured, metric=self._metric, n_jobs=self.n_jobs
+        )
         self._n_features_out = self.n_components_
-        inverse = self._index_distinct_rows(X)
+        inverse = self._index_distinct_rows(measured)
         if len(self._first) == 1:
             raise ValueError(f"All {X.shape[0]} rows are equal, so there is no shape to embed.")
-        self._embed(*self._neighbors(self.n_neighbors))
+        self._embed(X, *self._neighbors(self.n_neighbors))
         self.component_labels_ = self._components[inverse]
         self.embedding_ = self._shift(self._coordinates[inverse], self.component_labels_)
         return self
@@ -92,15 +86,15 @@ class SpectralTransformer(NeighborTransformer):
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Points, or their distances under ``metric="precomputed"``.
-        y : None
-            Ignored.
+        y : array-like of shape (n_samples,), default=None
+            Classes, for a `metric` that needs them.
 
         Returns
         -------
         coordinates : ndarray of shape (n_samples, n_components)
             A copy of `embedding_`.
         """
-        return self.fit(X).embedding_.copy()
+        return self.fit(X, y).embedding_.copy()
 
     def transform(self, X: MatrixLike) -> Array:
         """Place each row among its fitted neighbours, in the component of the nearest.
@@ -115,11 +109,18 @@ class SpectralTransformer(NeighborTransformer):
         coordinates : ndarray of shape (n_queries, n_components)
             A fitted row gets its row of `embedding_`.
         """
-        X = self._validate(X, reset=False)
-        distances, indices = self._neighbors(self.n_neighbors, X)
+        check_is_fitted(self, "embedding_")
+        X, measured = self._read(X, reset=False)
+        distances, indices = self._neighbors(self.n_neighbors, measured)
         components = self._components[indices]
         distances = np.where(components == components[:, :1], distances, np.inf)
         return self._shift(self._place(X, distances, indices), components[:, 0])
+
+    def _read(self, X: MatrixLike, *, reset: bool, y: Any = None) -> tuple[MatrixLike, MatrixLike]:
+        """Return the rows' coordinates, if they have any, and the form that ``_metric`` takes."""
+        X = validate_points(self, X, reset=reset, keep_sparse=True, ensure_min_samples=1 + reset)
+        measured = self._measured(X, reset=reset, y=y)
+        return measured if takes_distances(self.metric) else X, measured
 
     def _shift(self, coordinates: Array, components: Array) -> Array:
         coordinates[:, 0] += self._offsets[components]

@@ -45,8 +45,10 @@ class LaplacianEigenmaps(SpectralTransformer):
     weights : {"connectivity", "binary", "heat"}, default="connectivity"
         An edge weighs 1 if its ends choose each other and 1/2 otherwise, as in scikit-learn; or
         always 1; or a Gaussian of its length over the local spacing.
-    metric : str or callable, default="euclidean"
-        A scikit-learn metric, or "precomputed".
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        A scikit-learn metric, or "precomputed" for a dense table or a sparse neighbour graph.
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
         Number of threads for the neighbour search.
 
@@ -83,15 +85,17 @@ class LaplacianEigenmaps(SpectralTransformer):
         n_neighbors: int = 10,
         weights: str = "connectivity",
         metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
         self.weights = weights
         self.metric = metric
+        self.metric_params = metric_params
         self.n_jobs = n_jobs
 
-    def _embed(self, distances: Array, indices: Array) -> None:
+    def _embed(self, X: MatrixLike, distances: Array, indices: Array) -> None:
         check_option(self.weights, "weights", WEIGHTS)
         graph = edge_weights(distances, indices, self.weights)
         eigenvalues = self._embed_components(graph, distances, laplacian_modes)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -12,6 +12,7 @@ from .._linalg import largest_eigenpairs, orient
 from .._utils import (
     NEGLIGIBLE,
     Array,
+    Estimator,
     MatrixLike,
     check_int,
     is_auto,
@@ -105,7 +106,7 @@ def residual_variances(squares: Array, landmarks: Array | None, coordinates: Arr
     return residuals
 
 
-class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Coordinates whose straight distances match the distances along the data.
 
     This is Isomap (Tenenbaum, de Silva and Langford, 2000). With landmarks, time and memory are
@@ -125,8 +126,11 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     geodesic : GeodesicMetric, default=None
         The distances to embed, in place of `n_neighbors` and `metric`. Its own ``n_landmarks``,
         if set, replaces "auto".
-    metric : str or callable, default="euclidean"
-        The raw metric: any of scikit-learn's, or "precomputed".
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        What edges are measured in: a scikit-learn metric, or "precomputed" for a dense table or a
+        sparse neighbour graph.
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
         Number of threads.
     verbose : int, default=0
@@ -169,6 +173,7 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         n_landmarks: int | str | None = "auto",
         geodesic: GeodesicMetric | None = None,
         metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -177,6 +182,7 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self.n_landmarks = n_landmarks
         self.geodesic = geodesic
         self.metric = metric
+        self.metric_params = metric_params
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -197,7 +203,14 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """
         X = validate_points(self, X, reset=True, keep_sparse=True, ensure_min_samples=2)
         geodesic = self._make_geodesic()
-        count = resolve_n_components(self.n_components, X, geodesic.metric, self.n_jobs)
+        count = resolve_n_components(
+            self.n_components,
+            X,
+            y,
+            metric=geodesic.metric,
+            metric_params=geodesic.metric_params,
+            n_jobs=self.n_jobs,
+        )
         geodesic.n_landmarks = self._count_landmarks(X.shape[0], count, geodesic.n_landmarks)
         distances = geodesic.fit_transform(X, y)
         landmarks = geodesic.landmarks_
@@ -223,7 +236,9 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _make_geodesic(self) -> GeodesicMetric:
         if self.geodesic is None:
-            geodesic = GeodesicMetric(n_neighbors=self.n_neighbors, metric=self.metric)
+            geodesic = GeodesicMetric(
+                n_neighbors=self.n_neighbors, metric=self.metric, metric_params=self.metric_params
+            )
         elif isinstance(self.geodesic, GeodesicMetric):
             geodesic = clone(self.geodesic)
         else:

@@ -1,5 +1,7 @@
 """Locally linear embedding."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,98 +9,67 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from .._linalg import smallest_eigenpairs
-from .._utils import Array, MatrixLike, check_real, kernel, row_blocks, thread_map, to_dense
+from .._utils import NEGLIGIBLE, Array, MatrixLike, check_real, row_blocks, thread_map, to_dense
+from ..geometry import GeodesicMetric
 from ..graph import extension_weights, local_scales
-from ..neighbors import csr_from_neighbors
-from ._base import SpectralTransformer, refuse_precomputed
+from ..neighbors import csr_from_neighbors, pairwise_distances, takes_distances
+from ._base import SpectralTransformer
 
 
 def reconstruction_weights(
-    queries: MatrixLike, points: MatrixLike, graph: sparse.csr_array, reg: float, n_jobs: int | None
+    graph: sparse.csr_array,
+    local_grams: Callable[[Array, Array], Array],
+    reg: float,
+    block_size: int,
+    n_jobs: int | None,
 ) -> sparse.csr_array:
-    """Weigh each query's neighbours in ``graph`` so that their mean is as near it as possible."""
-    starts, neighbors = graph.indptr.astype(np.int64), graph.indices.astype(np.int64)
-    weights = np.empty(len(neighbors))
-    is_sparse = sparse.issparse(points)
+    """Weigh each row's neighbours in ``graph`` so that their mean is as near it as possible.
 
-    def solve(rows: slice) -> None:
-        edges = slice(starts[rows.start], starts[rows.stop])
-        block, sources, columns = queries[rows], points, neighbors[edges]
-        if is_sparse:  # only the columns that these few rows use become dense
-            block, sources = sparse.csr_array(block), points[columns]
-            used = np.union1d(block.indices, sources.indices)
-            block, sources, columns = block[:, used], sources[:, used], np.arange(len(columns))
-        block, sources = (np.ascontiguousarray(to_dense(part)) for part in (block, sources))
-        block_starts = starts[rows.start : rows.stop + 1] - edges.start
-        _solve_weights(block, sources, block_starts, columns, reg, weights[edges])
+    ``local_grams(rows, neighbors)`` gives the products of each row's offsets, in any unit.
+    """
+    weights, counts = np.empty(graph.nnz), np.diff(graph.indptr)
 
-    blocks = row_blocks(graph.shape[0], 8 * points.shape[1], max_rows=32 if is_sparse else 2048)
+    def solve(rows: Array) -> None:
+        count = counts[rows[0]]
+        edges = graph.indptr[rows, None] + np.arange(count)
+        grams = local_grams(rows, graph.indices[edges])
+        traces = np.einsum("ijj->i", grams)
+        grams += np.where(traces, reg * traces, 1.0)[:, None, None] * np.eye(count)
+        found = np.linalg.solve(grams, np.ones((count, 1))[None])[:, :, 0]
+        weights[edges] = found / found.sum(axis=1, keepdims=True)
+
+    blocks = []
+    for count in np.unique(counts).tolist():
+        rows = np.flatnonzero(counts == count)
+        blocks += [rows[part] for part in row_blocks(len(rows), 32 * count**2, max_rows=block_size)]
     thread_map(solve, blocks, n_jobs=n_jobs)
-    return sparse.csr_array((weights, neighbors, starts), shape=graph.shape)
+    return sparse.csr_array((weights, graph.indices, graph.indptr), shape=graph.shape)
 
 
-@kernel(fastmath={"reassoc", "contract"})
-def _solve_weights(
-    queries: Array, points: Array, starts: Array, neighbors: Array, reg: float, weights: Array
-) -> None:
-    most = 0
-    for row in range(len(queries)):
-        most = max(most, starts[row + 1] - starts[row])
-    offsets, gram = np.empty((most, points.shape[1])), np.empty((most, most))
-    for row in range(len(queries)):
-        start, count = starts[row], starts[row + 1] - starts[row]
-        for i in range(count):
-            neighbor = neighbors[start + i]
-            for axis in range(points.shape[1]):
-                offsets[i, axis] = points[neighbor, axis] - queries[row, axis]
-        trace = _fill_gram(offsets, count, gram)
-        if not 1e-200 < trace < 1e200:  # the squares left the range of float64
-            largest = 5e-324
-            for i in range(count):
-                for axis in range(points.shape[1]):
-                    largest = max(largest, abs(offsets[i, axis]))
-            for i in range(count):
-                for axis in range(points.shape[1]):
-                    offsets[i, axis] = np.ldexp(offsets[i, axis], -int(np.log2(largest)))
-            trace = _fill_gram(offsets, count, gram)
-        _solve_for_unit_sum(gram, reg * trace if trace else 1.0, weights[start : start + count])
+def _grams_of_points(queries: MatrixLike, points: MatrixLike, rows: Array, near: Array) -> Array:
+    centres, ends = queries[rows], points[near.ravel()]
+    if sparse.issparse(points):  # only the columns that these few rows use become dense
+        centres = sparse.csr_array(centres)
+        used = np.union1d(centres.indices, ends.indices)
+        centres, ends = centres[:, used], ends[:, used]
+    offsets = to_dense(ends).reshape(*near.shape, -1)
+    offsets -= to_dense(centres)[:, None]
+    offsets /= _units(offsets)
+    return offsets @ offsets.transpose(0, 2, 1)
 
 
-@kernel(fastmath={"reassoc", "contract"})
-def _fill_gram(offsets: Array, count: int, gram: Array) -> float:
-    trace = 0.0
-    for i in range(count):
-        for j in range(i + 1):
-            product = 0.0
-            for axis in range(offsets.shape[1]):
-                product += offsets[i, axis] * offsets[j, axis]
-            gram[i, j] = product
-        trace += gram[i, i]
-    return trace
+def _grams_of_distances(queries: Array, table: Array, rows: Array, near: Array) -> Array:
+    radii = queries[rows[:, None], near][:, None]
+    unit = _units(radii)
+    squares, between = (radii / unit) ** 2, table[near[:, :, None], near[:, None]] / unit
+    values, vectors = np.linalg.eigh((squares + squares.transpose(0, 2, 1) - between**2) / 2)
+    # Distances that fit in no Euclidean space give negative eigenvalues, and so no least error.
+    return vectors * np.maximum(values, 0)[:, None] @ vectors.transpose(0, 2, 1)
 
 
-@kernel
-def _solve_for_unit_sum(gram: Array, ridge: float, weights: Array) -> None:
-    """Solve (gram + ridge) weights = 1 by Cholesky, in the lower triangle, and normalise."""
-    count = len(weights)
-    for i in range(count):
-        for j in range(i + 1):
-            rest = gram[i, j]
-            for k in range(j):
-                rest -= gram[i, k] * gram[j, k]
-            gram[i, j] = np.sqrt(rest + ridge) if i == j else rest / gram[j, j]
-        rest = 1.0
-        for k in range(i):
-            rest -= gram[i, k] * weights[k]
-        weights[i] = rest / gram[i, i]
-    total = 0.0
-    for i in range(count - 1, -1, -1):
-        for k in range(i + 1, count):
-            weights[i] -= gram[k, i] * weights[k]
-        weights[i] /= gram[i, i]
-        total += weights[i]
-    for i in range(count):
-        weights[i] /= total
+def _units(tables: Array) -> Array:
+    """Return for each table a unit that keeps its squares within range."""
+    return np.abs(tables).max(axis=(1, 2), keepdims=True, initial=np.finfo(float).tiny)
 
 
 def _closed_groups(graph: sparse.csr_array) -> tuple[Array, Array]:
@@ -157,9 +128,11 @@ class LocallyLinearMap(SpectralTransformer):
         Neighbours of each row, not counting itself. It is lowered for smaller samples.
     reg : float, default=1e-3
         Ridge on the weights, relative to the squared distances to the neighbours.
-    metric : str or callable, default="euclidean"
-        The scikit-learn metric that picks the neighbours. The weights need coordinates, so it
-        cannot be "precomputed".
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        Picks the neighbours, which are then weighed by their coordinates. Under "precomputed" they
+        are weighed by the distances between them, which a sparse neighbour graph lacks.
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
         Number of threads for the neighbours and their weights.
 
@@ -189,6 +162,8 @@ class LocallyLinearMap(SpectralTransformer):
     (100, 2)
     """
 
+    _needs_all_distances = "the weights need the distances between a row's neighbours"
+
     def __init__(
         self,
         n_components: int | str = 2,
@@ -196,32 +171,41 @@ class LocallyLinearMap(SpectralTransformer):
         n_neighbors: int = 10,
         reg: float = 1e-3,
         metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
         self.reg = reg
         self.metric = metric
+        self.metric_params = metric_params
         self.n_jobs = n_jobs
 
-    def _validate(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
-        check_real(self.reg, "reg", at_least=1e-12)
-        refuse_precomputed(self)
-        return super()._validate(X, reset=reset)
-
-    def _embed(self, distances: Array, indices: Array) -> None:
+    def _embed(self, X: MatrixLike, distances: Array, indices: Array) -> None:
+        check_real(self.reg, "reg", at_least=NEGLIGIBLE)
+        if takes_distances(self.metric):
+            self._points = pairwise_distances(self._index.X, metric=self._metric)
+        else:  # under a geodesic metric the index holds no coordinates
+            is_geodesic = isinstance(self.metric, GeodesicMetric)
+            self._points = X[self._first] if is_geodesic else self._index.X
         self._scales = local_scales(distances)
         graph = open_closed_groups(
             csr_from_neighbors(np.ones(indices.shape), indices, len(indices))
         )
-        weights = self._weigh(self._index.X, graph)
+        weights = self._weigh(self._points, graph)
         errors = self._embed_components(weights, distances, linear_modes)
         self.reconstruction_error_ = float(errors.sum())
 
     def _place(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
         # The same neighbours as any other extension, so that a fitted row keeps its place.
         graph = extension_weights(distances, indices, self._scales)
+        if takes_distances(self.metric):
+            X = pairwise_distances(self._queries(X), self._index.X, metric=self._metric)
         return self._weigh(X, graph) @ self._coordinates
 
     def _weigh(self, X: MatrixLike, graph: sparse.csr_array) -> sparse.csr_array:
-        return reconstruction_weights(X, self._index.X, graph, float(self.reg), self.n_jobs)
+        block_size = 32 if sparse.issparse(self._points) else 2**14 // X.shape[1] + 16
+        grams = _grams_of_distances if takes_distances(self.metric) else _grams_of_points
+        return reconstruction_weights(
+            graph, partial(grams, X, self._points), self.reg, block_size, self.n_jobs
+        )

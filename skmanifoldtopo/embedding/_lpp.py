@@ -5,12 +5,28 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
 
 from .._linalg import orient, principal_axes
-from .._utils import Array, MatrixLike, check_int, check_option, encode_classes, is_auto
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_int,
+    check_option,
+    encode_classes,
+    is_auto,
+    validate_points,
+)
 from ..graph import laplacian
-from ..neighbors import NeighborIndex, NeighborTransformer, take_rows, unique_rows
-from ._base import pad_columns, refuse_precomputed, resolve_n_components
+from ..neighbors import (
+    NeighborIndex,
+    NeighborTransformer,
+    resolve_metric,
+    take_rows,
+    takes_distances,
+    unique_rows,
+)
+from ._base import pad_columns, resolve_n_components
 from ._eigenmaps import WEIGHTS, edge_weights
 
 _MOST_AXES = 3000
@@ -97,8 +113,10 @@ class LocalityPreservingProjection(NeighborTransformer):
     unlabeled : object, default="auto"
         The value of ``y`` that marks unlabelled rows, which choose among all rows. "auto" means
         NaN, None and NA.
-    metric : str or callable, default="euclidean"
-        The scikit-learn metric that picks the neighbours; not "precomputed".
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        Picks the neighbours. The map is linear in the coordinates, so it cannot be "precomputed".
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
         Number of threads for the neighbour search.
 
@@ -136,6 +154,7 @@ class LocalityPreservingProjection(NeighborTransformer):
         class_aware: bool = False,
         unlabeled: Any = "auto",
         metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
@@ -145,6 +164,7 @@ class LocalityPreservingProjection(NeighborTransformer):
         self.class_aware = class_aware
         self.unlabeled = unlabeled
         self.metric = metric
+        self.metric_params = metric_params
         self.n_jobs = n_jobs
 
     def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
@@ -155,7 +175,7 @@ class LocalityPreservingProjection(NeighborTransformer):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Points.
         y : array-like of shape (n_samples,), default=None
-            Classes, used only if `class_aware`.
+            Classes, used only if `class_aware` or if `metric` needs them.
 
         Returns
         -------
@@ -165,13 +185,20 @@ class LocalityPreservingProjection(NeighborTransformer):
         check_int(self.n_neighbors, "n_neighbors")
         check_option(self.weights, "weights", WEIGHTS)
         check_option(self.class_aware, "class_aware", (True, False))
-        refuse_precomputed(self)
-        X = self._validate(X, reset=True)
-        count = resolve_n_components(self.n_components, X, self.metric, self.n_jobs)
+        if takes_distances(self.metric):
+            raise ValueError(
+                "LocalityPreservingProjection is a linear map, which needs coordinates, so metric "
+                'cannot be "precomputed". LaplacianEigenmaps is its counterpart for distances.'
+            )
+        X = validate_points(self, X, reset=True, keep_sparse=True, ensure_min_samples=2)
+        measured, metric, _ = resolve_metric(
+            X, self.metric, self.metric_params, y=y, n_jobs=self.n_jobs
+        )
+        count = resolve_n_components(self.n_components, measured, metric=metric, n_jobs=self.n_jobs)
         n_axes = None
         if not is_auto(self.n_principal_axes):
             n_axes = check_int(self.n_principal_axes, "n_principal_axes", at_least=count)
-        first, inverse = unique_rows(X, self.metric)
+        first, inverse = unique_rows(measured, metric)
         if len(first) == 1:
             raise ValueError(f"All {X.shape[0]} rows are equal, so there is no shape to embed.")
         classes = np.full(len(first), -1)
@@ -182,8 +209,8 @@ class LocalityPreservingProjection(NeighborTransformer):
             classes[labeled] = codes
             positions, classes = np.unique([inverse, classes], axis=1)  # a twin may differ in class
             first = first[positions]
+        neighbors = class_neighbors(measured[first], classes, self.n_neighbors, metric, self.n_jobs)
         X = take_rows(X, first)
-        neighbors = class_neighbors(X, classes, self.n_neighbors, self.metric, self.n_jobs)
         affinity = edge_weights(*neighbors, self.weights)
         if not affinity.count_nonzero():
             raise ValueError(
@@ -208,7 +235,9 @@ class LocalityPreservingProjection(NeighborTransformer):
         coordinates : ndarray of shape (n_queries, n_components)
             Their projections.
         """
-        return project(self._validate(X, reset=False), self.mean_, self.components_.T)
+        check_is_fitted(self, "components_")
+        X = validate_points(self, X, reset=False, keep_sparse=True)
+        return project(X, self.mean_, self.components_.T)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

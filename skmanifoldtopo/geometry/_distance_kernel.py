@@ -4,12 +4,13 @@ from typing import Self
 
 import numpy as np
 from scipy import linalg
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils import (
     Array,
+    Estimator,
     MatrixLike,
     check_distances,
     check_memory,
@@ -19,7 +20,7 @@ from .._utils import (
 )
 
 
-class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Turn distances into the Gaussian kernel ``exp(-gamma * (distance / scale_) ** 2)``.
 
     Put it between :class:`GeodesicMetric` and an estimator with ``kernel="precomputed"``, which

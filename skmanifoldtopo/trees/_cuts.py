@@ -6,7 +6,7 @@ proportion to its score, ``s ** 2 / (i * (n - i))``.
 
 import numpy as np
 
-from .._utils import TIE, Array
+from .._utils import Array, first_largest
 
 
 def cut_rows(values: Array, min_size: int, tolerance: float, at_median: bool) -> Array:
@@ -42,9 +42,3 @@ def split_gains(sides: Array, centred: Array) -> Array:
     sums, n_right = sides @ centred, sides.sum(axis=1)
     sizes = n_right * (len(centred) - n_right)
     return np.where(sizes, np.einsum("ij,ij->i", sums, sums) / np.maximum(sizes, 1), -1.0)
-
-
-def first_largest(values: Array) -> Array:
-    """Return the first position along the last axis of the largest value, up to rounding."""
-    largest = values.max(axis=-1, keepdims=True)
-    return np.argmax(values >= largest - TIE * np.abs(largest), axis=-1)

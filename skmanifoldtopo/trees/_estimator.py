@@ -6,12 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils import (
     Array,
+    Estimator,
     MatrixLike,
     check_int,
     check_option,
@@ -49,7 +50,7 @@ _RULES = {
 _MIN_GROWTH = 1.02  # of a stream between two trees, so that their number is logarithmic
 
 
-class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """A partition of space whose cells shrink at a rate set by the intrinsic dimension.
 
     Each cell is cut along the best of a few fixed random directions. A cell with far outliers is

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils import NEGLIGIBLE, Array, row_blocks
-from ._cuts import cut_rows, first_largest, split_gains
+from .._utils import NEGLIGIBLE, Array, first_largest, row_blocks
+from ._cuts import cut_rows, split_gains
 
 _SKETCH_WIDTH = 32
 

@@ -192,12 +192,6 @@ def test_precomputed_distances(kind):
     np.testing.assert_allclose(model.fit_transform(edges), expected.embedding_, atol=1e-7)
 
 
-@pytest.mark.parametrize("kind", [LocallyLinearMap, LocalityPreservingProjection])
-def test_coordinate_methods_refuse_distances(kind, arc):
-    with pytest.raises(ValueError, match="needs coordinates"):
-        kind(metric="precomputed").fit(cdist(arc, arc))
-
-
 def test_isomap_zeroes_axes_without_room():
     assert not GeodesicIsomap().fit_transform(np.ones((200, 3))).any()
     embedding = GeodesicIsomap(10, n_neighbors=2).fit_transform(polygon(12))

@@ -4,7 +4,6 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -20,11 +19,12 @@ from ..._utils import (
     is_auto,
     row_blocks,
 )
-from ...neighbors import NeighborTransformer
+from ...neighbors import NeighborTransformer, refuse_graph
 from ._flat_torus import to_cos_sin, wrap
 from ._loops import LoopSearch, average_angles
 
 _N_AVERAGED = 8
+_NEEDS_LANDMARKS = 'distance="ambient" needs the straight distances to all landmarks'
 
 
 class NoLoopWarning(UserWarning):
@@ -60,8 +60,11 @@ class CircularCoordinates(NeighborTransformer):
         Whether too few loops give a :class:`NoLoopWarning` or a ValueError.
     field : int, default=47
         The odd prime modulo which cohomology is computed.
-    metric : str or callable, default="euclidean"
-        The raw metric: any of scikit-learn's, or "precomputed" for dense distances.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        A scikit-learn metric, or "precomputed" for a dense table or a sparse neighbour graph.
+        Loops in a graph are sought along its edges only.
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
         Number of threads for the neighbour searches.
 
@@ -104,6 +107,7 @@ class CircularCoordinates(NeighborTransformer):
         if_no_loop: str = "warn",
         field: int = 47,
         metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
@@ -114,6 +118,7 @@ class CircularCoordinates(NeighborTransformer):
         self.if_no_loop = if_no_loop
         self.field = field
         self.metric = metric
+        self.metric_params = metric_params
         self.n_jobs = n_jobs
 
     def fit(self, X: MatrixLike, y: Any = None) -> Self:
@@ -123,8 +128,8 @@ class CircularCoordinates(NeighborTransformer):
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Points, or their distances under ``metric="precomputed"``.
-        y : None
-            Ignored.
+        y : array-like of shape (n_samples,), default=None
+            Classes, for a `metric` that needs them.
 
         Returns
         -------
@@ -132,11 +137,9 @@ class CircularCoordinates(NeighborTransformer):
             The fitted estimator.
         """
         n_landmarks = self._check_parameters()
-        X = self._validate(X, reset=True)
-        if self.metric == "precomputed" and sparse.issparse(X):
-            raise ValueError(
-                "Landmarks need every distance, so sparse ones will not do. Pass dense."
-            )
+        X = self._validate(X, reset=True, y=y)
+        if self.distance == "ambient":
+            refuse_graph(X, self._metric, _NEEDS_LANDMARKS)
         self._index_distinct_rows(X)
         size = min(n_landmarks, len(self._first))
         check_memory(64.0 * size**2, f"Finding loops among {size:,} landmarks", "Lower n_landmarks")
@@ -202,6 +205,8 @@ class CircularCoordinates(NeighborTransformer):
             In the form that `output` names.
         """
         X = self._validate(X, reset=False)
+        if self.distance_ == "ambient":
+            refuse_graph(X, self._metric, _NEEDS_LANDMARKS)
         is_paired = self.output == "cos_sin"
         result = np.zeros((X.shape[0], self.n_components * (1 + is_paired)))
         if self._angles is not None:
@@ -234,5 +239,5 @@ class CircularCoordinates(NeighborTransformer):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = self.metric != "precomputed"
+        tags.input_tags.sparse = not (self.distance == "ambient" and self.metric == "precomputed")
         return tags

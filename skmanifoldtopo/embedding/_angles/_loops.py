@@ -12,6 +12,7 @@ from ...neighbors import (
     csr_from_neighbors,
     farthest_points,
     pairwise_distances,
+    resolve_metric,
     take_rows,
 )
 from ...topology import persistence
@@ -126,9 +127,13 @@ class LoopSearch:
     n_jobs: int | None
 
     def __post_init__(self) -> None:
-        if self.index.n_rows <= self.n_landmarks:  # every view needs the whole table anyway
+        # With so few rows every view needs the whole table anyway.
+        if self.index.n_rows <= self.n_landmarks and not self.index.lists_edges:
             table = pairwise_distances(self.index.X, metric=self.index.metric)
             self.index = NeighborIndex(table, "precomputed")
+        self._queries = self.index.X
+        if self.index.lists_edges:  # as a query, a row of a graph must list itself too
+            self._queries = resolve_metric(self.index.X, "precomputed").X
 
     def best_view(self, distance: str) -> View:
         """Return the first view that has enough loops, or else the one with the most."""
@@ -141,7 +146,7 @@ class LoopSearch:
 
     def _views(self, distance: str) -> Iterator[View]:
         X, metric, log_size = self.index.X, self.index.metric, np.log(self.index.n_rows)
-        if distance != "geodesic":
+        if distance != "geodesic" and not self.index.lists_edges:
             landmarks = farthest_points(X, self.n_landmarks, metric=metric)[0]
             distances = pairwise_distances(take_rows(X, landmarks, metric), metric=metric)
             rank = int(min(2.5 * log_size, self.index.n_rows / 4))
@@ -173,7 +178,7 @@ class LoopSearch:
         ).fit(self.index.X)
         landmarks = geodesic.landmarks_
         assert landmarks is not None
-        distances = geodesic.pairwise(self.index.X[landmarks])
+        distances = geodesic.pairwise(self._queries[landmarks])
         if len(landmarks) == self.index.n_rows:  # all rows, in an order that turning would change
             landmarks = farthest_points(distances, len(landmarks), metric="precomputed")[0]
             distances = take_rows(distances, landmarks, "precomputed")
@@ -182,7 +187,7 @@ class LoopSearch:
 
     def _reach(self, rows: Array, rank: int) -> Array:
         count = min(rank + 1, self.index.n_rows)
-        return self.index.kneighbors(count, self.index.X[rows], n_jobs=self.n_jobs)[0][:, -1]
+        return self.index.kneighbors(count, self._queries[rows], n_jobs=self.n_jobs)[0][:, -1]
 
     def _loops(self, distances: Array, spacings: Array) -> Loops:
         return Loops(distances, spacings, self.count, self.min_ratio, self.field)

@@ -3,12 +3,13 @@
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from ..._utils import (
     Array,
+    Estimator,
     MatrixLike,
     check_int,
     check_memory,
@@ -26,7 +27,7 @@ from ._kernel_ridge import RidgeSearch, judges
 from ._torus_steps import LONGEST_STEP, first_steps, refine_angles
 
 
-class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Read known angles, such as view and pose, off new observations, and render any angles.
 
     Two kernel ridge regressions (after Lee and Elgammal, 2006) go from the cosines and sines of
