@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator
 from sklearn.exceptions import ConvergenceWarning
 
-from .._utils import Array, plain_kernel
+from .._utils import Array
 
 _WIDEST_BLOCK = 12  # the most copies of one eigenvalue that are sure to be found
 _TOLERANCE = 1e-8
@@ -66,27 +66,6 @@ def block_lanczos(matrix: Array | LinearOperator, count: int) -> tuple[Array, Ar
 
 
 def _orthonormalize(rows: Array) -> tuple[Array, Array]:
-    """Return orthonormal rows and the triangle of a QR factorisation; ``rows`` is spent."""
-    rows, triangle = np.ascontiguousarray(rows), np.zeros((len(rows), len(rows)))
-    _gram_schmidt(rows, triangle)
-    return rows, triangle
-
-
-@plain_kernel(fastmath={"reassoc", "contract"})
-def _gram_schmidt(rows: Array, triangle: Array) -> None:
-    for new in range(len(rows)):
-        row = rows[new]
-        for step in range(2 * new):  # the second pass removes what rounding left in the first
-            known, overlap = rows[step % new], 0.0
-            for position in range(len(row)):
-                overlap += known[position] * row[position]
-            for position in range(len(row)):
-                row[position] -= overlap * known[position]
-            triangle[step % new, new] += overlap
-        square = 0.0
-        for position in range(len(row)):
-            square += row[position] * row[position]
-        triangle[new, new] = np.sqrt(square)
-        scale = 1 / np.sqrt(square) if square else 0.0
-        for position in range(len(row)):
-            row[position] *= scale
+    """Return orthonormal rows and the triangle of a QR factorisation."""
+    columns, triangle = np.linalg.qr(rows.T)
+    return np.ascontiguousarray(columns.T), triangle
