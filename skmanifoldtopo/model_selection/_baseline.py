@@ -11,7 +11,8 @@ from sklearn.utils import get_tags
 
 from .._utils import MatrixLike, is_ours
 from ..geometry import DistanceKernel, GeodesicMetric
-from ..topology import PersistenceDiagrams, as_items, holds_distances, nesting
+from ..neighbors import takes_distances
+from ..topology import PersistenceDiagrams, as_items, nesting
 from ._histogram import CloudHistogram
 from ._unlabeled import is_search
 
@@ -125,7 +126,7 @@ def _raw_features(transformer: Any, depth: int) -> Any:
         return "passthrough"
     metric = getattr(transformer, "metric", None)
     takes_diagrams = depth > 3 or getattr(transformer, "input_type", None) == "diagrams"
-    if takes_diagrams or holds_distances(metric) or get_tags(transformer).input_tags.pairwise:
+    if takes_diagrams or takes_distances(metric) or get_tags(transformer).input_tags.pairwise:
         raise ValueError(
             f"No baseline can be derived from {transformer!r}: its input is distances or diagrams, "
             f"which are no raw features for the next step. {_REMEDY}"

@@ -1,16 +1,16 @@
 """Persistence, nerves, Betti numbers and features made from them."""
 
-from ._cech._nerve import nerve
 from ._diagrams._distances import bottleneck_distance, wasserstein_distance
 from ._diagrams._result import Diagrams, as_degrees
 from ._features._nerve_betti import NerveBetti
 from ._features._persistence_diagrams import PersistenceDiagrams
 from ._features._persistence_features import PersistenceFeatures
-from ._features._samples import as_items, check_clouds, holds_distances, nesting
+from ._features._samples import as_items, check_clouds, nesting
 from ._filtrations import FILTRATIONS
 from ._inference._betti import betti_numbers, infer_topology
 from ._inference._guarantees import confidence_band, nsw_sample_size
 from ._inference._report import Bar, TopologyReport, UnreliableTopologyWarning
+from ._nerve import nerve
 from ._persistence import persistence
 from ._rips._representatives import Chain
 
@@ -30,7 +30,6 @@ __all__ = [
     "bottleneck_distance",
     "check_clouds",
     "confidence_band",
-    "holds_distances",
     "infer_topology",
     "nerve",
     "nesting",

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._utils import check_field, check_int, check_option, check_real
-from ..geometry import GeodesicMetric
-from ..neighbors import EUCLIDEAN
+from ..neighbors import EUCLIDEAN, check_metric
 from ._cech._persistence import cech_diagrams, check_cech_input
 from ._diagrams._result import Diagrams
 from ._options import Options
@@ -35,7 +34,7 @@ FILTRATIONS = {
         check_rips_input,
         rips_diagrams,
         works_on="points or distances",
-        takes=("metric", "n_landmarks", "dtm_neighbors", "representatives"),
+        takes=("metric", "metric_params", "n_landmarks", "dtm_neighbors", "representatives"),
         scale="edge length",
         stability=2.0,
     ),
@@ -55,10 +54,7 @@ def check_options(**given: Any) -> Options:
     options = Options(**given)
     check_option(options.filtration, "filtration", FILTRATIONS)
     metric, filtration = options.metric, FILTRATIONS[options.filtration]
-    if not (isinstance(metric, (str, GeodesicMetric)) or callable(metric)):
-        raise ValueError(
-            f'metric must be a name, "precomputed", a callable or a GeodesicMetric; got {metric!r}.'
-        )
+    check_metric(metric, options.metric_params)
     for name in ("n_landmarks", "dtm_neighbors"):
         if given.get(name) is not None:
             check_int(given[name], name)
@@ -68,11 +64,12 @@ def check_options(**given: Any) -> Options:
             options.max_scale, "max_scale", at_least=filtration.least_scale, allow_inf=True
         ),
         field=check_field(options.field),
-        metric="euclidean" if metric in EUCLIDEAN else metric,
+        metric_params=options.metric_params or None,
     )
+    settings = options._asdict() | {"metric": "euclidean" if metric in EUCLIDEAN else metric}
     for name, default in Options._field_defaults.items():
         able = " or ".join(f'"{key}"' for key, one in FILTRATIONS.items() if name in one.takes)
-        if able and name not in filtration.takes and getattr(options, name) != default:
+        if able and name not in filtration.takes and settings[name] != default:
             raise ValueError(
                 f'filtration="{options.filtration}" works on {filtration.works_on} and cannot take '
                 f"{name}={given[name]!r}. Use filtration={able}."

@@ -17,6 +17,7 @@ class Options(NamedTuple):
     max_scale: float = np.inf
     field: int = 2
     metric: Any = "euclidean"
+    metric_params: dict[str, Any] | None = None
     n_landmarks: int | None = None
     dtm_neighbors: int | None = None
     representatives: bool = False

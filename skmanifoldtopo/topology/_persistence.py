@@ -18,6 +18,7 @@ def persistence(
     field: int = 2,
     n_landmarks: int | None = None,
     metric: Any = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     dtm_neighbors: int | None = None,
     representatives: bool = False,
     n_jobs: int | None = None,
@@ -51,6 +52,8 @@ def persistence(
     metric : str, callable or GeodesicMetric, default="euclidean"
         Any of scikit-learn's metrics, "precomputed", or a :class:`GeodesicMetric`, of which a copy
         is fitted to ``X``.
+    metric_params : dict, default=None
+        Keyword arguments for a named or callable metric.
     dtm_neighbors : int, default=None
         Resist outliers by weighting each point with its distance to measure ``w``, the root mean
         square distance to this many nearest rows, itself included. A point then arrives at ``2 w``
@@ -94,6 +97,7 @@ def persistence(
         max_scale=max_scale,
         field=field,
         metric=metric,
+        metric_params=metric_params,
         n_landmarks=n_landmarks,
         dtm_neighbors=dtm_neighbors,
         representatives=representatives,

@@ -19,6 +19,7 @@ KNOWN = {
 # A value other than the default for each option that only some filtrations honour.
 OPTIONS = {
     "metric": "manhattan",
+    "metric_params": {"p": 3},
     "n_landmarks": 10,
     "dtm_neighbors": 3,
     "representatives": True,
@@ -79,7 +80,7 @@ def test_bars_move_no_more_than_the_entry_says(name, sample, rng):
 @pytest.mark.parametrize("option", OPTIONS)
 def test_an_option_is_honoured_or_refused(name, sample, option):
     assert set(FILTRATIONS[name].takes) <= set(OPTIONS)
-    options = {"filtration": name, option: OPTIONS[option]}
+    options = {"filtration": name, "metric": "minkowski", option: OPTIONS[option]}
     if option not in FILTRATIONS[name].takes:
         with pytest.raises(ValueError, match=f"cannot take {option}="):
             persistence(sample, **options)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ..._utils import TIE, Array, check_memory, kernel
 from ._balls import enclose
@@ -73,6 +74,14 @@ def whole_levels(points: Array, top: int, limit: float) -> list[Level]:
     if may_be_large and sum(_upper_bounds(edges, top)) > _QUICKLY_REFUSED:
         check_nerve_size(_size_on_edges(edges, top, limit), len(points))
     return nerve_levels(edges, top, limit)
+
+
+def clique_levels(graph: sparse.csr_array, top: int) -> list[Level]:
+    """Return the cliques of a symmetric graph: the nerve of balls that meet if their pairs do."""
+    pairs = sparse.triu(graph, 1, format="csr").tocoo()
+    edges = Edges(graph.shape[0], pairs.row, pairs.col, np.ones(pairs.nnz))
+    check_nerve_size(_size_on_edges(edges, top, np.inf), edges.n_points)
+    return nerve_levels(edges, top, np.inf)
 
 
 def thinned_levels(points: Array, top: int, limit: float, budget: float) -> list[Level]:

@@ -18,11 +18,12 @@ from ..._utils import (
     is_auto,
     joblib_map,
 )
+from ...neighbors import takes_distances
 from .._diagrams._result import Diagrams
 from .._filtrations import FILTRATIONS, check_options, diagrams_of
 from .._options import Options
 from ._input_types import INPUT_TYPES, guess_input_type
-from ._samples import Samples, as_items, holds_distances
+from ._samples import Samples, as_items
 
 _LARGEST_CHUNK = 1000
 _CHUNKS_PER_WORKER = 4  # evens out samples of unequal cost
@@ -35,6 +36,7 @@ class SampleTransformer(TransformerMixin, Estimator):
     input_type: str
     n_neighbors: int
     metric: Any
+    metric_params: dict[str, Any] | None
     n_jobs: int | None
     verbose: int
 
@@ -104,7 +106,7 @@ class SampleTransformer(TransformerMixin, Estimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        is_precomputed = holds_distances(self.metric)
+        is_precomputed = takes_distances(self.metric)
         tags.input_tags.three_d_array = self.input_type != "table"
         tags.input_tags.sparse = self.metric != "precomputed"
         tags.input_tags.positive_only = is_precomputed
@@ -130,6 +132,7 @@ class DiagramTransformer(SampleTransformer):
             max_scale=self.max_scale,
             field=self.field,
             metric=self.metric,
+            metric_params=self.metric_params,
             n_landmarks=self.n_landmarks,
             dtm_neighbors=self.dtm_neighbors,
         )
@@ -138,7 +141,7 @@ class DiagramTransformer(SampleTransformer):
         """Read the samples, and settle how their diagrams are computed."""
         samples = self._samples(X, reset=True)
         options = self._check_options(INPUT_TYPES[self.input_type_].auto_filtration(self))
-        self._options = options._replace(metric=samples.metric)
+        self._options = options._replace(metric=samples.metric, metric_params=samples.metric_params)
         self.filtration_: str | None = options.filtration
         return samples
 

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..._utils import MatrixLike, check_distances, check_int, validate_points
-from ...neighbors import EUCLIDEAN
+from ...neighbors import EUCLIDEAN, takes_distances
 from ._neighborhoods import Neighborhoods
-from ._samples import Samples, check_clouds, holds_distances, nesting
+from ._samples import Samples, check_clouds, nesting
 
 _LARGEST_CECH_DIM = 3
 
@@ -32,7 +32,7 @@ def _read_clouds(model: Any, X: MatrixLike, reset: bool) -> Samples:
     clouds = check_clouds(X, model.metric)
     if not clouds:
         raise ValueError("X holds no cloud, but at least 1 sample is needed.")
-    if not holds_distances(model.metric):
+    if not takes_distances(model.metric):
         if reset:
             model.n_features_in_ = clouds[0].shape[1]
         if clouds[0].shape[1] != model.n_features_in_:
@@ -40,17 +40,17 @@ def _read_clouds(model: Any, X: MatrixLike, reset: bool) -> Samples:
                 f"The clouds have {clouds[0].shape[1]} coordinates, but {type(model).__name__} "
                 f"was fitted on clouds with {model.n_features_in_}."
             )
-    return Samples(clouds, model.metric)
+    return Samples(clouds, model.metric, model.metric_params)
 
 
 def _filtration_of_clouds(model: Any) -> str:
-    is_plain = model.metric in EUCLIDEAN and model.dtm_neighbors is None
+    is_plain = model.metric in EUCLIDEAN and not model.metric_params and model.dtm_neighbors is None
     return "cech" if is_plain and model.n_features_in_ <= _LARGEST_CECH_DIM else "rips"
 
 
 def _read_table(model: Any, X: MatrixLike, reset: bool) -> Samples:
     X = validate_points(model, X, reset=reset, keep_sparse=True)
-    if holds_distances(model.metric):
+    if takes_distances(model.metric):
         if reset and X.shape[0] != X.shape[1] and model.input_type == "auto":
             raise ValueError(
                 f"Precomputed distances must be square; got shape {X.shape}. In "
@@ -59,7 +59,7 @@ def _read_table(model: Any, X: MatrixLike, reset: bool) -> Samples:
         X = check_distances(X, square=reset)
     if reset:
         n_neighbors = check_int(model.n_neighbors, "n_neighbors")
-        model._neighborhoods = Neighborhoods(X, n_neighbors, model.metric)
+        model._neighborhoods = Neighborhoods(X, n_neighbors, model.metric, model.metric_params)
     return model._neighborhoods.around(X, model.n_jobs)
 
 

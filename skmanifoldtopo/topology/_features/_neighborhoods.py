@@ -3,24 +3,25 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import clone
 
 from ..._utils import (
     MatrixLike,
 )
 from ...geometry import GeodesicMetric
-from ...neighbors import NeighborIndex, take_rows, unique_rows
+from ...neighbors import NeighborIndex, resolve_metric, take_rows, unique_rows
 from ._samples import Samples
 
 
 class Neighborhoods:
     """The nearest distinct rows of a fitted table, under a metric."""
 
-    def __init__(self, X: MatrixLike, n_neighbors: int, metric: Any) -> None:
-        is_geodesic = isinstance(metric, GeodesicMetric)
-        self.metric = "precomputed" if is_geodesic else metric
-        if is_geodesic:
+    def __init__(
+        self, X: MatrixLike, n_neighbors: int, metric: Any, metric_params: dict[str, Any] | None
+    ) -> None:
+        # Neighbourhoods overlap, so paths are found once and kept, not searched anew in each.
+        if isinstance(metric, GeodesicMetric):
+            self.metric = "precomputed"
             self.search = clone(metric).fit(X)
             self.rows = np.unique(self.search.vertices_, return_index=True)[1]
             if self.search.landmarks_ is not None:
@@ -28,11 +29,9 @@ class Neighborhoods:
             table = self.search.pairwise(X[self.rows], to=self.rows)
             self.reference = np.maximum(table, table.T, order="C")
         else:
-            if metric == "precomputed" and sparse.issparse(X):
-                raise ValueError(
-                    "A neighbourhood needs all its distances, which sparse input may lack. Pass "
-                    'dense distances, or metric=GeodesicMetric(metric="precomputed").'
-                )
+            reason = "a neighbourhood needs the distances between all its rows"
+            X, metric, _ = resolve_metric(X, metric, metric_params, needs_all_distances=reason)
+            self.metric = metric
             self.rows = unique_rows(X, metric)[0]
             self.search = NeighborIndex(take_rows(X, self.rows, metric), metric)
             self.reference = self.search.X
@@ -48,4 +47,4 @@ class Neighborhoods:
         else:
             queries = X[:, self.rows] if self.metric == "precomputed" else X
             indices = self.search.kneighbors(self.size, queries, n_jobs=n_jobs)[1]
-        return Samples(indices, self.metric, self.reference)
+        return Samples(indices, self.metric, reference=self.reference)

@@ -4,18 +4,18 @@ import warnings
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._utils import Array, MatrixLike, check_field, check_int, check_option, is_auto
-from ...neighbors import pairwise_distances
-from .._cech._nerve import check_radii, nerve_betti
-from .._cech._persistence import cech_bars
+from ...neighbors import EUCLIDEAN, check_metric
 from .._inference._counts import infer
 from .._inference._report import UnreliableTopologyWarning
+from .._inference._sample import by_remoteness, check_cloud
+from .._nerve import ball_bars, ball_centres, check_radii, nerve_betti
 from ._base import SampleTransformer
 from ._samples import Samples
 
@@ -50,6 +50,11 @@ class NerveBetti(SampleTransformer):
         Add the Euler characteristic at each radius. It takes in every degree, not only those up
         to ``max_dim``, which is costly for overlapping balls in many dimensions. Where the Betti
         numbers are inferred it is their alternating sum up to degree 2, or ``max_dim`` if higher.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        One of scikit-learn's metrics, "precomputed", or a :class:`GeodesicMetric`, which is fitted
+        to each cloud, or once to a table. :func:`nerve` says when such balls meet.
+    metric_params : dict, default=None
+        Keyword arguments for a named or callable metric.
     n_jobs : int, default=None
         Workers for the clouds, on joblib's active backend; threads by default.
     verbose : int, default=0
@@ -81,8 +86,6 @@ class NerveBetti(SampleTransformer):
     1       1       2     -1
     """
 
-    metric = "euclidean"
-
     def __init__(
         self,
         radius: float | Sequence[float] | str = "auto",
@@ -92,6 +95,8 @@ class NerveBetti(SampleTransformer):
         input_type: str = "auto",
         n_neighbors: int = 30,
         euler: bool = False,
+        metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -101,6 +106,8 @@ class NerveBetti(SampleTransformer):
         self.input_type = input_type
         self.n_neighbors = n_neighbors
         self.euler = euler
+        self.metric = metric
+        self.metric_params = metric_params
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -159,23 +166,24 @@ class NerveBetti(SampleTransformer):
         check_option(self.euler, "euler", (False, True))
         check_int(self.max_dim, "max_dim", at_least=0)
         check_field(self.field)
+        check_metric(self.metric, self.metric_params)
         radii = None if is_auto(self.radius) else check_radii(self.radius)
         self._settle_input_type(X, ("clouds", "table"))
         clouds = self._samples(X, reset=True)
         self.radii_ = (
-            self._learn_radii() if radii is None and self.input_type_ == "table" else radii
+            self._learn_radii(clouds) if radii is None and self.input_type_ == "table" else radii
         )
         return clouds
 
-    def _learn_radii(self) -> Array:
+    def _learn_radii(self, clouds: Samples) -> Array:
         """Take quantiles of some neighbourhoods' deaths, weighted by lifetime within a degree."""
-        rows = self._neighborhoods.reference
         # From the middle outwards: a fair sample that no shift, rotation or shuffle changes.
-        middle = np.asarray(rows.mean(axis=0)).reshape(1, -1)
-        probes = pairwise_distances(middle, rows)[0].argsort()[:: 1 + rows.shape[0] // _N_PROBES]
+        rows = self._neighborhoods.rows[by_remoteness(clouds.reference, clouds.metric)]
         diagrams = [
-            cech_bars(cloud, max_dim=min(self.max_dim, 1), max_scale=np.inf, field=self.field)
-            for cloud in self._neighborhoods.around(rows[probes], self.n_jobs)
+            ball_bars(
+                *ball_centres(cloud, clouds.metric, None), min(self.max_dim, 1), np.inf, self.field
+            )
+            for cloud in clouds[rows[:: 1 + len(rows) // _N_PROBES]]
         ]
         pooled = [np.concatenate(bars) for bars in zip(*diagrams, strict=True)]
         pooled = [bars[bars[:, 1] < np.inf] for bars in pooled]
@@ -220,10 +228,14 @@ def _count(
     for cloud in clouds:
         betti, is_reliable = np.zeros((1, max_dim + 1), np.int64), True
         if radii is not None:
-            top = max(max_dim, min(cloud.shape) - 1) if euler else max_dim
-            betti = nerve_betti(cloud, radii, max_dim=top, field=field)
-        elif len(cloud):
-            report = infer(cloud, max_dim=max(max_dim, 2) if euler else max_dim, field=field)
+            X, metric = ball_centres(cloud, clouds.metric, clouds.metric_params)
+            highest = min(X.shape) - 1 if metric in EUCLIDEAN else X.shape[0] // 2
+            top = max(max_dim, highest) if euler else max_dim
+            betti = nerve_betti(X, radii, max_dim=top, field=field, metric=metric)
+        elif cloud.shape[0]:
+            X, metric = check_cloud(cloud, clouds.metric, clouds.metric_params)
+            top = max(max_dim, 2) if euler else max_dim
+            report = infer(X, max_dim=top, field=field, metric=metric)
             betti, is_reliable = np.array([report.betti]), bool(report.is_reliable)
         columns = betti[:, : max_dim + 1]
         if euler:

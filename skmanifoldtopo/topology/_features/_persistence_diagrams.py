@@ -38,6 +38,8 @@ class PersistenceDiagrams(DiagramTransformer):
         One of scikit-learn's metrics, or "precomputed". A :class:`GeodesicMetric` is fitted to
         each cloud, or once to a table; in that case it holds all distances between the fitted
         rows, or between its own ``n_landmarks``.
+    metric_params : dict, default=None
+        Keyword arguments for a named or callable metric.
     max_scale : float, default=inf
         Where to stop the filtration.
     field : int, default=2
@@ -85,6 +87,7 @@ class PersistenceDiagrams(DiagramTransformer):
         input_type: str = "auto",
         n_neighbors: int = 30,
         metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         max_scale: float = np.inf,
         field: int = 2,
         n_landmarks: int | None = None,
@@ -97,6 +100,7 @@ class PersistenceDiagrams(DiagramTransformer):
         self.input_type = input_type
         self.n_neighbors = n_neighbors
         self.metric = metric
+        self.metric_params = metric_params
         self.max_scale = max_scale
         self.field = field
         self.n_landmarks = n_landmarks

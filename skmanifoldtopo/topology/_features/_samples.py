@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from ..._utils import (
+    Array,
     MatrixLike,
     check_distances,
     check_points,
     to_dense,
 )
-from ...geometry import GeodesicMetric
-from ...neighbors import EUCLIDEAN
+from ...neighbors import EUCLIDEAN, takes_distances
 
 
 def as_items(X: MatrixLike) -> MatrixLike:
@@ -38,7 +38,7 @@ def nesting(X: Any) -> int:
 
 def check_clouds(X: MatrixLike, metric: Any) -> Sequence[MatrixLike]:
     """Return a collection of finite float64 clouds, or of matrices of distances."""
-    is_precomputed = holds_distances(metric)
+    is_precomputed = takes_distances(metric)
     if isinstance(X, np.ndarray) and X.ndim == 3 and X.dtype.kind in "fiu" and not is_precomputed:
         stack = np.asarray(X, dtype=np.float64)
         if stack.size and np.isfinite(stack).all():
@@ -58,23 +58,19 @@ def check_clouds(X: MatrixLike, metric: Any) -> Sequence[MatrixLike]:
     return clouds
 
 
-def holds_distances(metric: Any) -> bool:
-    """Tell whether the input under this metric is a matrix of distances."""
-    return (metric.metric if isinstance(metric, GeodesicMetric) else metric) == "precomputed"
-
-
 @dataclass(frozen=True)
 class Samples:
     """Checked samples that can be sliced and sent to a worker: whole, or rows of one reference."""
 
     items: Any
     metric: Any
+    metric_params: dict[str, Any] | None = None
     reference: MatrixLike = None
 
     def __len__(self) -> int:
         return len(self.items)
 
-    def __getitem__(self, chunk: slice) -> "Samples":
+    def __getitem__(self, chunk: slice | Array) -> "Samples":
         return replace(self, items=self.items[chunk])
 
     def __iter__(self) -> Iterator[MatrixLike]:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._utils import MatrixLike, check_field, check_int, check_points, is_auto
-from ...neighbors import EUCLIDEAN
-from .._cech._nerve import check_radii, nerve_betti
+from .._nerve import ball_centres, check_radii, nerve_betti
 from ._counts import MAX_SAMPLES, infer
 from ._report import TopologyReport, UnreliableTopologyWarning
 from ._sample import check_cloud
@@ -21,6 +20,7 @@ def betti_numbers(
     max_dim: int = 2,
     field: int = 2,
     metric: Any = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     n_jobs: int | None = None,
 ) -> Any:
     """Count the components, loops and voids of the shape that the rows of ``X`` sample.
@@ -28,17 +28,21 @@ def betti_numbers(
     Parameters
     ----------
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
-        Points, or dense square distances under ``metric="precomputed"``.
+        Points, or square distances under ``metric="precomputed"``. A sparse neighbour graph needs
+        a numeric radius.
     radius : float, sequence of float or "auto", default="auto"
         "auto" gives the answer of :func:`infer_topology`, which needs no scale and bears noise,
         uneven density and outliers. A number gives the Betti numbers of the union of the closed
-        balls of that radius, from their exact nerve.
+        balls of that radius, from their exact nerve; see :func:`nerve` for other metrics.
     max_dim : int, default=2
         The highest degree of homology.
     field : int, default=2
         The prime order of the coefficient field.
-    metric : str or callable, default="euclidean"
-        Any of scikit-learn's metrics, or "precomputed". A numeric radius needs Euclidean points.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        Any of scikit-learn's metrics, "precomputed", or a :class:`GeodesicMetric`, of which a copy
+        is fitted to ``X``.
+    metric_params : dict, default=None
+        Keyword arguments for a named or callable metric.
     n_jobs : int, default=None
         Number of threads for the inference; -1 uses every core.
 
@@ -68,9 +72,8 @@ def betti_numbers(
     """
     max_dim, field = check_int(max_dim, "max_dim", at_least=0), check_field(field)
     if is_auto(radius):
-        report = infer(
-            check_cloud(X, metric), max_dim=max_dim, field=field, metric=metric, n_jobs=n_jobs
-        )
+        X, metric = check_cloud(X, metric, metric_params, n_jobs)
+        report = infer(X, max_dim=max_dim, field=field, metric=metric, n_jobs=n_jobs)
         if not report.is_reliable:
             warnings.warn(
                 f"The sample cannot support the Betti numbers {report.betti}: {report.doubt} "
@@ -81,12 +84,8 @@ def betti_numbers(
             )
         return report.betti
     radii = check_radii(radius)
-    if metric not in EUCLIDEAN:
-        raise ValueError(
-            f"The nerve of balls of a given radius needs Euclidean points; got metric={metric!r}. "
-            'Use radius="auto", or persistence(X, metric=...).betti_numbers(scale) for Rips.'
-        )
-    counts = nerve_betti(check_points(X), radii, max_dim=max_dim, field=field)
+    X, metric = ball_centres(check_points(X, keep_sparse=True), metric, metric_params)
+    counts = nerve_betti(X, radii, max_dim=max_dim, field=field, metric=metric)
     betti = [tuple(row) for row in counts.tolist()]
     return betti if np.ndim(radius) else betti[0]
 
@@ -97,6 +96,7 @@ def infer_topology(
     max_dim: int = 2,
     field: int = 2,
     metric: Any = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     max_samples: int = MAX_SAMPLES,
     n_jobs: int | None = None,
 ) -> TopologyReport:
@@ -116,8 +116,11 @@ def infer_topology(
         calibrated for them.
     field : int, default=2
         The prime order of the coefficient field.
-    metric : str or callable, default="euclidean"
-        Any of scikit-learn's metrics, or "precomputed".
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        Any of scikit-learn's metrics, "precomputed", or a :class:`GeodesicMetric`, of which a copy
+        is fitted to ``X``.
+    metric_params : dict, default=None
+        Keyword arguments for a named or callable metric.
     max_samples : int, default=6000
         At most this many distinct rows are examined. Memory is up to ``32 * max_samples ** 2``
         bytes, and far less for dense Euclidean points.
@@ -145,8 +148,9 @@ def infer_topology(
     >>> [bar.kind for bar in report.bars if bar.counted]
     ['component', 'loop', 'loop']
     """
+    X, metric = check_cloud(X, metric, metric_params, n_jobs)
     return infer(
-        check_cloud(X, metric),
+        X,
         max_dim=check_int(max_dim, "max_dim", at_least=0),
         field=check_field(field),
         metric=metric,

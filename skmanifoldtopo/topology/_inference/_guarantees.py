@@ -82,6 +82,7 @@ def confidence_band(
     alpha: float = 0.05,
     filtration: str = "rips",
     metric: Any = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     n_subsamples: int = 200,
     random_state: Any = 0,
     n_jobs: int | None = None,
@@ -104,9 +105,11 @@ def confidence_band(
     filtration : {"rips", "cech"}, default="rips"
         That of the diagram. Rips values are lengths and Cech values radii, so the Rips band is
         twice as wide.
-    metric : str or callable, default="euclidean"
-        Any of scikit-learn's metrics, or "precomputed". The guarantee needs the triangle
-        inequality.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        Any of scikit-learn's metrics, "precomputed", or a :class:`GeodesicMetric`, of which a copy
+        is fitted to ``X``. The guarantee needs the triangle inequality.
+    metric_params : dict, default=None
+        Keyword arguments for a named or callable metric.
     n_subsamples : int, default=200
         The number of subsamples; at least ``1 / alpha``.
     random_state : int, RandomState or None, default=0
@@ -133,7 +136,7 @@ def confidence_band(
     alpha = check_real(alpha, "alpha", above=0, below=1)
     check_option(filtration, "filtration", ("rips", "cech"))
     check_int(n_subsamples, "n_subsamples", at_least=math.ceil(1 / alpha))
-    X = check_cloud(X, metric)
+    X, metric = check_cloud(X, metric, metric_params, n_jobs)
     X = take_rows(X, unique_rows(X, metric)[0], metric)
     n_points = X.shape[0]
     if n_points < 3:

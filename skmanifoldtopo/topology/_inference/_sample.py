@@ -11,7 +11,6 @@ from ..._utils import (
     TIE,
     Array,
     MatrixLike,
-    check_distances,
     check_memory,
     check_points,
     densify_if_cheap,
@@ -20,8 +19,10 @@ from ..._utils import (
 )
 from ...neighbors import (
     EUCLIDEAN,
+    PathMetric,
     group_twins,
     pairwise_distances,
+    resolve_metric,
     take_rows,
     unique_rows,
 )
@@ -44,19 +45,13 @@ class Sample(NamedTuple):
     power: int  # the input's distances are (unit * those in the space) ** power
 
 
-def check_cloud(X: MatrixLike, metric: Any) -> MatrixLike:
-    """Return checked points, or checked distances between all rows."""
-    if not (isinstance(metric, str) or callable(metric)):
-        raise ValueError(f'metric must be a name, "precomputed" or a callable; got {metric!r}.')
+def check_cloud(
+    X: MatrixLike, metric: Any, metric_params: dict[str, Any] | None, n_jobs: int | None = None
+) -> tuple[MatrixLike, Any]:
+    """Return checked rows, and a metric that gives the distances between all of them."""
+    reason = "holes and gaps are measured by distances between rows that are no neighbours"
     X = check_points(X, keep_sparse=True)
-    if metric != "precomputed":
-        return X
-    if sparse.issparse(X):
-        raise ValueError(
-            "The distances between all rows are needed, but the precomputed matrix is sparse. "
-            "Pass a dense matrix, or the points and their metric."
-        )
-    return check_distances(X)
+    return resolve_metric(X, metric, metric_params, needs_all_distances=reason, n_jobs=n_jobs)[:2]
 
 
 def draw_sample(
@@ -101,19 +96,31 @@ def _space_of(X: MatrixLike, rows: Array, metric: Any, n_jobs: int | None) -> tu
         table = Space(X, True).subset(rows).values
     else:
         table = pairwise_distances(chosen, metric=metric, n_jobs=n_jobs)
+    if table.max() == np.inf:
+        raise ValueError(
+            "Topology is inferred from finite distances, but some rows cannot reach each other. "
+            'Give a GeodesicMetric disconnected="connect".'
+        )
     unit = power_of_two_scale(table)
     return Space(np.divide(table, unit, out=table), True), unit
 
 
 def invariant_order(X: MatrixLike, metric: Any) -> Array:
     """Shuffle the rows by their rank in remoteness, which no rigid motion or reordering changes."""
+    return by_remoteness(X, metric)[np.random.default_rng(0).permutation(X.shape[0])]
+
+
+def by_remoteness(X: MatrixLike, metric: Any) -> Array:
+    """Order the rows from the middle outwards."""
+    if isinstance(metric, PathMetric):
+        return np.argsort(metric.remoteness(X), kind="stable")
     if (unit := power_of_two_scale(X)) != 1:
         X = X / unit
     if metric == "precomputed":
         remoteness = np.einsum("ij,ij->i", X, X)
     else:  # this rises with the summed squared distances too
         remoteness = pairwise_distances(np.asarray(X.mean(axis=0)).reshape(1, -1), X)[0]
-    return np.argsort(remoteness, kind="stable")[np.random.default_rng(0).permutation(X.shape[0])]
+    return np.argsort(remoteness, kind="stable")
 
 
 def _is_squared(table: Array) -> bool:

@@ -4,15 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone
 
-from ..._utils import Array, MatrixLike, check_memory, check_zero_diagonal, kernel, row_blocks
+from ..._utils import Array, MatrixLike, check_memory, check_zero_diagonal, row_blocks
 from ...geometry import GeodesicMetric
 from ...neighbors import (
     EUCLIDEAN,
     NeighborIndex,
+    PathMetric,
     farthest_points,
     pairwise_distances,
+    resolve_metric,
     symmetric_graph,
     take_rows,
 )
@@ -57,11 +58,9 @@ def rips_arrivals(X: MatrixLike, options: Options) -> Arrivals:
     if n_landmarks is not None or max_scale == np.inf:
         lists_edges = metric == "precomputed" and sparse.issparse(X)
         check_table_size(0 if lists_edges else n_landmarks or X.shape[0])
-    space = (
-        _GeodesicSpace(X, metric, n_landmarks, n_jobs)
-        if isinstance(metric, GeodesicMetric)
-        else _AmbientSpace(X, metric, n_jobs)
-    )
+    if metric != "precomputed":  # whose table was checked, and may hold inf
+        X, metric, _ = resolve_metric(X, metric, options.metric_params, n_jobs=n_jobs)
+    space = _Space(X, metric, n_jobs)
     landmarks, slack = None, 0.0
     if n_landmarks is None:
         distances = _distances_up_to(space, X.shape[0], max_scale)
@@ -82,7 +81,7 @@ def rips_arrivals(X: MatrixLike, options: Options) -> Arrivals:
     return Arrivals(distances, 2 * weights, _DISTANCE_ERROR, landmarks, 4 * slack)
 
 
-def _distances_up_to(space: "_AmbientSpace | _GeodesicSpace", n: int, max_scale: float) -> Any:
+def _distances_up_to(space: "_Space", n: int, max_scale: float) -> Any:
     """Return a table, or a list of edges if few pairs lie within ``max_scale``."""
     if space.lists_edges:
         return _from_listed_edges(space.X)
@@ -156,20 +155,15 @@ def _weighted(distances: MatrixLike, weights: Array) -> MatrixLike:
     return table
 
 
-class _AmbientSpace:
-    """Distances under one of scikit-learn's metrics, or precomputed."""
+class _Space:
+    """Distances between rows under a resolved metric."""
 
     def __init__(self, X: MatrixLike, metric: Any, n_jobs: int | None) -> None:
         self.X, self.metric, self.n_jobs = X, metric, n_jobs
         self.lists_edges = metric == "precomputed" and sparse.issparse(X)
 
     def table(self) -> Array:
-        X = self.X
-        if self.metric == "euclidean" and isinstance(X, np.ndarray) and len(X) * X.size < 2**19:
-            table, is_accurate = small_table(X)
-            if is_accurate:
-                return table
-        return pairwise_distances(X, metric=self.metric, n_jobs=self.n_jobs)
+        return pairwise_distances(self.X, metric=self.metric, n_jobs=self.n_jobs)
 
     def rows(self, rows: Any) -> Array:
         return pairwise_distances(self.X[rows], self.X, metric=self.metric, n_jobs=self.n_jobs)
@@ -193,10 +187,11 @@ class _AmbientSpace:
         By the triangle inequality that is the cover radius. Without it, it has to be measured.
         """
         landmarks, radii = farthest_points(self.X, count, metric=self.metric)
-        if self.metric in _TRUE_METRICS + SQUARED_METRICS:
+        is_true = self.metric in _TRUE_METRICS or isinstance(self.metric, PathMetric)
+        if is_true or self.metric in SQUARED_METRICS:
             chosen = take_rows(self.X, landmarks, self.metric)
-            table = _AmbientSpace(chosen, self.metric, self.n_jobs).table()
-            if self.metric in _TRUE_METRICS:
+            table = _Space(chosen, self.metric, self.n_jobs).table()
+            if is_true:
                 return landmarks, table, float(radii[-1])
             root = np.sqrt(radii[-1])
             return landmarks, table, float(2 * root * (np.sqrt(table.max()) + 2 * root))
@@ -208,57 +203,3 @@ class _AmbientSpace:
         table = np.maximum(to_all[:, landmarks], to_all[:, landmarks].T, order="C")
         np.fill_diagonal(table, 0)
         return landmarks, table, float(slack)
-
-
-class _GeodesicSpace:
-    """Distances under a copy of a :class:`GeodesicMetric`, fitted to the rows."""
-
-    lists_edges = False
-
-    def __init__(
-        self, X: MatrixLike, metric: GeodesicMetric, n_landmarks: int | None, n_jobs: int | None
-    ) -> None:
-        self.X, self.metric = X, clone(metric).set_output(transform="default")
-        n_jobs = metric.n_jobs if n_jobs is None else n_jobs
-        self.metric.set_params(n_landmarks=n_landmarks, output="distance", n_jobs=n_jobs).fit(X)
-
-    def table(self) -> Array:
-        return self.metric.pairwise()
-
-    def rows(self, rows: Array) -> Array:
-        return self.metric.pairwise(to=rows).T
-
-    def within(self, max_scale: float) -> sparse.csr_array:
-        return self.metric.radius_neighbors(radius=max_scale)
-
-    def nearest(self, count: int, rows: Array | None) -> Array:
-        return self.metric.kneighbors(None if rows is None else self.X[rows], count)[0]
-
-    def landmarks(self, count: int) -> tuple[Array, Array, float]:
-        if self.metric.method == "ambient":
-            return _AmbientSpace(self.X, self.metric.metric, self.metric.n_jobs).landmarks(count)
-        landmarks, to_landmarks = self.metric.landmarks_, self.metric.pairwise()
-        table = np.maximum(to_landmarks[landmarks], to_landmarks[landmarks].T, order="C")
-        return landmarks, table, float(to_landmarks.min(axis=1).max())
-
-
-@kernel
-def small_table(X: Array) -> tuple[Array, bool]:
-    """Return Euclidean distances without the fixed cost of blocks, and whether squares held."""
-    n, n_features = X.shape
-    table, columns, is_accurate = np.zeros((n, n)), np.empty((n_features, n)), True
-    for i in range(n):
-        for feature in range(n_features):
-            columns[feature, i] = X[i, feature]
-            size = abs(X[i, feature])
-            is_accurate &= size == 0 or 1e-100 < size < 1e100
-    for i in range(n):
-        for feature in range(n_features):
-            value = X[i, feature]
-            for j in range(i):
-                table[i, j] += (value - columns[feature, j]) ** 2
-        for j in range(i):
-            table[i, j] = np.sqrt(table[i, j])
-        for j in range(i):
-            table[j, i] = table[i, j]
-    return table, is_accurate

@@ -9,7 +9,7 @@ from scipy.stats import ortho_group
 
 from skmanifoldtopo import nerve
 from skmanifoldtopo._utils import MemoryLimitError
-from skmanifoldtopo.topology._cech._nerve import nerve_betti
+from skmanifoldtopo.topology._nerve import nerve_betti
 
 
 def enclosing_radius(points):
