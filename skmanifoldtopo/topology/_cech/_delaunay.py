@@ -108,7 +108,7 @@ def _wrapped_coordinates(points: Array) -> Array:
     n_points, dim = points.shape
     coordinates = np.empty((n_points + dim + 1, dim))
     scale = _WHOLE_NUMBERS / _reach(points)
-    state = 1
+    state = np.int64(1)  # which wraps round, also when interpreted
     for point in range(n_points):
         before, after = 0.0, 0.0
         for axis in range(dim):

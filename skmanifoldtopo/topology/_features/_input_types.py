@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..._utils import MatrixLike, check_distances, check_int, validate_points
-from ...neighbors import EUCLIDEAN, takes_distances
+from ...neighbors import EUCLIDEAN, resolve_metric, takes_distances
 from ._neighborhoods import Neighborhoods
 from ._samples import Samples, check_clouds, nesting
 
@@ -56,7 +56,8 @@ def _read_table(model: Any, X: MatrixLike, reset: bool) -> Samples:
                 f"Precomputed distances must be square; got shape {X.shape}. In "
                 'cross-validation set input_type="table", so that columns are split as well.'
             )
-        X = check_distances(X, square=reset)
+        # A graph gains its diagonal, by which fitted rows are known again as queries.
+        X = resolve_metric(X, "precomputed").X if reset else check_distances(X, square=False)
     if reset:
         n_neighbors = check_int(model.n_neighbors, "n_neighbors")
         model._neighborhoods = Neighborhoods(X, n_neighbors, model.metric, model.metric_params)

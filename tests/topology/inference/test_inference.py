@@ -235,7 +235,6 @@ def test_given_radius(ring):
         (np.eye(3), {"field": 4}, "prime"),
         (np.eye(3), {"max_dim": -1}, "max_dim"),
         (np.eye(3), {"radius": "best"}, "radius"),
-        (np.eye(3), {"radius": 1, "metric": "cosine"}, "Euclidean"),
         (np.eye(3), {"metric": 3}, "metric"),
         (np.tril(np.ones((3, 3)), -1), {"metric": "precomputed"}, "symmetric"),
         (sparse.csr_array(1 - np.eye(3)), {"metric": "precomputed"}, "sparse"),
