@@ -22,8 +22,9 @@ from .embedding import (
     NoLoopWarning,
     TorusMap,
 )
-from .geometry import DistanceKernel, GeodesicMetric, GraphKernel, IntrinsicDimension
+from .geometry import DistanceKernel, GeodesicMetric, IntrinsicDimension
 from .learning import (
+    GraphKernel,
     LapRLSClassifier,
     LapRLSRegressor,
     ManifoldThenClassify,

@@ -71,24 +71,3 @@ class GaussianFeatures(_Features):
     def expand(self, X: MatrixLike) -> Array:
         """Return the features of the rows."""
         return self._gaussian.expand(X, self._centres, self._basis)
-
-
-class KernelColumns:
-    """The Gaussian kernel at some ``centres``, which span the exact solution but are no basis."""
-
-    unit = 1.0
-
-    def __init__(self, gaussian: Gaussian, gamma: float | None, centres: Array) -> None:
-        check_feature_memory(gaussian.points.shape[0], len(centres), 3)
-        self._gaussian, self.centres = gaussian, centres
-        if gamma is not None:
-            gaussian.width = gamma**-0.5
-
-    def combine(self, weights: Array) -> None:
-        """Set the weights of the columns, and drop the centres that have none."""
-        is_used = np.any(weights, axis=1) if weights.any() else slice(1)
-        self.centres, self._weights = self.centres[is_used], weights[is_used]
-
-    def expand(self, X: MatrixLike) -> Array:
-        """Return the combined columns at the rows."""
-        return self._gaussian.expand(X, self.centres, self._weights)

@@ -10,11 +10,12 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_consistent_length, get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_memory
+from sklearn.utils.validation import check_is_fitted, check_memory
 
-from .._utils import Array, MatrixLike, check_fitted, encode_classes
-from ..geometry import BlendedRidge, GeodesicMetric, GraphKernel
+from .._utils import Array, MatrixLike, encode_classes
+from ..geometry import GeodesicMetric
 from ._base import WrappingClassifier, check_weights
+from ._graph_model._kernel import BlendedRidge, GraphKernel
 from ._local_average import NeighborVote, consistent_neighbor_count
 from ._plugin import PluginClassifier
 from ._steps import fit_representation, flatten, input_kind
@@ -198,7 +199,7 @@ class ManifoldThenClassify(WrappingClassifier):
         return ridge
 
     def _call(self, method: str, X: MatrixLike) -> Array:
-        check_fitted(self, "classifier_")
+        check_is_fitted(self, "classifier_")
         return getattr(self.classifier_, method)(self._steps.transform(X))
 
     def predict(self, X: MatrixLike) -> Array:

@@ -5,12 +5,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import Tags, check_consistent_length, get_tags
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils import (
     Array,
     MatrixLike,
-    check_fitted,
     check_int,
     check_option,
     check_real,
@@ -193,7 +192,7 @@ class PluginClassifier(WrappingClassifier):
         probabilities : ndarray of shape (n_queries, n_classes)
             In the order of ``classes_``; each row sums to 1.
         """
-        check_fitted(self, "regressors_")
+        check_is_fitted(self, "regressors_")
         if not self.regressors_:
             return self._vote.predict_proba(X)
         if get_tags(self.regressor).input_tags.pairwise:

@@ -8,9 +8,10 @@ from sklearn import config_context
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, get_tags
 
-from .._utils import Array, MatrixLike, is_auto, is_ours
-from ..geometry import DistanceKernel, GeodesicMetric, GraphKernel
+from .._utils import SINGLE_ROUNDING, Array, MatrixLike, is_auto, is_ours
+from ..geometry import DistanceKernel, GeodesicMetric
 from ._base import labeled_rows
+from ._graph_model._kernel import GraphKernel
 
 
 def flatten(estimator: Any) -> list[Any]:
@@ -90,7 +91,7 @@ def _output_kind(table: MatrixLike) -> str:
     if sparse.issparse(table) or len(shape) != 2 or len(set(shape)) > 1 or min(shape) < 3:
         return "features"
     table = check_array(table)
-    rounding = 1e-6 * np.abs(table).max()
+    rounding = SINGLE_ROUNDING * np.abs(table).max()
     if np.abs(table - table.T).max() > rounding:
         return "features"
     return "distances" if np.abs(table.diagonal()).max() <= rounding else "kernel"

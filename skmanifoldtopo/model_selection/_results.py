@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from .._utils import Array
-
-_ROUNDING = 1e-10  # relative difference between two routes to the same score
+from .._utils import TIE, Array
 
 Interval = tuple[float, float]
 
@@ -121,7 +119,7 @@ def summarize(
 ) -> Comparison:
     """Test two rows of scores, the model's and the baseline's, against each other."""
     differences = scores[0] - scores[1]
-    differences[np.abs(differences) <= _ROUNDING * np.abs(scores).max(axis=0)] = 0
+    differences[np.abs(differences) <= TIE * np.abs(scores).max(axis=0)] = 0
     interval, pvalue = design.difference_test(differences)
     own_intervals = [design.mean_test(row)[0] for row in scores]
     if design.counts_rows:

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
-from .._utils import Array, MatrixLike
+from .._utils import TIE, Array, MatrixLike
 
 
 def bayes_risk(posterior: MatrixLike) -> float:
@@ -101,7 +101,7 @@ def _check_pair(posterior: MatrixLike, other: MatrixLike, name: str) -> tuple[Ar
 
 def _check_chances(values: MatrixLike, name: str) -> Array:
     chances = column_or_1d(check_array(values, ensure_2d=False, dtype=np.float64, input_name=name))
-    outside = chances[abs(chances - 0.5) > 0.5 + 1e-9]
+    outside = chances[abs(chances - 0.5) > 0.5 + TIE]
     if len(outside):
         raise ValueError(
             f"{name} must lie between 0 and 1; got {outside[0]:g}. Code the classes as 0 and 1."

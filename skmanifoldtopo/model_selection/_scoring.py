@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.metrics import get_scorer
-from sklearn.utils import check_consistent_length
+from sklearn.utils import _safe_indexing, check_consistent_length
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from .._utils import MatrixLike, split_labels
-from ._indexing import select_rows
-from ._metrics import quick_scorer
 
 
 def labeled_scorer(scoring: Any, *, unlabeled: Any = -1) -> Any:
@@ -47,7 +45,7 @@ class _LabeledScorer:
     def __init__(self, scoring: Any, unlabeled: Any) -> None:
         self.scoring = scoring
         self.unlabeled = unlabeled
-        self._scorer, self._quick_scorer = get_scorer(scoring), quick_scorer(scoring)
+        self._scorer = get_scorer(scoring)
 
     def __call__(
         self, estimator: Any, X: MatrixLike, y: MatrixLike, sample_weight: Any = None, **params: Any
@@ -62,15 +60,15 @@ class _LabeledScorer:
         if not labeled.all():
             self._refuse_marker_as_class(estimator)
             rows = np.flatnonzero(labeled)
-            X = select_rows(X, rows)
+            X = _safe_indexing(X, rows)
             for name, value in params.items():
                 if _has_rows(value, len(labeled)):
-                    params[name] = select_rows(value, rows)
+                    params[name] = _safe_indexing(value, rows)
         if sample_weight is not None:
             params["sample_weight"] = np.asarray(sample_weight)[labeled]
         if self._scorer is None:
             return estimator.score(X, labels, **params)
-        return (self._scorer if params else self._quick_scorer)(estimator, X, labels, **params)
+        return self._scorer(estimator, X, labels, **params)
 
     def _refuse_marker_as_class(self, estimator: Any) -> None:
         if self.unlabeled == -1 and list(getattr(estimator, "classes_", ())) == [-1, 1]:

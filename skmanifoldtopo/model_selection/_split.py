@@ -10,10 +10,9 @@ from sklearn.model_selection import (
     PredefinedSplit,
     StratifiedGroupKFold,
 )
-from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils import _safe_indexing, check_consistent_length, check_random_state
 
 from .._utils import Array, MatrixLike, check_int, check_option, is_auto, split_labels
-from ._indexing import select_rows
 
 Split = tuple[Array, Array]
 
@@ -164,7 +163,7 @@ class OnLabeledRows(BaseCrossValidator):
         splits = self.cv.split() if isinstance(self.cv, PredefinedSplit) else self.cv
         if hasattr(splits, "split"):
             kept_groups = None if groups is None else np.asarray(groups)[rows]
-            for train, test in splits.split(select_rows(X, rows), labels, kept_groups):
+            for train, test in splits.split(_safe_indexing(X, rows), labels, kept_groups):
                 yield _add_unlabeled(rows[train], rows[test], labeled, groups)
             return
         every_row = np.arange(len(labeled))

@@ -7,8 +7,10 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.utils import check_random_state, get_tags, indexable
+from sklearn.metrics import get_scorer
+from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexable
 
 from .._utils import (
     Array,
@@ -21,8 +23,6 @@ from .._utils import (
     split_labels,
 )
 from ._baseline import raw_baseline
-from ._indexing import select_columns, select_rows
-from ._metrics import quick_scorer
 from ._results import Comparison, SplitDesign, summarize
 from ._split import LabeledKFold, OnLabeledRows, Split
 from ._unlabeled import declared_marker, mark_unlabeled, marker_of, with_labeled_folds
@@ -80,9 +80,12 @@ class Trial:
         else:
             model = with_labeled_folds(model, marker, labels)
             target = mark_unlabeled(labels, labeled, marker)
-        X_train, X_test = select_rows(self.X, train), select_rows(self.X, test)
+        X_train, X_test = _safe_indexing(self.X, train), _safe_indexing(self.X, test)
         if get_tags(model).input_tags.pairwise:
-            X_train, X_test = (select_columns(part, train) for part in (X_train, X_test))
+            X_train, X_test = (
+                (part if sparse.issparse(part) else np.asarray(part))[:, train]
+                for part in (X_train, X_test)
+            )
         start = time.perf_counter()
         model.fit(X_train, target)
         seconds = time.perf_counter() - start
@@ -155,7 +158,7 @@ def set_up_trial(
         confidence=confidence,
     )
     seeds = rng.randint(2**31 - 1, size=len(splits))
-    scorer = quick_scorer(scoring)
+    scorer = get_scorer(scoring)
     models = clone(estimator), clone(baseline)
     return Trial(models, X, labels, strata, splits, seeds, scorer, name, design)
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
-from ..._utils import Array, MatrixLike, call_lapack, plain_kernel
+from ..._utils import TIE, Array, MatrixLike, plain_kernel
 from ...geometry import spread_over
 from ...graph import AffinityGraph
 from .._features import check_feature_memory
-from ._greedy import TIE, first_best, greedy_picks, typical_picks
+from ._greedy import first_best, greedy_picks, typical_picks
 
 _SHIFT = 0.02  # shorter in range than the classifier's kernel, which spreads the picks out
 _FIRST_STAGE, _STAGE_GROWTH = 32, 4  # labels
@@ -69,7 +69,7 @@ def _picks_by_cell(
     cells = find_cells(starts, ends, weights.data, appeal, n_cells)
     sizes = np.bincount(cells)
     between = np.zeros((len(sizes), len(sizes)))
-    _sum_between_cells(starts, ends, weights.data, cells, between)
+    np.add.at(between, (np.repeat(cells, np.diff(starts)), cells[ends]), weights.data)
     features, taken = _cell_features(between), cells[is_labeled]
     if criterion == "V":
         wanted = typical_picks(features @ features.T, ridge, taken, sizes)
@@ -91,9 +91,7 @@ def _cell_features(between: Array) -> Array:
     Its rows have unit length, so that no outlier is picked for its variance alone.
     """
     volumes = between.sum(axis=1)
-    factor = call_lapack(linalg.lapack.dpotrf, (np.diag((1 + _SHIFT) * volumes) - between).T)[0]
-    upper = call_lapack(linalg.lapack.dpotri, factor, overwrite_c=True)[0]
-    features = np.maximum(upper, upper.T, order="C")  # G has no negative entry
+    features = np.linalg.inv(np.diag((1 + _SHIFT) * volumes) - between)
     features -= 1 / (_SHIFT * volumes.sum())
     features *= np.sqrt(volumes)
     features /= np.sqrt(np.einsum("ij,ij->i", features, features))[:, None]
@@ -162,12 +160,3 @@ def _merge_cells(
             volumes[host] += volumes[cell]
             n_cells -= 1
         most_members = max(most_members + 1, most_members * _CELL_GROWTH)
-
-
-@plain_kernel
-def _sum_between_cells(
-    starts: Array, ends: Array, weights: Array, cells: Array, between: Array
-) -> None:
-    for vertex in range(len(cells)):
-        for edge in range(starts[vertex], starts[vertex + 1]):
-            between[cells[vertex], cells[ends[edge]]] += weights[edge]

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg
 
-from ..._utils import Array, call_lapack, plain_kernel
+from ..._utils import NEGLIGIBLE, TIE, Array, plain_kernel
 
-TIE = 1e-9
 _LEAST_NOISE = 1e-10  # of the prior variance; with less, rounding could leave a negative one
 
 
@@ -64,17 +62,16 @@ def typical_picks(covariance: Array, noise: float, taken: Array, counts: Array) 
 
 
 def _root_of_scatter(features: Array, counts: Array) -> Array:
-    """Return a narrow matrix M for which ``M @ M.T`` sums the outer products of the rows."""
+    """Return a matrix M for which ``M @ M.T`` sums the outer products of the rows."""
     weighted = features.T * np.sqrt(counts)
-    # Pivoting allows the scatter to be singular.
-    root, pivots, rank, _ = call_lapack(linalg.lapack.dpstrf, weighted @ weighted.T)
-    return np.triu(root)[: max(rank, 1), np.argsort(pivots)].T
+    values, vectors = np.linalg.eigh(weighted @ weighted.T)
+    return vectors * np.sqrt(np.maximum(values, 0))
 
 
 def _best_for_least_eigenvalue(features: Array, information: Array, is_free: Array) -> Array:
     """Mark the free rows that raise the least eigenvalue most; all do if it is repeated."""
     values, vectors = np.linalg.eigh(information)
-    if len(values) == 1 or values[1] - values[0] <= 1e-12 * values[-1]:
+    if len(values) == 1 or values[1] - values[0] <= NEGLIGIBLE * values[-1]:
         return is_free
     candidates = np.flatnonzero(is_free)
     squares = (features[candidates] @ vectors) ** 2
@@ -93,17 +90,10 @@ def _best_for_least_eigenvalue(features: Array, information: Array, is_free: Arr
     return np.bincount(candidates, minlength=len(features)) > 0
 
 
-@plain_kernel
 def first_best(values: Array, is_free: Array) -> int:
     """Return the first free position whose value is the largest, up to rounding."""
-    best = -np.inf
-    for position in range(len(values)):
-        if is_free[position] and values[position] > best:
-            best = values[position]
-    position = 0
-    while not is_free[position] or values[position] < best - TIE * abs(best):
-        position += 1
-    return position
+    best = values[is_free].max()
+    return int(np.argmax(is_free & (values >= best - TIE * abs(best))))
 
 
 @plain_kernel(fastmath={"reassoc", "contract"})

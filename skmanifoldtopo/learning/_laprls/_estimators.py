@@ -3,13 +3,14 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array
 
 from ..._utils import Array, MatrixLike, encode_classes, power_of_two_scale
-from ...geometry import calibrate_softmax, softmax, softmax_likelihoods
 from .._base import PartlyLabeledClassifier, labeled_rows
+from .._calibration import calibrate_softmax, softmax_likelihoods
 from ._fit import BaseLapRLS, with_shared_docs
 
 _SHARPNESSES = 2.0 ** np.arange(9)
@@ -19,33 +20,34 @@ _SHARPNESSES = 2.0 ** np.arange(9)
 class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
     """Least squares on class indicators, kept smooth along a neighbour graph of all rows.
 
-    It minimises the squared error on the labelled rows plus ``graph_weight * f' L f`` plus
-    ``alpha * |f|**2``, where L is the graph's Laplacian (Belkin, Niyogi and Sindhwani, 2006). The
-    result is an ordinary linear or RBF function, so prediction needs no graph.
-    :class:`ManifoldThenClassify` is usually more accurate.
+        It minimises the squared error on the labelled rows plus ``graph_weight * f' L f`` plus
+        ``alpha * |f|**2``, where L is the graph's Laplacian (Belkin, Niyogi and Sindhwani, 2006). The
+        result is an ordinary linear or RBF function, so prediction needs no graph.
+        :class:`ManifoldThenClassify` is usually more accurate.
 
-    Parameters
-    ----------
-    {parameters}
-    unlabeled : "auto", None or a label, default="auto"
-        The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
+        Parameters
+        ----------
+        {parameters}
+        unlabeled : "auto", None or a label, default="auto"
+            The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
 
-    Attributes
-    ----------
-    classes_ : ndarray of shape (n_classes,)
-        The sorted classes.
-    {attributes}
+        Attributes
+        ----------
+        classes_ : ndarray of shape (n_classes,)
+            The sorted classes.
+        {attributes}
 
-    Examples
-    --------
-    >>> import numpy as np
-    >>> from sklearn.datasets import make_moons
-    >>> from skmanifoldtopo import LapRLSClassifier
-    >>> X, y = make_moons(300, noise=0.05, shuffle=False, random_state=0)
-    >>> few = np.full(300, -1)
-    >>> few[[0, 150]] = y[[0, 150]]
-    >>> LapRLSClassifier(unlabeled=-1).fit(X, few).score(X, y)
-    1.0
+        Examples
+        --------
+        >>> import numpy as np
+    from scipy.special import softmax
+        >>> from sklearn.datasets import make_moons
+        >>> from skmanifoldtopo import LapRLSClassifier
+        >>> X, y = make_moons(300, noise=0.05, shuffle=False, random_state=0)
+        >>> few = np.full(300, -1)
+        >>> few[[0, 150]] = y[[0, 150]]
+        >>> LapRLSClassifier(unlabeled=-1).fit(X, few).score(X, y)
+        1.0
     """
 
     def __init__(
@@ -133,7 +135,7 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
         probabilities : ndarray of shape (n_queries, n_classes)
             In the order of ``classes_``; each row sums to 1.
         """
-        return softmax(self._scores(X) * self._sharpness)
+        return softmax(self._scores(X) * self._sharpness, axis=1)
 
     def predict(self, X: MatrixLike) -> Array:
         """Return the class of highest score.
@@ -156,29 +158,30 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
 class LapRLSRegressor(RegressorMixin, BaseLapRLS):
     """Kernel ridge regression that is kept smooth along a neighbour graph of all rows.
 
-    It minimises the squared error on the labelled rows plus ``graph_weight * f' L f`` plus
-    ``alpha * |f|**2``, where L is the graph's Laplacian (Belkin, Niyogi and Sindhwani, 2006). NaN
-    in ``y`` marks an unlabelled row.
+        It minimises the squared error on the labelled rows plus ``graph_weight * f' L f`` plus
+        ``alpha * |f|**2``, where L is the graph's Laplacian (Belkin, Niyogi and Sindhwani, 2006). NaN
+        in ``y`` marks an unlabelled row.
 
-    Parameters
-    ----------
-    {parameters}
+        Parameters
+        ----------
+        {parameters}
 
-    Attributes
-    ----------
-    {attributes}
+        Attributes
+        ----------
+        {attributes}
 
-    Examples
-    --------
-    Twenty values are enough to read the position along a Swiss roll.
+        Examples
+        --------
+        Twenty values are enough to read the position along a Swiss roll.
 
-    >>> import numpy as np
-    >>> from sklearn.datasets import make_swiss_roll
-    >>> from skmanifoldtopo import LapRLSRegressor
-    >>> X, position = make_swiss_roll(1000, random_state=0)
-    >>> few = np.where(np.arange(1000) < 20, position, np.nan)
-    >>> LapRLSRegressor().fit(X, few).score(X, position) > 0.9
-    True
+        >>> import numpy as np
+    from scipy.special import softmax
+        >>> from sklearn.datasets import make_swiss_roll
+        >>> from skmanifoldtopo import LapRLSRegressor
+        >>> X, position = make_swiss_roll(1000, random_state=0)
+        >>> few = np.where(np.arange(1000) < 20, position, np.nan)
+        >>> LapRLSRegressor().fit(X, few).score(X, position) > 0.9
+        True
     """
 
     def fit(self, X: MatrixLike, y: MatrixLike) -> Self:

@@ -6,24 +6,22 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
 
 from ..._utils import (
     Array,
     MatrixLike,
-    check_fitted,
     check_int,
     check_option,
     densify_if_cheap,
     is_auto,
-    to_gaussians,
     validate_points,
 )
-from ...geometry import Gaussian, median, spread_over
+from ...geometry import Gaussian, spread_over
 from ...graph import AffinityGraph
-from ...neighbors import pairwise_distances, unique_rows
+from ...neighbors import unique_rows
 from .._features import (
     GaussianFeatures,
-    KernelColumns,
     LinearFeatures,
     check_feature_memory,
     number_or_none,
@@ -109,8 +107,8 @@ class BaseLapRLS(BaseEstimator):
         known, has_graph = np.flatnonzero(np.bincount(vertices)), graph_weight != 0
         count = self._count_features(points, len(known), has_graph)
         gaussian = Gaussian(points, "euclidean", self.n_jobs)
-        self._map, values = self._feature_map(gaussian, known, count, has_graph)
-        centres = self._map.centres if isinstance(self._map, KernelColumns) else None
+        self._map = self._feature_map(gaussian, known, count, has_graph)
+        values = self._map.expand(points)
         # A linear function gets a free intercept; the Gaussian kernel has none, as in KernelRidge.
         origin = np.zeros(values.shape[1])
         if self.kernel == "linear":
@@ -118,7 +116,7 @@ class BaseLapRLS(BaseEstimator):
             values -= origin
         graph = AffinityGraph(points, n_neighbors, n_jobs=self.n_jobs) if has_graph else None
         self.graph_ = None if graph is None else graph.weights
-        problem = LaplacianLeastSquares(values, centres, graph)
+        problem = LaplacianLeastSquares(values, graph)
         mean, unit = targets.mean(axis=0), self._map.unit
         order = np.lexsort((*targets.T, gaussian.ranks[vertices]))
         judges = spread_over(order, _MOST_JUDGES)
@@ -155,31 +153,22 @@ class BaseLapRLS(BaseEstimator):
 
     def _feature_map(
         self, gaussian: Gaussian, known: Array, count: int, has_graph: bool
-    ) -> tuple[LinearFeatures | GaussianFeatures | KernelColumns, Array]:
-        """Return the map, and its values at every vertex."""
+    ) -> LinearFeatures | GaussianFeatures:
         gamma, points = number_or_none(self.gamma, "gamma", above=0), gaussian.points
         if has_graph and self.kernel == "rbf":
             # A wide kernel cannot bend round thin shapes, and a narrow one ripples between centres.
-            centres = np.sort(spread_over(gaussian.order, max(count, 2)))
-            table = pairwise_distances(points[centres], n_jobs=self.n_jobs)
+            centres = spread_over(gaussian.order, max(count, 2))
+            table = gaussian.distances(points[centres], centres)
             np.fill_diagonal(table, np.inf)
-            spacing = median(table.min(axis=1))
-            np.fill_diagonal(table, 0)
+            spacing = float(np.median(table.min(axis=1)))
             gaussian.width = min(max(6 * spacing, gaussian.width / 4), gaussian.width)
         self.gamma_ = gamma or 1 / gaussian.width / gaussian.width
-        features: LinearFeatures | GaussianFeatures
         if self.kernel == "linear":
-            features = LinearFeatures(points, count)
-        elif count < (points.shape[0] if has_graph else len(known)):
-            features = GaussianFeatures(gaussian, gamma, count, known)
-        elif has_graph:
-            return KernelColumns(gaussian, gamma, centres), to_gaussians(table, gaussian.width)
-        else:
-            return KernelColumns(gaussian, gamma, known), gaussian.kernel(points, known)
-        return features, features.expand(points)
+            return LinearFeatures(points, count)
+        return GaussianFeatures(gaussian, gamma, count, known)
 
     def _scores(self, X: MatrixLike) -> Array:
-        check_fitted(self, "alpha_")
+        check_is_fitted(self, "alpha_")
         X = validate_points(self, X, reset=False, keep_sparse=True)
         return self._map.expand(X) + self._offset
 

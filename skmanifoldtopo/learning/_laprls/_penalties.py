@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
-from ..._utils import Array, call_lapack, plain_kernel, ridge_path
+from ..._utils import TIE, Array
 from ...graph import AffinityGraph
 
 _RIDGES = np.array([1e-2, 1e-1, 1e-3, 1, 1e-5])  # of the prior's variance, in order of preference
@@ -25,38 +24,22 @@ class Penalties(NamedTuple):
 class LaplacianLeastSquares:
     """The function ``values @ w`` of least squared error plus ``graph_weight f'Lf + alpha |f|**2``.
 
-    ``values`` holds orthonormal features of every vertex, or else the kernel at some ``centres``.
-    The second system is not symmetric, but takes one factorisation where the features alone would
-    take several. A graph needs every vertex to be among those centres.
+    ``values`` holds orthonormal features of every vertex.
     """
 
-    def __init__(self, values: Array, centres: Array | None, graph: AffinityGraph | None) -> None:
-        self.values, self._centres, self._graph = values, centres, graph
-        self.volume = 0.0 if graph is None else float(graph.degrees.sum())
-        if graph is not None and centres is None:
-            self._roughness = graph.roughness(values)
-
-    def _graph_term(self, weight: float) -> Array:
-        """Return a new matrix for the graph's part in the system."""
-        if self._graph is None or self._centres is None:
-            return weight * self._roughness
-        edges, term = self._graph.weights, np.empty(self.values.shape)
-        _apply_laplacian(edges.indptr, edges.indices, weight * edges.data, self.values, term)
-        return term
-
-    def _sources(self, vertices: Array) -> Array:
-        if self._centres is None:
-            return self.values[vertices].T
-        return (self._centres[:, None] == vertices).astype(float)
+    def __init__(self, values: Array, graph: AffinityGraph | None) -> None:
+        self.values, self.volume = values, 0.0
+        if graph is not None:
+            self.volume, self._roughness = float(graph.degrees.sum()), graph.roughness(values)
 
     def prior(self, vertices: Array, ratio: float) -> tuple[Array, Array]:
         """Return the penalties' kernel among some vertices, and the weights of its columns.
 
         ``ratio`` is the graph weight over the ridge.
         """
-        responses = self._sources(vertices)
+        responses = self.values[vertices].T
         if ratio:
-            responses = _solve_ridge(self._graph_term(ratio), 1.0, responses)
+            responses = _solve_ridge(ratio * self._roughness, 1.0, responses)
         gram = self.values[vertices] @ responses
         return (gram + gram.T) / 2, responses
 
@@ -69,46 +52,18 @@ class LaplacianLeastSquares:
         if len(vertices) == penalties.responses.shape[1] < self.values.shape[1]:
             gram = self.values[vertices] @ penalties.responses
             return penalties.responses @ _solve_ridge(gram, penalties.alpha, targets)
-        if self._centres is None:
-            features = self.values[vertices]
-            system, moments = features.T @ features, features.T @ targets
-        else:
-            counts = np.bincount(vertices, minlength=len(self.values))[self._centres]
-            totals = np.zeros((len(self.values), targets.shape[1]))
-            np.add.at(totals, vertices, targets)
-            system, moments = counts[:, None] * self.values[self._centres], totals[self._centres]
+        features = self.values[vertices]
+        system, moments = features.T @ features, features.T @ targets
         if penalties.graph_weight:
-            system += self._graph_term(penalties.graph_weight)
+            system += penalties.graph_weight * self._roughness
         return _solve_ridge(system, penalties.alpha, moments)
 
 
-@plain_kernel(fastmath={"contract"})
-def _apply_laplacian(indptr: Array, ends: Array, weights: Array, values: Array, out: Array) -> None:
-    """Sum the weighted differences along each vertex's edges, two edges to a pass."""
-    for vertex in range(len(values)):
-        own, total, stop = values[vertex], out[vertex], indptr[vertex + 1]
-        for column in range(len(own)):
-            total[column] = 0.0
-        for edge in range(indptr[vertex], stop, 2):
-            last = min(edge + 1, stop - 1)
-            one, other = values[ends[edge]], values[ends[last]]
-            weight, next_weight = weights[edge], weights[last] * (last - edge)
-            for column in range(len(own)):
-                total[column] += weight * (own[column] - one[column]) + next_weight * (
-                    own[column] - other[column]
-                )
-
-
 def _solve_ridge(system: Array, alpha: float, targets: Array) -> Array:
-    """Solve with ``system + alpha * I``, which is factored in place."""
+    """Solve with ``system + alpha * I``; ``system`` is overwritten."""
     diagonal = system.diagonal()
     np.fill_diagonal(system, diagonal + max(alpha, _ROUNDING * diagonal.max()))
-    return call_lapack(_solve_transposed, system.T, targets)
-
-
-def _solve_transposed(matrix: Array, targets: Array) -> Array:
-    factors, pivots, _ = lapack.dgetrf(matrix, overwrite_a=True)
-    return lapack.dgetrs(factors, pivots, targets, trans=1)[0]
+    return np.linalg.solve(system, targets)
 
 
 def choose_penalties(
@@ -135,7 +90,7 @@ def choose_penalties(
         if alpha is not None:
             return np.array([min(max(alpha, problem.least_ridge(graph_weight or 0)), 1e100)])
         size = gram.trace() / len(gram)
-        return _RIDGES * max(size - gram.mean(), 1e-9 * size)
+        return _RIDGES * max(size - gram.mean(), TIE * size)
 
     plans: list[tuple[float, Array | None]] = [(0.0, None)]  # graph weight over ridge; ridges
     if graph_weight is None:
@@ -152,11 +107,11 @@ def choose_penalties(
         ridges, gram = ridges_for(gram) if planned is None else planned, gram[:n_judges, :n_judges]
         if has_intercept:  # or the centring of the other rows would give each label away
             gram = gram + 1e4 * (gram.diagonal().mean() + ridges.max())
-        duals, diagonals = ridge_path(gram, np.eye(n_judges), targets, ridges)
-        held_out = targets - (duals / diagonals[:, None]).transpose(0, 2, 1)
-        trials += [
-            Penalties(ridge, ratio * ridge, scores, responses[:, :n_judges])
-            for ridge, scores in zip(ridges.tolist(), held_out, strict=True)
-        ]
+        variances, axes = np.linalg.eigh(gram)
+        for ridge in ridges.tolist():
+            shrunk = axes / (np.maximum(variances, 0) + ridge)
+            precisions = np.einsum("ij,ij->i", shrunk, axes)[:, None]
+            held_out = targets - shrunk @ (axes.T @ targets) / precisions
+            trials.append(Penalties(ridge, ratio * ridge, held_out, responses[:, :n_judges]))
     losses = loss(np.array([trial.held_out for trial in trials]))
     return trials[np.argmax(losses <= losses.min() + 1)]

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from .._linalg import LaplacianSolver
-from .._utils import Array, MatrixLike, call_lapack
-from ..graph import AffinityGraph, Diffusion, laplacian
-from ._calibration import median
-from ._gaussian import Gaussian, spread_over
+from ..._linalg import LaplacianSolver
+from ..._utils import Array, MatrixLike
+from ...geometry import Gaussian, spread_over
+from ...graph import AffinityGraph, Diffusion, laplacian
 
 RAW_RIDGE = 0.1
 _GRAPH_RIDGE = 0.1  # this and the next are relative to the kernel's typical diagonal
@@ -41,20 +40,16 @@ class Labels(NamedTuple):
 def _solve_dual(gram: Array, noise: Array, targets: Array, n_judged: int) -> tuple[Array, Array]:
     """Return the dual coefficients and the last rows' leave-one-out scores; ``gram`` is spent."""
     gram.flat[:: len(gram) + 1] += noise
-    coefficients, root = call_lapack(_solve_and_invert, gram.T, targets, n_judged)
-    precisions = np.einsum("ij,ij->i", root, root)[:, None]
-    return coefficients, targets[-n_judged:] - coefficients[-n_judged:] / precisions
-
-
-def _solve_and_invert(matrix: Array, rhs: Array, size: int) -> tuple[Array, Array]:
-    """Return the solution, and the last ``size`` rows and columns of the factor's inverse."""
-    factor, failure = linalg.lapack.dpotrf(matrix, overwrite_a=True)
-    if failure:
+    try:
+        factor = linalg.cholesky(gram.T, overwrite_a=True)
+    except linalg.LinAlgError:
         raise ValueError(
             "sample_weight is so large that the ridge is lost in rounding. Scale it down."
-        )
-    solution = linalg.lapack.dpotrs(factor, rhs)[0]
-    return solution, linalg.lapack.dtrtri(factor[-size:, -size:], overwrite_c=True)[0]
+        ) from None
+    coefficients = linalg.cho_solve((factor, False), targets)
+    root = linalg.lapack.dtrtri(factor[-n_judged:, -n_judged:], overwrite_c=True)[0]
+    precisions = np.einsum("ij,ij->i", root, root)[:, None]
+    return coefficients, targets[-n_judged:] - coefficients[-n_judged:] / precisions
 
 
 def _is_exact_fit_cheaper(gaussian: Gaussian, vertices: Array) -> bool:
@@ -94,9 +89,7 @@ class RawRidge:
             )
         queries = gaussian.points[vertices[judged]]
         features = gaussian.expand(queries, self.centres, basis).T
-        features = call_lapack(
-            linalg.solve_triangular, factor, features, trans="T", overwrite_b=True
-        )
+        features = linalg.solve_triangular(factor, features, trans="T", overwrite_b=True)
         leverages = weights[judged] * np.einsum("ij,ij->j", features, features)
         residuals = targets[judged] - self.scores(queries)
         self.held_out = targets[judged] - residuals / (1 - leverages[:, None])
@@ -111,8 +104,8 @@ class RawRidge:
             features = roots * gaussian.expand(gaussian.points[some[:, 0]], self.centres, basis)
             scatter += features.T @ features
             moments += features.T @ (roots * labels.targets[block])
-        factor = call_lapack(linalg.cholesky, scatter.T, overwrite_a=True, check_finite=False)
-        self.coefficients = basis @ call_lapack(linalg.lapack.dpotrs, factor, moments)[0]
+        factor = linalg.cholesky(scatter.T, overwrite_a=True)
+        self.coefficients = basis @ linalg.cho_solve((factor, False), moments)
         return basis, factor
 
     def scores(self, queries: MatrixLike) -> Array:
@@ -150,7 +143,7 @@ class GraphPrior:
     @cached_property
     def unit(self) -> float:
         """Its typical diagonal entry."""
-        return median(self.gram.diagonal())
+        return float(np.median(self.gram.diagonal()))
 
 
 class GraphRidge:

@@ -5,12 +5,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
 
-from .._utils import (
+from ..._utils import (
+    NEGLIGIBLE,
     Array,
     MatrixLike,
     check_distances,
-    check_fitted,
     check_int,
     check_memory,
     check_real,
@@ -20,11 +21,10 @@ from .._utils import (
     power_of_two_scale,
     validate_points,
 )
-from ..graph import AffinityGraph, Placement
-from ..neighbors import symmetrize, take_rows, unique_rows
+from ...geometry import Gaussian, choose_rows
+from ...graph import AffinityGraph, Placement
+from ...neighbors import symmetrize, take_rows, unique_rows
 from ._blend import Blend, CalibratedBlend, weigh_for_values
-from ._chosen_rows import choose_rows
-from ._gaussian import Gaussian
 from ._ridges import GraphPrior, Labels
 
 
@@ -125,7 +125,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         if self.n_principal_axes is not None:
             check_int(self.n_principal_axes, "n_principal_axes")
         labeled, targets = (None, np.empty(0)) if y is None else _read_targets(y, self.unlabeled)
-        if labeled is not None and len(labeled) != X.shape[0]:
+        if labeled is not None:
             check_consistent_length(X, labeled)
         self._n_features_out = X.shape[0]
         self._first_rows, self.vertices_ = unique_rows(X, self.metric)
@@ -179,12 +179,12 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         vertices, codes = self._labels
         assert vertices is not None
         weights = np.ones(len(codes)) if sample_weight is None else sample_weight[self._label_order]
-        weights = np.maximum(weights, 1e-12 * weights.max())  # the noise is its reciprocal
+        weights = np.maximum(weights, NEGLIGIBLE * weights.max())  # the noise is its reciprocal
         return Blend(self._gaussian, self._prior, vertices, codes, weights, self._given_weight())
 
     def _validate(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
         if not reset:
-            check_fitted(self, "ambient_weight_")
+            check_is_fitted(self, "ambient_weight_")
         if self.metric != "precomputed":
             return validate_points(self, X, reset=reset, keep_sparse=True)
         X = check_distances(
@@ -243,7 +243,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         kernel : ndarray of shape (n_queries, n_chosen)
             The similarities.
         """
-        check_fitted(self, "ambient_weight_")
+        check_is_fitted(self, "ambient_weight_")
         columns = self.vertices_[choose_rows(to, len(self.vertices_))]
         if X is None:
             return self._table(None, columns)

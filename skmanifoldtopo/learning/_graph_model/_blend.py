@@ -3,10 +3,11 @@
 import math
 
 import numpy as np
+from scipy.special import softmax
 
-from .._utils import Array, MatrixLike
-from ._calibration import calibrate_softmax, softmax, softmax_likelihoods
-from ._gaussian import Gaussian, spread_over
+from ..._utils import Array, MatrixLike
+from ...geometry import Gaussian, spread_over
+from .._calibration import calibrate_softmax, softmax_likelihoods
 from ._ridges import GraphPrior, GraphRidge, Labels, RawRidge
 
 _AMBIENT_WEIGHTS = np.linspace(0, 1, 11)
@@ -110,10 +111,10 @@ class CalibratedBlend:
         """Return the probability of each class."""
         raw = self.raw.scores(queries)
         if self.graph is None:
-            return softmax(self.sharpness * (raw + self.frequencies))
+            return softmax(self.sharpness * (raw + self.frequencies), axis=1)
         placed = self.graph.place(queries)
         scores = self.ambient_weight * raw + placed.read(self.graph_scores)
-        probabilities = softmax(self.sharpness * (scores + self.frequencies))
+        probabilities = softmax(self.sharpness * (scores + self.frequencies), axis=1)
         if self.reached is None:
             return probabilities
         tilt = 1.0 if self.ambient_weight >= 0.5 else _TILT

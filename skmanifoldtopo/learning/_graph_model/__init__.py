@@ -1,0 +1,1 @@
+"""The graph kernel, and the ridge models that weigh it against the raw metric."""
