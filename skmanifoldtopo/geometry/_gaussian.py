@@ -9,12 +9,13 @@ import numpy as np
 from scipy import linalg, sparse
 
 from .._utils import NEGLIGIBLE, TIE, Array, MatrixLike, row_blocks
-from ..neighbors import EUCLIDEAN, check_table_memory, pairwise_distances
+from ..neighbors import EUCLIDEAN, PathMetric, check_table_memory, pairwise_distances
 
 # For these exp(-d) is positive definite, as exp(-d**2) is for the Euclidean distance.
 _LIKE_SQUARES = ("cityblock", "correlation", "cosine", "hamming", "l1", "manhattan", "sqeuclidean")
 _GOLDEN = (5**0.5 - 1) / 2
 _N_REFERENCES = 512
+_N_PATH_REFERENCES = 32  # each costs a search of the whole graph
 _SMALLEST_BLOCK = 256  # rows
 # Dot products leave an exponent off by 1e-16 times the squared radius of the rows, in widths.
 _LARGEST_RADIUS = 100.0
@@ -64,6 +65,12 @@ class Gaussian:
             squares = (radii / unit) ** 2
             return squares + squares.mean(), unit
         everything = np.arange(self.points.shape[0])
+        if isinstance(self.metric, PathMetric):
+            ends_last = np.argsort(self.metric.remoteness(self.points), kind="stable")
+            table = self.distances(self.points, spread_over(ends_last, _N_PATH_REFERENCES))
+            # Rows that no path joins count as the farthest that one does.
+            unit = float(table.max(where=np.isfinite(table), initial=0)) or 1.0
+            return (np.minimum(table / unit, 1) ** 2).mean(axis=1), unit
         references = everything
         if self.metric != "precomputed":
             references = spread_over(everything, _N_REFERENCES)
@@ -98,8 +105,6 @@ class Gaussian:
         """Return a new table of distances from the queries to some of the fixed rows."""
         if self.metric == "precomputed":
             return queries[:, rows]
-        if self.metric in ("seuclidean", "mahalanobis"):  # whose parameters come from all rows
-            return pairwise_distances(queries, self.points, metric=self.metric)[:, rows]
         return pairwise_distances(
             queries, self.points[rows], metric=self.metric, n_jobs=self.n_jobs
         )
@@ -131,7 +136,11 @@ class Gaussian:
 
     def expand(self, queries: MatrixLike, rows: Array, coefficients: Array) -> Array:
         """Return ``kernel(queries, rows) @ coefficients``, a block at a time."""
-        values = np.empty((queries.shape[0], coefficients.shape[1]))
+        values = np.zeros((queries.shape[0], coefficients.shape[1]))
+        if isinstance(self.metric, PathMetric):  # one search from a row serves every query
+            for block in row_blocks(len(rows), 24 * len(values)):
+                values += self.kernel(queries, rows[block]) @ coefficients[block]
+            return values
         for block, some in self.blocks(queries, len(rows)):
             values[block] = self.kernel(some, rows) @ coefficients
         return values

@@ -4,12 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import _safe_indexing, check_array, check_consistent_length, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
-from .._utils import Array, MatrixLike, is_auto, split_labels
+from .._utils import Array, Estimator, MatrixLike, is_auto, split_labels
 
 
 def labeled_rows(X: MatrixLike, labeled: Array) -> MatrixLike:
@@ -33,7 +33,7 @@ def check_weights(sample_weight: MatrixLike, n_rows: int) -> Array:
     return weights
 
 
-class PartlyLabeledClassifier(ClassifierMixin, BaseEstimator):
+class PartlyLabeledClassifier(ClassifierMixin, Estimator):
     """Base of classifiers with the parameter ``unlabeled``."""
 
     unlabeled: Any
@@ -69,7 +69,7 @@ class PartlyLabeledClassifier(ClassifierMixin, BaseEstimator):
         return accuracy_score(labels, self.predict(labeled_rows(X, labeled)), sample_weight=weights)
 
 
-class _BuiltIn(BaseEstimator):
+class _BuiltIn(Estimator):
     """Stands for a built-in model in metadata routing; all of them take weights."""
 
     __metadata_request__fit = {"sample_weight": True}  # noqa: RUF012

@@ -59,7 +59,7 @@ class GaussianFeatures(_Features):
     ) -> None:
         self._gaussian = gaussian
         if gamma is not None:
-            gaussian.width = gamma**-0.5
+            gaussian.width = gamma ** (-1 / gaussian.power)
         is_preferred = np.isin(gaussian.order, preferred)
         centres = spread_over(gaussian.order[is_preferred], n_components)
         others = spread_over(gaussian.order[~is_preferred], n_components - len(centres))

@@ -12,13 +12,15 @@ from sklearn.utils import Tags, check_consistent_length, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_memory
 
-from .._utils import Array, MatrixLike, encode_classes
+from .._utils import Array, MatrixLike, encode_classes, source_digest
 from ..geometry import GeodesicMetric
+from ..neighbors import takes_distances
 from ._base import WrappingClassifier, check_weights
 from ._graph_model._kernel import BlendedRidge, GraphKernel
 from ._local_average import NeighborVote, consistent_neighbor_count
+from ._metric import is_euclidean, use_raw_metric
 from ._plugin import PluginClassifier
-from ._steps import fit_representation, flatten, input_kind
+from ._steps import fit_representation, flatten, input_kind, raw_step
 
 
 class _CenteredKernelRidge(KernelRidge):
@@ -55,20 +57,26 @@ class ManifoldThenClassify(WrappingClassifier):
     manifold : transformer, "passthrough" or None, default=None
         Fitted on all rows. None is :class:`GraphKernel` (:class:`GeodesicMetric` if the classifier
         takes distances), and "passthrough" is the raw metric. A step from another library never
-        sees the marker; if it needs ``y``, it is fitted on the labelled rows.
+        sees the marker; if it needs ``y``, it is fitted on the labelled rows. The parameters of
+        None's step can be set and searched as any other's, as in ``manifold__n_neighbors``.
     classifier : classifier or None, default=None
         Fitted on the labelled rows. One that takes precomputed distances or a precomputed kernel
         gets the labelled columns only; where the manifold step returns coordinates, those are
         Euclidean distances or an RBF kernel. None suits what the manifold step returns: a
         neighbour vote for distances, ridge regression for a kernel, and self-scaling RBF ridge
         regression for coordinates.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        The raw metric, as in :class:`GraphKernel`. It serves a manifold step that is None,
+        "passthrough", or a GraphKernel or GeodesicMetric with no metric of its own.
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     unlabeled : "auto", None or a label, default="auto"
         The value of ``y`` that marks unlabelled rows, such as -1. Under "auto" NaN, None and NA do;
         -1 is then a class if the only other is +1, and is otherwise refused as ambiguous. Under
         None every value is a class.
     memory : str or joblib.Memory, default=None
         Where to cache the manifold step, so that a search over the classifier's parameters fits it
-        once a fold.
+        once a fold. What another version of the package cached there is never read.
     n_jobs : int, default=None
         Number of threads for the steps that are chosen for you.
 
@@ -106,15 +114,38 @@ class ManifoldThenClassify(WrappingClassifier):
         manifold: Any = None,
         classifier: Any = None,
         *,
+        metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         unlabeled: Any = "auto",
         memory: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.manifold = manifold
         self.classifier = classifier
+        self.metric = metric
+        self.metric_params = metric_params
         self.unlabeled = unlabeled
         self.memory = memory
         self.n_jobs = n_jobs
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters; one of the default manifold step puts a new such step in its place.
+
+        Parameters
+        ----------
+        **params : dict
+            Parameters, with those of the steps as ``manifold__name`` or ``classifier__name``.
+
+        Returns
+        -------
+        self : ManifoldThenClassify
+            The estimator.
+        """
+        nested = {name: params.pop(name) for name in list(params) if name.startswith("manifold__")}
+        super().set_params(**params)
+        if nested and self.manifold is None:
+            self.manifold = self._default_manifold()
+        return super().set_params(**nested)
 
     def _given_estimator(self) -> Any:
         return self.classifier
@@ -143,7 +174,7 @@ class ManifoldThenClassify(WrappingClassifier):
         check_consistent_length(X, labeled)
         self.manifold_, self._steps, table = check_memory(self.memory).cache(
             fit_representation, ignore=["n_jobs"]
-        )(manifold, X, labeled, classes[codes], self._input_kind(), self.n_jobs)
+        )(manifold, X, labeled, classes[codes], self._input_kind(), self.n_jobs, source_digest())
         if self._steps.kind is None:
             self.classifier_ = self._fit_built_in(labeled, codes, params.get("sample_weight"))
         else:
@@ -155,15 +186,30 @@ class ManifoldThenClassify(WrappingClassifier):
     def _unfitted_manifold(self) -> Any:
         if self.classifier is not None and not hasattr(self.classifier, "fit"):
             raise ValueError(f"classifier must be an estimator or None; got {self.classifier!r}.")
-        if self.manifold is None:
-            is_for_distances = self._input_kind() == "distances"
-            return (GeodesicMetric if is_for_distances else GraphKernel)(n_jobs=self.n_jobs)
-        if not hasattr(self.manifold, "transform") and self.manifold != "passthrough":
+        manifold = self._default_manifold() if self.manifold is None else self.manifold
+        if not hasattr(manifold, "transform") and manifold != "passthrough":
             raise ValueError(
                 f'manifold must be "passthrough", None or a transformer that can place new rows '
-                f"with a transform method; got {self.manifold!r}."
+                f"with a transform method; got {manifold!r}."
             )
-        return clone(self.manifold, safe=False)
+        manifold = clone(manifold, safe=False)
+        return manifold if is_euclidean(self) else self._with_metric(manifold)
+
+    def _default_manifold(self) -> GeodesicMetric | GraphKernel:
+        is_for_distances = self._input_kind() == "distances"
+        return (GeodesicMetric if is_for_distances else GraphKernel)(n_jobs=self.n_jobs)
+
+    def _with_metric(self, step: Any) -> GeodesicMetric | GraphKernel:
+        if step == "passthrough" and self._input_kind() != "features":
+            step = raw_step(self._input_kind(), self.n_jobs)
+        if not (isinstance(step, GeodesicMetric | GraphKernel) and is_euclidean(step)):
+            raise ValueError(
+                f"metric={self.metric!r} has no use with manifold={self.manifold!r}. Leave it out, "
+                "and give the metric to the step or classifier that measures distances."
+            )
+        return step.set_params(
+            metric=clone(self.metric, safe=False), metric_params=self.metric_params
+        )
 
     def _input_kind(self) -> str | None:
         if self.classifier is None:
@@ -263,15 +309,15 @@ class ManifoldThenClassify(WrappingClassifier):
         twin : ManifoldThenClassify
             The same classifier on raw distances, an RBF kernel or the columns themselves.
         """
-        twin = clone(self)
+        twin = use_raw_metric(clone(self))
         steps = flatten(twin.manifold)
         for step in steps:
             if isinstance(step, GeodesicMetric):
-                step.set_params(method="ambient")
+                use_raw_metric(step).set_params(method="ambient")
             elif isinstance(step, GraphKernel):
-                step.set_params(ambient_weight=1.0)
+                use_raw_metric(step).set_params(ambient_weight=1.0)
         if twin.manifold is None and self._input_kind() == "features":
-            return twin.set_params(manifold=GraphKernel(ambient_weight=1.0, n_jobs=self.n_jobs))
+            return twin.set_params(manifold=raw_step("kernel", self.n_jobs))
         if isinstance(twin.manifold, Pipeline | GeodesicMetric | GraphKernel):
             return twin
         return twin.set_params(manifold="passthrough")
@@ -297,4 +343,6 @@ class ManifoldThenClassify(WrappingClassifier):
         if self.manifold is not None and hasattr(self.classifier, "fit"):
             readers += [self.classifier] * (input_kind(self.classifier) == "features")
         tags.input_tags = get_tags(readers[0] if readers else GraphKernel()).input_tags
+        if takes_distances(self.metric):
+            tags.input_tags.pairwise = tags.input_tags.positive_only = True
         return tags

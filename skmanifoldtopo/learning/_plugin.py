@@ -18,7 +18,9 @@ from .._utils import (
 )
 from ..geometry import GeodesicMetric
 from ._base import WrappingClassifier, check_weights, labeled_rows
+from ._graph_model._kernel import GraphKernel
 from ._local_average import KernelVote, NeighborVote, choose_bandwidth, consistent_neighbor_count
+from ._metric import complete_graph, is_euclidean, use_raw_metric
 from ._steps import fit_step, labeled_block, labeled_columns
 
 
@@ -48,8 +50,10 @@ class PluginClassifier(WrappingClassifier):
         Standard deviation of the weights under "kernel". "auto" makes them fall to ``exp(-2)``
         over a typical row's ``n_neighbors`` nearest.
     metric : str, callable or GeodesicMetric, default="euclidean"
-        The distance of the built-in estimates: any of scikit-learn's metrics, "precomputed", or a
-        :class:`GeodesicMetric`, which is fitted on all rows, labelled or not.
+        The distance of the built-in estimates, as in :class:`GraphKernel`. A
+        :class:`GeodesicMetric` is fitted on all rows, labelled or not.
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     unlabeled : "auto", None or a label, default="auto"
         The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
     n_jobs : int, default=None
@@ -91,6 +95,7 @@ class PluginClassifier(WrappingClassifier):
         n_neighbors: int | str = "auto",
         bandwidth: float | str = "auto",
         metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         unlabeled: Any = "auto",
         n_jobs: int | None = None,
     ) -> None:
@@ -98,16 +103,20 @@ class PluginClassifier(WrappingClassifier):
         self.n_neighbors = n_neighbors
         self.bandwidth = bandwidth
         self.metric = metric
+        self.metric_params = metric_params
         self.unlabeled = unlabeled
         self.n_jobs = n_jobs
 
     def _given_estimator(self) -> Any:
         return self.regressor if hasattr(self.regressor, "fit") else None
 
-    def _unfitted_metric(self) -> GeodesicMetric:
-        if isinstance(self.metric, GeodesicMetric):
-            return clone(self.metric)
-        return GeodesicMetric("ambient", metric=self.metric, n_jobs=self.n_jobs)
+    def _unfitted_metric(self, X: MatrixLike) -> GeodesicMetric:
+        metric = complete_graph(X, self.metric)
+        if isinstance(metric, GeodesicMetric) and not self.metric_params:
+            return clone(metric)
+        return GeodesicMetric(
+            "ambient", metric=metric, metric_params=self.metric_params, n_jobs=self.n_jobs
+        )
 
     def fit(self, X: MatrixLike, y: MatrixLike, **params: Any) -> Self:
         """Estimate the posterior from the labelled rows.
@@ -142,7 +151,7 @@ class PluginClassifier(WrappingClassifier):
 
     def _fit_built_in(self, X: MatrixLike, codes: Array, weights: Array) -> None:
         check_option(self.regressor, "regressor, unless an estimator,", (None, "knn", "kernel"))
-        self.metric_ = metric = self._unfitted_metric()
+        self.metric_ = metric = self._unfitted_metric(X)
         if metric.method == "posterior":
             fit_step(metric, X, self._labeled, codes)
         else:
@@ -165,7 +174,7 @@ class PluginClassifier(WrappingClassifier):
         self._vote = KernelVote(metric, rows, codes, weights, self.bandwidth_)
 
     def _fit_regressors(self, X: MatrixLike, codes: Array, params: dict[str, Any]) -> None:
-        if not (isinstance(self.metric, str) and self.metric == "euclidean"):
+        if not is_euclidean(self):
             raise ValueError(
                 f"metric={self.metric!r} applies to the built-in estimates only. Give the "
                 "regressor its own metric, or wrap this classifier in ManifoldThenClassify."
@@ -232,13 +241,11 @@ class PluginClassifier(WrappingClassifier):
         twin : PluginClassifier
             The same settings, with a :class:`GeodesicMetric` set to ``method="ambient"``.
         """
-        twin = clone(self)
-        if isinstance(self.metric, GeodesicMetric):
-            twin.set_params(metric__method="ambient")
-        return twin
+        return use_raw_metric(clone(self))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         given = self._given_estimator()
-        tags.input_tags = get_tags(self._unfitted_metric() if given is None else given).input_tags
+        reader = GraphKernel(metric=self.metric) if given is None else given
+        tags.input_tags = get_tags(reader).input_tags
         return tags

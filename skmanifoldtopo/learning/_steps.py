@@ -12,6 +12,7 @@ from .._utils import SINGLE_ROUNDING, Array, MatrixLike, is_auto, is_ours
 from ..geometry import DistanceKernel, GeodesicMetric
 from ._base import labeled_rows
 from ._graph_model._kernel import GraphKernel
+from ._metric import as_target
 
 
 def flatten(estimator: Any) -> list[Any]:
@@ -46,9 +47,7 @@ def _target_for(step: Any, labeled: Array, labels: Array) -> Array | None:
         return labels if labeled.all() else None
     if not is_auto(step.unlabeled):
         step.set_params(unlabeled="auto")
-    target = np.full(len(labeled), np.nan)
-    target[labeled] = np.unique(labels, return_inverse=True)[1]
-    return target
+    return as_target(labeled, np.unique(labels, return_inverse=True)[1])
 
 
 def _is_ours_with_marker(step: Any) -> bool:
@@ -126,10 +125,12 @@ def fit_representation(
     labels: Array,
     kind: str | None,
     n_jobs: int | None,
+    source: str,
 ) -> tuple[Any, Representation, MatrixLike]:
     """Fit the manifold; return it, its steps, and the classifier's input for the labelled rows.
 
     ``kind`` is that of :func:`input_kind`, or None to suit the classifier to the manifold.
+    ``source`` only enters the key of a cache, so that none written by other code is read.
     """
     head, last = flatten(manifold), None
     if head and kind != "features" and _gives_columns(head[-1], kind, labeled):
@@ -146,14 +147,18 @@ def fit_representation(
             _check_kinds_agree(kind, "distances" if is_graph else given)
             steps = Representation(head, None, kind or given, labeled)
             return manifold, steps, labeled_block(X, labeled)
-        if kind == "distances":
-            last = GeodesicMetric("ambient", n_jobs=n_jobs)
-        else:
-            last = GraphKernel(ambient_weight=1.0, n_jobs=n_jobs)
+        last = raw_step(kind, n_jobs)
     _check_kinds_agree(kind, "kernel" if isinstance(last, GraphKernel) else "distances")
     fit_step(last, X, labeled, labels)
     table = None if kind is None else last.pairwise(labeled_rows(X, labeled), labeled)
     return manifold, Representation(head, last, kind, labeled), table
+
+
+def raw_step(kind: str | None, n_jobs: int | None) -> GeodesicMetric | GraphKernel:
+    """Return the step that turns rows into raw distances, or else into their Gaussian kernel."""
+    if kind == "distances":
+        return GeodesicMetric("ambient", n_jobs=n_jobs)
+    return GraphKernel(ambient_weight=1.0, n_jobs=n_jobs)
 
 
 def _gives_columns(step: Any, kind: str | None, labeled: Array) -> bool:

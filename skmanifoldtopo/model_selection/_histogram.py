@@ -3,11 +3,11 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.cluster import KMeans
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils import Array, MatrixLike, power_of_two_scale
+from .._utils import Array, Estimator, MatrixLike, power_of_two_scale
 from ..neighbors import NeighborIndex, unique_rows
 from ..topology import as_items, check_clouds
 
@@ -15,7 +15,7 @@ _MOST_CELLS = 256
 _N_POOLED_POINTS = 10_000
 
 
-class CloudHistogram(TransformerMixin, BaseEstimator):
+class CloudHistogram(TransformerMixin, Estimator):
     """The raw features of a cloud: the share of its points in each cell of a k-means codebook.
 
     They see where the points lie, in any dimension, and nothing of how they connect.

@@ -168,3 +168,27 @@ def test_the_raw_twin_keeps_the_scaler():
     expected = ManifoldThenClassify(StandardScaler(), unlabeled=-1).fit(X, Y).predict_proba(NEW)
     assert_allclose(scaled.raw_baseline().fit(X, Y).predict_proba(NEW), expected)
     assert ManifoldThenClassify().raw_baseline().manifold == "passthrough"
+
+
+@pytest.mark.parametrize("manifold", [None, "passthrough", StandardScaler()])
+def test_memory_written_by_other_source_is_never_read(tmp_path, monkeypatch, manifold):
+    fits, fit = [], GraphKernel.fit
+    monkeypatch.setattr(GraphKernel, "fit", lambda *args: fits.append(1) or fit(*args))
+    model = ManifoldThenClassify(manifold, unlabeled=-1, memory=str(tmp_path))
+    model.fit(X, Y).fit(X, Y)
+    assert len(fits) == 1
+    digest = "skmanifoldtopo.learning._manifold_then_classify.source_digest"
+    monkeypatch.setattr(digest, lambda: "other")
+    model.fit(X, Y)
+    assert len(fits) == 2
+
+
+def test_the_default_step_can_be_searched():
+    model = ManifoldThenClassify(unlabeled=-1)
+    search = GridSearchCV(model, {"manifold__n_neighbors": [7, 12]}, cv=LabeledKFold(2)).fit(X, Y)
+    best = search.best_estimator_.manifold_
+    assert best.n_neighbors == search.best_params_["manifold__n_neighbors"]
+    assert model.manifold is None
+    assert ManifoldThenClassify().fit(X, Y.clip(0)).manifold_.n_neighbors == 10
+    model.set_params(manifold__edge_power=2, classifier=PluginClassifier(metric="precomputed"))
+    assert isinstance(model.manifold, GeodesicMetric)

@@ -6,9 +6,10 @@ from itertools import islice
 import numpy as np
 from scipy import sparse
 
-from ..._utils import TIE, Array, MatrixLike, plain_kernel
-from ...geometry import spread_over
+from ..._utils import TIE, Array, plain_kernel
+from ...geometry import Gaussian, spread_over
 from ...graph import AffinityGraph
+from ...neighbors import take_rows
 from .._features import check_feature_memory
 from ._greedy import first_best, greedy_picks, typical_picks
 
@@ -21,21 +22,19 @@ _CROWDING = 0.25  # what is left of a row's appeal for each labelled neighbour
 
 
 def graph_picks(
-    points: MatrixLike,
-    order: Array,
+    gaussian: Gaussian,
     taken: Array,
     criterion: str,
     ridge: float,
     n_neighbors: int,
     n_cells: int | None,
-    n_jobs: int | None,
 ) -> Iterator[int]:
     """Yield the distinct rows that are not ``taken``, the most telling first.
 
     Few labels can only resolve the coarse shape of the data, so the graph's rows and cells grow in
     stages. A stage is fixed by the labels so far, never by how many more will be asked for.
-    ``order`` lists the rows in a way that does not depend on how they were given.
     """
+    points, order, metric = gaussian.points, gaussian.order, gaussian.metric
     is_labeled = np.zeros(len(order), dtype=bool)
     is_labeled[taken] = True
     n_labels, stage_end, rows = len(taken), _FIRST_STAGE, order[:0]
@@ -51,7 +50,8 @@ def graph_picks(
             is_sampled = is_labeled.copy()
             is_sampled[spread_over(order, n_rows)] = True
             rows = order[is_sampled[order]]
-            weights = AffinityGraph(points[rows], n_neighbors, n_axes, n_jobs=n_jobs).weights
+            sample = take_rows(points, rows, metric)
+            weights = AffinityGraph(sample, n_neighbors, n_axes, metric, gaussian.n_jobs).weights
         # The centred kernel of a single cell would be zero.
         vertices = _picks_by_cell(weights, max(count, 2), is_labeled[rows], criterion, ridge)
         for vertex in islice(vertices, stage_end - n_labels):

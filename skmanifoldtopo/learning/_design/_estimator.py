@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
 from tqdm import trange
 
 from ..._utils import (
     Array,
+    Estimator,
     MatrixLike,
     check_int,
     check_option,
@@ -23,15 +22,15 @@ from ..._utils import (
 )
 from ...geometry import Gaussian, choose_rows
 from ...graph import AffinityGraph
-from ...neighbors import unique_rows
 from .._features import GaussianFeatures, LinearFeatures, check_feature_memory, number_or_none
+from .._metric import GaussianMixin
 from ._cells import graph_picks
 from ._greedy import greedy_picks
 
 _ALPHAS = {"graph": 0.01, "rbf": 0.01, "linear": 1e-6}
 
 
-class OptimalDesign(BaseEstimator):
+class OptimalDesign(GaussianMixin, Estimator):
     """Choose the rows whose labels would teach a least-squares model most.
 
     It needs no labels. Rows are picked one at a time, each lowering the uncertainty that the ones
@@ -64,6 +63,11 @@ class OptimalDesign(BaseEstimator):
         1,000; under "graph" it grows with the labels, from 128 to 1,024.
     unlabeled : "auto", None or a label, default="auto"
         The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        The distance of the graph and the RBF kernel, as in :class:`GraphKernel`. The linear model
+        needs coordinates, so it cannot take "precomputed".
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
         Number of threads; -1 uses every core.
     verbose : int, default=0
@@ -107,6 +111,8 @@ class OptimalDesign(BaseEstimator):
         n_neighbors: int = 10,
         n_components: int | str = "auto",
         unlabeled: Any = "auto",
+        metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -120,6 +126,8 @@ class OptimalDesign(BaseEstimator):
         self.n_neighbors = n_neighbors
         self.n_components = n_components
         self.unlabeled = unlabeled
+        self.metric = metric
+        self.metric_params = metric_params
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -149,14 +157,13 @@ class OptimalDesign(BaseEstimator):
                 f"n_queries={n_queries} is more than the {X.shape[0] - len(known)} sample(s) "
                 "without a label. Lower n_queries."
             )
-        first, vertices = unique_rows(X)
+        gaussian, vertices = self._distinct_rows(X, is_linear=self.kernel_ == "linear")
+        first = self._first
         taken = np.flatnonzero(np.bincount(vertices[known]))
         n_picks = min(n_queries, len(first) - len(taken))
         picks = np.zeros(n_picks, dtype=np.intp)
         if n_picks and len(first) > 1:
-            rows = self._picks(
-                Gaussian(densify_if_cheap(X[first]), "euclidean", self.n_jobs), taken
-            )
+            rows = self._picks(X, gaussian, taken)
             for count in trange(n_picks, desc="Choosing rows") if self.verbose else range(n_picks):
                 picks[count] = next(rows)
         is_left = np.ones(X.shape[0], dtype=bool)
@@ -199,21 +206,24 @@ class OptimalDesign(BaseEstimator):
             )
         return rows
 
-    def _picks(self, gaussian: Gaussian, taken: Array) -> Iterator[int]:
+    def _picks(self, X: MatrixLike, gaussian: Gaussian, taken: Array) -> Iterator[int]:
         """Return the distinct rows that are not taken, in the order that they are picked."""
-        alpha, points, count = number_or_none(self.alpha, "alpha", above=0), gaussian.points, None
+        alpha, count = number_or_none(self.alpha, "alpha", above=0), None
         if not is_auto(self.n_components):
             count = check_int(self.n_components, 'n_components, unless "auto",')
         if self.kernel_ == "graph":
             model = self.criterion_, alpha or _ALPHAS["graph"], self.n_neighbors, count
-            return graph_picks(points, gaussian.order, taken, *model, self.n_jobs)
-        features, precision = self._model(gaussian, alpha, count or 1000)
+            return graph_picks(gaussian, taken, *model)
+        features, precision = self._model(X, gaussian, alpha, count or 1000)
         counts = np.ones(len(features), dtype=np.intp)
         return greedy_picks(features, precision, self.criterion_, taken, counts)
 
-    def _model(self, gaussian: Gaussian, alpha: float | None, count: int) -> tuple[Array, Array]:
+    def _model(
+        self, X: MatrixLike, gaussian: Gaussian, alpha: float | None, count: int
+    ) -> tuple[Array, Array]:
         """Return each distinct row's features, and their information matrix before any label."""
-        points, unit = gaussian.points, 1.0
+        points = gaussian.points if self.kernel_ == "rbf" else densify_if_cheap(X[self._first])
+        unit = 1.0
         if self.kernel_ == "rbf":
             gamma = number_or_none(self.gamma, "gamma", above=0)
             features = GaussianFeatures(gaussian, gamma, count, np.empty(0)).expand(points)
@@ -227,11 +237,8 @@ class OptimalDesign(BaseEstimator):
         ridge = _ALPHAS[self.kernel_] if alpha is None else alpha / unit / unit
         precision = ridge * np.eye(features.shape[1])
         if self.graph_weight:
-            graph = AffinityGraph(points, self.n_neighbors, n_jobs=self.n_jobs)
+            graph = AffinityGraph(
+                gaussian.points, self.n_neighbors, metric=self._metric, n_jobs=self.n_jobs
+            )
             precision += self.graph_weight * graph.roughness(features)
         return features, precision
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..._utils import NEGLIGIBLE, TIE, Array, plain_kernel
+from ..._utils import NEGLIGIBLE, Array, first_largest, plain_kernel
 
 _LEAST_NOISE = 1e-10  # of the prior variance; with less, rounding could leave a negative one
 
@@ -92,8 +92,7 @@ def _best_for_least_eigenvalue(features: Array, information: Array, is_free: Arr
 
 def first_best(values: Array, is_free: Array) -> int:
     """Return the first free position whose value is the largest, up to rounding."""
-    best = values[is_free].max()
-    return int(np.argmax(is_free & (values >= best - TIE * abs(best))))
+    return int(first_largest(np.where(is_free, values, -np.inf)))
 
 
 @plain_kernel(fastmath={"reassoc", "contract"})

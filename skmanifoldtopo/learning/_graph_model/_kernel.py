@@ -3,32 +3,32 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
-from sklearn.utils import Tags, check_consistent_length
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from ..._utils import (
     NEGLIGIBLE,
     Array,
+    Estimator,
     MatrixLike,
-    check_distances,
     check_int,
     check_memory,
     check_real,
-    densify_if_cheap,
     encode_classes,
     is_auto,
     power_of_two_scale,
     validate_points,
 )
-from ...geometry import Gaussian, choose_rows
+from ...geometry import choose_rows
 from ...graph import AffinityGraph, Placement
-from ...neighbors import symmetrize, take_rows, unique_rows
+from ...neighbors import symmetrize
+from .._metric import GaussianMixin, as_target, use_raw_metric
 from ._blend import Blend, CalibratedBlend, weigh_for_values
 from ._ridges import GraphPrior, Labels
 
 
-class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """A kernel under which rows are alike if many short paths join them.
 
     It is the regularised Laplacian kernel of a neighbour graph on all fitted rows, labelled or
@@ -49,8 +49,11 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         saves time. None keeps every column. The raw metric's kernel always does.
     unlabeled : "auto", None or a label, default="auto"
         The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
-    metric : str or callable, default="euclidean"
-        The raw metric: any of scikit-learn's, or "precomputed" for dense distances.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        The raw metric: any of scikit-learn's, or "precomputed" for a dense table or a sparse
+        neighbour graph. Distances that a graph does not list are the shortest paths through it.
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
         Number of threads; -1 uses every core.
 
@@ -94,6 +97,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         n_principal_axes: int | None = 48,
         unlabeled: Any = "auto",
         metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -101,6 +105,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         self.n_principal_axes = n_principal_axes
         self.unlabeled = unlabeled
         self.metric = metric
+        self.metric_params = metric_params
         self.n_jobs = n_jobs
 
     def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
@@ -118,7 +123,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         self : GraphKernel
             The fitted estimator.
         """
-        return self._fit(self._validate(X, reset=True), y)
+        return self._fit(validate_points(self, X, reset=True, keep_sparse=True), y)
 
     def _fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         n_neighbors, weight = check_int(self.n_neighbors, "n_neighbors"), self._given_weight()
@@ -128,9 +133,8 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         if labeled is not None:
             check_consistent_length(X, labeled)
         self._n_features_out = X.shape[0]
-        self._first_rows, self.vertices_ = unique_rows(X, self.metric)
-        points = densify_if_cheap(take_rows(X, self._first_rows, self.metric))
-        self._gaussian = Gaussian(points, self.metric, self.n_jobs)
+        classes = None if labeled is None or targets.ndim == 2 else as_target(labeled, targets)
+        self._gaussian, self.vertices_ = self._distinct_rows(X, classes)
         vertices = None
         if labeled is not None:
             ranks = self._gaussian.ranks[self.vertices_[labeled]]
@@ -141,11 +145,11 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             )
         self._prior = self.graph_ = None
         self.unreached_ = np.zeros(X.shape[0], dtype=bool)
-        if weight == 1 or len(self._first_rows) == 1:
+        if weight == 1 or len(self._first) == 1:
             weight = 1.0
         else:
             graph = AffinityGraph(
-                points, n_neighbors, self.n_principal_axes, self.metric, self.n_jobs
+                self._gaussian.points, n_neighbors, self.n_principal_axes, self._metric, self.n_jobs
             )
             self._prior, self.graph_ = (
                 GraphPrior(graph, vertices, self._gaussian.order),
@@ -182,15 +186,8 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         weights = np.maximum(weights, NEGLIGIBLE * weights.max())  # the noise is its reciprocal
         return Blend(self._gaussian, self._prior, vertices, codes, weights, self._given_weight())
 
-    def _validate(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
-        if not reset:
-            check_is_fitted(self, "ambient_weight_")
-        if self.metric != "precomputed":
-            return validate_points(self, X, reset=reset, keep_sparse=True)
-        X = check_distances(
-            validate_points(self, X, reset=reset, accept_sparse=False), square=reset
-        )
-        return X if reset else X[:, self._first_rows]
+    def _read_queries(self, X: MatrixLike) -> MatrixLike:
+        return self._queries(self._validate(X, reset=False))
 
     def transform(self, X: MatrixLike) -> Array:
         """Return the kernel between each query and the fitted rows.
@@ -205,7 +202,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         kernel : ndarray of shape (n_queries, n_samples_fit)
             The similarities.
         """
-        return self._table(self._validate(X, reset=False), self.vertices_)
+        return self._table(self._read_queries(X), self.vertices_)
 
     def fit_transform(self, X: MatrixLike, y: MatrixLike = None) -> Array:
         """Fit, and return the kernel of the fitted rows, which is exactly symmetric.
@@ -222,7 +219,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         kernel : ndarray of shape (n_samples, n_samples)
             The similarities.
         """
-        X = self._validate(X, reset=True)
+        X = validate_points(self, X, reset=True, keep_sparse=True)
         _check_table_memory(X.shape[0], X.shape[0])
         table = self._fit(X, y).pairwise()
         symmetrize(table, n_jobs=self.n_jobs)
@@ -247,7 +244,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         columns = self.vertices_[choose_rows(to, len(self.vertices_))]
         if X is None:
             return self._table(None, columns)
-        return self._table(self._validate(X, reset=False), columns)
+        return self._table(self._read_queries(X), columns)
 
     def _table(self, queries: MatrixLike, columns: Array) -> Array:
         """Return the kernel between the queries, or else the fitted rows, and some vertices."""
@@ -276,13 +273,7 @@ class GraphKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         twin : GraphKernel
             The same settings with ``ambient_weight=1``.
         """
-        return clone(self).set_params(ambient_weight=1.0)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        tags.input_tags.sparse = self.metric != "precomputed"
-        return tags
+        return use_raw_metric(clone(self)).set_params(ambient_weight=1.0)
 
 
 def _check_table_memory(n_rows: int, n_columns: int) -> None:
@@ -329,4 +320,4 @@ class BlendedRidge:
 
     def predict_proba(self, X: MatrixLike) -> Array:
         """Return the probability of each class for input that the kernel would transform."""
-        return self._blend.probabilities(self.kernel._validate(X, reset=False))
+        return self._blend.probabilities(self.kernel._read_queries(X))

@@ -11,6 +11,7 @@ from sklearn.utils import Tags, check_array
 from ..._utils import Array, MatrixLike, encode_classes, power_of_two_scale
 from .._base import PartlyLabeledClassifier, labeled_rows
 from .._calibration import calibrate_softmax, softmax_likelihoods
+from .._metric import as_target
 from ._fit import BaseLapRLS, with_shared_docs
 
 _SHARPNESSES = 2.0 ** np.arange(9)
@@ -20,34 +21,33 @@ _SHARPNESSES = 2.0 ** np.arange(9)
 class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
     """Least squares on class indicators, kept smooth along a neighbour graph of all rows.
 
-        It minimises the squared error on the labelled rows plus ``graph_weight * f' L f`` plus
-        ``alpha * |f|**2``, where L is the graph's Laplacian (Belkin, Niyogi and Sindhwani, 2006). The
-        result is an ordinary linear or RBF function, so prediction needs no graph.
-        :class:`ManifoldThenClassify` is usually more accurate.
+    It minimises the squared error on the labelled rows plus ``graph_weight * f' L f`` plus
+    ``alpha * |f|**2``, where L is the graph's Laplacian (Belkin, Niyogi and Sindhwani, 2006). The
+    result is an ordinary linear or RBF function, so prediction needs no graph.
+    :class:`ManifoldThenClassify` is usually more accurate.
 
-        Parameters
-        ----------
-        {parameters}
-        unlabeled : "auto", None or a label, default="auto"
-            The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
+    Parameters
+    ----------
+    {parameters}
+    unlabeled : "auto", None or a label, default="auto"
+        The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
 
-        Attributes
-        ----------
-        classes_ : ndarray of shape (n_classes,)
-            The sorted classes.
-        {attributes}
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted classes.
+    {attributes}
 
-        Examples
-        --------
-        >>> import numpy as np
-    from scipy.special import softmax
-        >>> from sklearn.datasets import make_moons
-        >>> from skmanifoldtopo import LapRLSClassifier
-        >>> X, y = make_moons(300, noise=0.05, shuffle=False, random_state=0)
-        >>> few = np.full(300, -1)
-        >>> few[[0, 150]] = y[[0, 150]]
-        >>> LapRLSClassifier(unlabeled=-1).fit(X, few).score(X, y)
-        1.0
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_moons
+    >>> from skmanifoldtopo import LapRLSClassifier
+    >>> X, y = make_moons(300, noise=0.05, shuffle=False, random_state=0)
+    >>> few = np.full(300, -1)
+    >>> few[[0, 150]] = y[[0, 150]]
+    >>> LapRLSClassifier(unlabeled=-1).fit(X, few).score(X, y)
+    1.0
     """
 
     def __init__(
@@ -59,6 +59,8 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
         gamma: float | str = "auto",
         n_neighbors: int = 10,
         n_components: int | str = "auto",
+        metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         unlabeled: Any = "auto",
     ) -> None:
@@ -69,6 +71,8 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
             gamma=gamma,
             n_neighbors=n_neighbors,
             n_components=n_components,
+            metric=metric,
+            metric_params=metric_params,
             n_jobs=n_jobs,
         )
         self.unlabeled = unlabeled
@@ -97,7 +101,9 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
             return -np.logaddexp.reduce(fits, axis=1)
 
         indicators = (codes[:, None] == np.arange(len(self.classes_))).astype(float)
-        judges, held_out, typical = self._fit(X, labeled, indicators, loss)
+        judges, held_out, typical = self._fit(
+            X, labeled, indicators, loss, as_target(labeled, codes)
+        )
         usable = has_peer[judges]
         self._sharpness = calibrate_softmax(typical, held_out[usable], codes[judges[usable]])
         is_binary = len(self.classes_) == 2
@@ -158,30 +164,29 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
 class LapRLSRegressor(RegressorMixin, BaseLapRLS):
     """Kernel ridge regression that is kept smooth along a neighbour graph of all rows.
 
-        It minimises the squared error on the labelled rows plus ``graph_weight * f' L f`` plus
-        ``alpha * |f|**2``, where L is the graph's Laplacian (Belkin, Niyogi and Sindhwani, 2006). NaN
-        in ``y`` marks an unlabelled row.
+    It minimises the squared error on the labelled rows plus ``graph_weight * f' L f`` plus
+    ``alpha * |f|**2``, where L is the graph's Laplacian (Belkin, Niyogi and Sindhwani, 2006). NaN
+    in ``y`` marks an unlabelled row.
 
-        Parameters
-        ----------
-        {parameters}
+    Parameters
+    ----------
+    {parameters}
 
-        Attributes
-        ----------
-        {attributes}
+    Attributes
+    ----------
+    {attributes}
 
-        Examples
-        --------
-        Twenty values are enough to read the position along a Swiss roll.
+    Examples
+    --------
+    Twenty values are enough to read the position along a Swiss roll.
 
-        >>> import numpy as np
-    from scipy.special import softmax
-        >>> from sklearn.datasets import make_swiss_roll
-        >>> from skmanifoldtopo import LapRLSRegressor
-        >>> X, position = make_swiss_roll(1000, random_state=0)
-        >>> few = np.where(np.arange(1000) < 20, position, np.nan)
-        >>> LapRLSRegressor().fit(X, few).score(X, position) > 0.9
-        True
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_swiss_roll
+    >>> from skmanifoldtopo import LapRLSRegressor
+    >>> X, position = make_swiss_roll(1000, random_state=0)
+    >>> few = np.where(np.arange(1000) < 20, position, np.nan)
+    >>> LapRLSRegressor().fit(X, few).score(X, position) > 0.9
+    True
     """
 
     def fit(self, X: MatrixLike, y: MatrixLike) -> Self:

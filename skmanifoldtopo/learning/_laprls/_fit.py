@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
-from sklearn.utils import Tags, check_consistent_length
+from sklearn.base import clone
+from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from ..._utils import (
     Array,
+    Estimator,
     MatrixLike,
     check_int,
     check_option,
@@ -19,13 +20,13 @@ from ..._utils import (
 )
 from ...geometry import Gaussian, spread_over
 from ...graph import AffinityGraph
-from ...neighbors import unique_rows
 from .._features import (
     GaussianFeatures,
     LinearFeatures,
     check_feature_memory,
     number_or_none,
 )
+from .._metric import GaussianMixin, use_raw_metric
 from ._penalties import LaplacianLeastSquares, choose_penalties
 
 _MOST_JUDGES = 500  # labelled rows whose leave-one-out loss chooses the penalties
@@ -41,12 +42,18 @@ _PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
         multiple of ``alpha`` that grows with the rows for each label.
     gamma : float or "auto", default="auto"
         The RBF kernel is ``exp(-gamma * distance**2)``. "auto" is 2 over the mean squared distance,
-        and with a graph term up to 16 times that where the centres lie close enough.
+        and with a graph term up to 16 times that where the centres lie close enough. Metrics
+        that act as squares, such as "cosine" and "manhattan", are not squared again.
     n_neighbors : int, default=10
         Neighbours of each row in the graph, which is that of :class:`GraphKernel`.
     n_components : int or "auto", default="auto"
         Most RBF centres, labelled rows first, or most principal axes. The fit is exact if no more
         are needed. "auto" is the number of labels, but at least 1,000 and at most 2,048.
+    metric : str, callable or GeodesicMetric, default="euclidean"
+        The distance of the graph and the RBF kernel, as in :class:`GraphKernel`. A linear function
+        needs coordinates, so it cannot take "precomputed".
+    metric_params : dict, default=None
+        Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
         Number of threads for the neighbour search."""
 
@@ -70,7 +77,7 @@ def with_shared_docs(estimator: Any) -> Any:
     return estimator
 
 
-class BaseLapRLS(BaseEstimator):
+class BaseLapRLS(GaussianMixin, Estimator):
     def __init__(
         self,
         *,
@@ -80,6 +87,8 @@ class BaseLapRLS(BaseEstimator):
         gamma: float | str = "auto",
         n_neighbors: int = 10,
         n_components: int | str = "auto",
+        metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.kernel = kernel
@@ -88,10 +97,17 @@ class BaseLapRLS(BaseEstimator):
         self.gamma = gamma
         self.n_neighbors = n_neighbors
         self.n_components = n_components
+        self.metric = metric
+        self.metric_params = metric_params
         self.n_jobs = n_jobs
 
     def _fit(
-        self, X: MatrixLike, labeled: Array, targets: Array, loss: Callable[[Array, Array], Array]
+        self,
+        X: MatrixLike,
+        labeled: Array,
+        targets: Array,
+        loss: Callable[[Array, Array], Array],
+        classes: Array | None = None,
     ) -> tuple[Array, Array, Array]:
         """Return the judges among the labels, their held-out scores, and typical rows' scores."""
         check_option(self.kernel, "kernel", ("rbf", "linear"))
@@ -100,21 +116,27 @@ class BaseLapRLS(BaseEstimator):
         n_neighbors = check_int(self.n_neighbors, "n_neighbors")
         X = validate_points(self, X, reset=True, keep_sparse=True)
         check_consistent_length(X, labeled)
-        first, self.vertices_ = unique_rows(X)
+        is_linear = self.kernel == "linear"
+        gaussian, self.vertices_ = self._distinct_rows(X, classes, is_linear=is_linear)
+        first = self._first
         if len(first) < 2:
             raise ValueError("X holds 1 sample, or copies of it. Pass at least two distinct rows.")
-        points, vertices = densify_if_cheap(X[first]), self.vertices_[labeled]
+        points = densify_if_cheap(X[first]) if is_linear else gaussian.points
+        vertices = self.vertices_[labeled]
         known, has_graph = np.flatnonzero(np.bincount(vertices)), graph_weight != 0
         count = self._count_features(points, len(known), has_graph)
-        gaussian = Gaussian(points, "euclidean", self.n_jobs)
-        self._map = self._feature_map(gaussian, known, count, has_graph)
+        self._map = self._feature_map(gaussian, points, known, count, has_graph)
         values = self._map.expand(points)
         # A linear function gets a free intercept; the Gaussian kernel has none, as in KernelRidge.
         origin = np.zeros(values.shape[1])
-        if self.kernel == "linear":
+        if is_linear:
             origin = values[vertices].mean(axis=0)
             values -= origin
-        graph = AffinityGraph(points, n_neighbors, n_jobs=self.n_jobs) if has_graph else None
+        graph = None
+        if has_graph:
+            graph = AffinityGraph(
+                gaussian.points, n_neighbors, metric=self._metric, n_jobs=self.n_jobs
+            )
         self.graph_ = None if graph is None else graph.weights
         problem = LaplacianLeastSquares(values, graph)
         mean, unit = targets.mean(axis=0), self._map.unit
@@ -128,7 +150,7 @@ class BaseLapRLS(BaseEstimator):
             len(first) / len(known),
             (alpha and alpha / unit / unit, graph_weight),
             lambda scores: loss(scores + mean, judges),
-            has_intercept=self.kernel == "linear",
+            has_intercept=is_linear,
         )
         self.alpha_ = alpha or penalties.alpha * unit * unit
         self.graph_weight_ = graph_weight or float(penalties.graph_weight)
@@ -152,17 +174,19 @@ class BaseLapRLS(BaseEstimator):
         return count
 
     def _feature_map(
-        self, gaussian: Gaussian, known: Array, count: int, has_graph: bool
+        self, gaussian: Gaussian, points: MatrixLike, known: Array, count: int, has_graph: bool
     ) -> LinearFeatures | GaussianFeatures:
-        gamma, points = number_or_none(self.gamma, "gamma", above=0), gaussian.points
+        gamma = number_or_none(self.gamma, "gamma", above=0)
         if has_graph and self.kernel == "rbf":
             # A wide kernel cannot bend round thin shapes, and a narrow one ripples between centres.
             centres = spread_over(gaussian.order, max(count, 2))
             table = gaussian.distances(points[centres], centres)
             np.fill_diagonal(table, np.inf)
             spacing = float(np.median(table.min(axis=1)))
-            gaussian.width = min(max(6 * spacing, gaussian.width / 4), gaussian.width)
-        self.gamma_ = gamma or 1 / gaussian.width / gaussian.width
+            power = 2 / gaussian.power
+            narrow = max(6**power * spacing, gaussian.width / 4**power)
+            gaussian.width = min(narrow, gaussian.width)
+        self.gamma_ = gamma or 1 / gaussian.width / gaussian.width ** (gaussian.power - 1)
         if self.kernel == "linear":
             return LinearFeatures(points, count)
         return GaussianFeatures(gaussian, gamma, count, known)
@@ -170,6 +194,8 @@ class BaseLapRLS(BaseEstimator):
     def _scores(self, X: MatrixLike) -> Array:
         check_is_fitted(self, "alpha_")
         X = validate_points(self, X, reset=False, keep_sparse=True)
+        if self.kernel != "linear":
+            X = self._queries(self._measured(X, reset=False))
         return self._map.expand(X) + self._offset
 
     def _set_linear_function(self, columns: Any, factor: float) -> None:
@@ -189,9 +215,4 @@ class BaseLapRLS(BaseEstimator):
         twin : estimator
             The same settings with ``graph_weight=0``.
         """
-        return clone(self).set_params(graph_weight=0.0)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+        return use_raw_metric(clone(self)).set_params(graph_weight=0.0)
