@@ -15,7 +15,6 @@ from ..neighbors import EUCLIDEAN, PathMetric, check_table_memory, pairwise_dist
 _LIKE_SQUARES = ("cityblock", "correlation", "cosine", "hamming", "l1", "manhattan", "sqeuclidean")
 _GOLDEN = (5**0.5 - 1) / 2
 _N_REFERENCES = 512
-_N_PATH_REFERENCES = 32  # each costs a search of the whole graph
 _SMALLEST_BLOCK = 256  # rows
 # Dot products leave an exponent off by 1e-16 times the squared radius of the rows, in widths.
 _LARGEST_RADIUS = 100.0
@@ -67,7 +66,9 @@ class Gaussian:
         everything = np.arange(self.points.shape[0])
         if isinstance(self.metric, PathMetric):
             ends_last = np.argsort(self.metric.remoteness(self.points), kind="stable")
-            table = self.distances(self.points, spread_over(ends_last, _N_PATH_REFERENCES))
+            # Each reference costs a search of the whole graph, so a large one gets fewer.
+            count = int(np.clip(2**21 // len(everything), 32, _N_REFERENCES))
+            table = self.distances(self.points, spread_over(ends_last, count))
             # Rows that no path joins count as the farthest that one does.
             unit = float(table.max(where=np.isfinite(table), initial=0)) or 1.0
             return (np.minimum(table / unit, 1) ** 2).mean(axis=1), unit

@@ -13,7 +13,6 @@ from ..neighbors import (
     keep_nearest,
     refuse_graph,
     resolve_metric,
-    shortest_entries,
     take_rows,
     takes_distances,
     unique_rows,
@@ -65,11 +64,13 @@ class _AcrossPieces(PathMetric):
         found = self.paths.nearest(X, Y, count, limit, n_jobs)
         if count is None or found.nnz == count * len(X):
             return found
-        short, edges = np.flatnonzero(np.diff(found.indptr) < count), found.tocoo()
-        rows = np.append(edges.row, np.repeat(short, count))
-        columns = np.append(edges.col, np.tile(np.arange(count), len(short)))
-        lengths = np.append(edges.data, np.full(len(short) * count, self.remote))
-        return keep_nearest(shortest_entries(rows, columns, lengths, found.shape), count)
+        counts, is_listed = np.diff(found.indptr), found.copy()
+        is_listed.data = np.ones(found.nnz, dtype=bool)
+        rows, columns = np.nonzero(~is_listed[:, :count].toarray() & (counts < count)[:, None])
+        edges = found.tocoo()
+        ends = np.append(edges.row, rows), np.append(edges.col, columns)
+        lengths = np.append(edges.data, np.full(len(rows), self.remote))
+        return keep_nearest(sparse.csr_array((lengths, ends), found.shape), count)
 
 
 class GaussianMixin(MetricMixin):

@@ -22,6 +22,7 @@ from skmanifoldtopo import (
     GraphKernel,
     LabeledKFold,
     ManifoldThenClassify,
+    PluginClassifier,
 )
 
 POINTS, CLASSES = make_moons(160, noise=0.15, random_state=0)

@@ -80,7 +80,7 @@ def test_every_form_is_cross_validated_and_compared(model, metric, rows):
     scores = cross_val_score(model, rows, Y, cv=LabeledKFold(2), error_score="raise")
     assert scores.mean() > 0.7
     if repr(model.raw_baseline()) != repr(model):
-        assert compare_to_baseline(model, rows, Y, cv=2).score > 0.7
+        assert compare_to_baseline(model, rows, Y, cv=2).scores.mean() > 0.7
 
 
 @pytest.mark.parametrize("model", DESIGNS, ids=repr)
@@ -111,7 +111,8 @@ def test_the_raw_twin_measures_no_geodesics(model):
 
 
 @pytest.mark.parametrize(
-    "model", [LapRLSRegressor(kernel="linear"), OptimalDesign(criterion="D", graph_weight=1e-3)]
+    "model",
+    [LapRLSRegressor(kernel="linear", alpha=0.1), OptimalDesign(criterion="D", graph_weight=1e-3)],
 )
 def test_a_linear_model_takes_the_metric_for_its_graph_alone(model):
     rows = np.vstack([X[:-20], 2 * X[:20]])  # parallel rows are not copies
