@@ -115,15 +115,15 @@ class IntrinsicDimension(NeighborTransformer):
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Points, or their distances under ``metric="precomputed"``.
-        y : None
-            Ignored.
+        y : array-like of shape (n_samples,), default=None
+            Classes, for a `GeodesicMetric` that needs them.
 
         Returns
         -------
         self : IntrinsicDimension
             The fitted estimator.
         """
-        self._fit(X)
+        self._fit(X, y)
         return self
 
     def fit_transform(self, X: MatrixLike, y: Any = None) -> Array:
@@ -133,22 +133,22 @@ class IntrinsicDimension(NeighborTransformer):
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             Points, or their distances under ``metric="precomputed"``.
-        y : None
-            Ignored.
+        y : array-like of shape (n_samples,), default=None
+            Classes, for a `GeodesicMetric` that needs them.
 
         Returns
         -------
         dimensions : ndarray of shape (n_samples, 1)
             As from `transform`.
         """
-        inverse, distances, indices = self._fit(X)
+        inverse, distances, indices = self._fit(X, y)
         most = len(distances) - 1
         has_searched = self.method in ("mle", "growth", "covariance") and not self.evenly_spaced_
         if has_searched and most == inverse.max() >= 3:
             return np.minimum(self._from_neighbors(distances, indices), most)[inverse, None]
         return self.transform(X)
 
-    def _fit(self, X: MatrixLike) -> tuple[Array, Array, Array]:
+    def _fit(self, X: MatrixLike, y: Any) -> tuple[Array, Array, Array]:
         """Return each row's position among the distinct rows, and the neighbours of those."""
         check_option(self.method, "method", _METHODS)
         check_option(self.average, "average", ("harmonic", "mean"))
@@ -160,7 +160,7 @@ class IntrinsicDimension(NeighborTransformer):
                 f'{self.metric!r}. Use "mle", "twonn", "packing" or "growth".'
             )
         rng = check_random_state(self.random_state)
-        inverse = self._index_distinct_rows(self._validate(X, reset=True))
+        inverse = self._index_distinct_rows(self._validate(X, reset=True, y=y))
         if self._index.lists_edges and len(self._first) > 3:
             self._check_graph()
         self._n_features_out, self.evenly_spaced_ = 1, False

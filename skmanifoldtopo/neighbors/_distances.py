@@ -159,11 +159,12 @@ def _sparse_euclidean(X: sparse.csr_array, Y: sparse.csr_array) -> Array:
 
 def fitted_parameters(Y: Array, metric: Any) -> dict[str, Array]:
     """Return the parameters that a metric takes from the rows, if any."""
+    ddof = min(1, Y.shape[0] - 1)
     if metric == "seuclidean":
-        variances = Y.var(axis=0, ddof=1)
+        variances = Y.var(axis=0, ddof=ddof)
         return {"V": np.where(variances > 0, variances, np.inf)}
     if metric == "mahalanobis":
-        return {"VI": np.linalg.pinv(np.atleast_2d(np.cov(Y.T)), hermitian=True)}
+        return {"VI": np.linalg.pinv(np.atleast_2d(np.cov(Y.T, ddof=ddof)), hermitian=True)}
     return {}
 
 

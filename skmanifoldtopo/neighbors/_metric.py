@@ -56,7 +56,7 @@ def resolve_metric(
 def check_metric(metric: Any, metric_params: dict[str, Any] | None) -> None:
     """Check the types of a user's metric and its parameters, and that they go together."""
     is_object = isinstance(metric, (NamedMetric, PathMetric)) or _is_geodesic(metric)
-    if not (is_object or isinstance(metric, str) or callable(metric)):
+    if isinstance(metric, type) or not (is_object or isinstance(metric, str) or callable(metric)):
         raise ValueError(
             f'metric must be a name, "precomputed", a callable or a GeodesicMetric; got {metric!r}.'
         )
@@ -92,7 +92,7 @@ def keeps_distances(metric: Any) -> bool:
 
 
 def _is_geodesic(metric: Any) -> bool:
-    return hasattr(metric, "_measure")  # the class itself is built on this subpackage
+    return hasattr(type(metric), "_measure")  # the class itself is built on this subpackage
 
 
 def _bind(X: MatrixLike, metric: Any, parameters: dict[str, Any]) -> Any:
