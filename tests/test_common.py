@@ -49,7 +49,10 @@ MODES = {
     "LapRLSRegressor": [{"kernel": "linear"}],
     "OptimalDesign": [{"criterion": criterion} for criterion in "ADEV"],
     "GeodesicIsomap": [{"n_landmarks": 5}, {"n_components": "auto"}, {"metric": "precomputed"}],
-    "LocalityPreservingProjection": [{"class_aware": True}],
+    "LaplacianEigenmaps": [{"metric": "precomputed"}, {"metric": GeodesicMetric()}],
+    "LocallyLinearMap": [{"metric": GeodesicMetric()}],
+    "TopologicalClustering": [{"metric": GeodesicMetric()}],
+    "LocalityPreservingProjection": [{"class_aware": True}, {"metric": GeodesicMetric()}],
     "CircularCoordinates": [{"n_components": 2, "output": "cos_sin"}, {"distance": "geodesic"}],
     "RandomProjectionTree": [{"rule": rule} for rule in ["pca", "kd", "rp_single", "kd_random"]],
 }

@@ -11,10 +11,8 @@ from ._compiled._lanes import (
     load_lanes,
     store_lanes,
 )
-from ._exp import decay, to_gaussians
 from ._fields import modular_inverse
 from ._labels import encode_classes, split_labels
-from ._lapack import call_lapack
 from ._memory import (
     MemoryLimitError,
     check_memory,
@@ -27,7 +25,6 @@ from ._parallel import joblib_map, row_blocks, thread_map
 from ._parameters import check_field, check_int, check_option, check_real, is_auto, is_ours
 from ._points import (
     check_distances,
-    check_fitted,
     check_points,
     check_zero_diagonal,
     densify_if_cheap,
@@ -35,7 +32,6 @@ from ._points import (
     to_dense,
     validate_points,
 )
-from ._ridge_path import ridge_path
 from ._stored import Estimator, StoredResult, pickled_from
 from ._tolerances import NEGLIGIBLE, SINGLE_ROUNDING, TIE, first_largest
 from ._typing import Array, MatrixLike
@@ -54,17 +50,14 @@ __all__ = [
     "StoredResult",
     "__version__",
     "aligned_zeros",
-    "call_lapack",
     "check_distances",
     "check_field",
-    "check_fitted",
     "check_int",
     "check_memory",
     "check_option",
     "check_points",
     "check_real",
     "check_zero_diagonal",
-    "decay",
     "densify_if_cheap",
     "encode_classes",
     "fill_lanes",
@@ -87,7 +80,6 @@ __all__ = [
     "pickled_from",
     "plain_kernel",
     "power_of_two_scale",
-    "ridge_path",
     "row_blocks",
     "select_words",
     "set_memory_limit",
@@ -96,7 +88,6 @@ __all__ = [
     "store_lanes",
     "thread_map",
     "to_dense",
-    "to_gaussians",
     "trailing_zeros",
     "validate_points",
 ]

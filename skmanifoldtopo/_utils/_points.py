@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from ._compiled._jit import kernel_array
 from ._memory import check_memory
@@ -36,12 +36,6 @@ def validate_points(
     """Do as :func:`check_points`, and record (``reset``) or check the estimator's features."""
     options = {"dtype": np.float64, "accept_sparse": "csr", **options}
     return _for_kernels(validate_data(estimator, X, reset=reset, **options), keep_sparse)
-
-
-def check_fitted(estimator: BaseEstimator, attribute: str) -> None:
-    """Do as ``check_is_fitted``, which builds the estimator's tags even when all is well."""
-    if not hasattr(estimator, attribute):
-        check_is_fitted(estimator, attribute)
 
 
 def _for_kernels(X: MatrixLike, keep_sparse: bool) -> MatrixLike:
