@@ -76,7 +76,7 @@ def _picks_by_cell(
     else:
         wanted = greedy_picks(features, ridge * np.eye(len(sizes)), criterion, taken, sizes)
     open_cells = np.where(is_labeled, -1, cells)
-    for vertex in np.flatnonzero(is_labeled):
+    for vertex in np.flatnonzero(is_labeled).tolist():
         appeal[ends[starts[vertex] : starts[vertex + 1]]] *= _CROWDING
     for cell in wanted:
         vertex = first_best(appeal, open_cells == cell)
