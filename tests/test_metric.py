@@ -31,6 +31,15 @@ OPTIONS = {
 }
 TAKE_CLOUDS = {"PersistenceDiagrams"}
 NEED_COORDINATES = {"LocalityPreservingProjection"}
+NEED_ALL_DISTANCES = {
+    "LocallyLinearMap",
+    "NerveBetti",
+    "PersistenceFeatures",
+    "TopologicalClustering",
+    "betti_numbers",
+    "confidence_band",
+    "infer_topology",
+}
 NO_GRAPH = "A sparse neighbour graph is not enough here: "
 every_call = pytest.mark.parametrize("name", CALLS)
 
@@ -135,13 +144,11 @@ def test_an_ambient_geodesic_metric_equals_its_raw_metric(name):
 
 @pytest.mark.parametrize("name", sorted(set(CALLS) - NEED_COORDINATES))
 def test_a_sparse_graph_equals_its_name_or_is_refused_with_a_reason(name):
-    try:
-        whole = answer(name, *graphs(name, len(X) - 1), metric="precomputed")
-    except ValueError as error:
-        whole = str(error)
-    if isinstance(whole, str):
-        assert whole.startswith(NO_GRAPH)
+    if name in NEED_ALL_DISTANCES:
+        with pytest.raises(ValueError, match=NO_GRAPH):
+            answer(name, *graphs(name, 8), metric="precomputed")
         return
+    whole = answer(name, *graphs(name, len(X) - 1), metric="precomputed")
     assert_same(name, whole, answer(name, X, NEW, **named(name)))
     short = answer(name, *graphs(name, 8), metric="precomputed")
     assert not np.isnan(short).any()

@@ -21,7 +21,7 @@ class MetricMixin:
     """
 
     metric: Any
-    metric_params: dict[str, Any] | None = None
+    metric_params: dict[str, Any] | None
     n_jobs: int | None
     _min_samples = 2
     _needs_all_distances: str | None = None  # why a sparse neighbour graph is not enough
