@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._utils import Array, kernel
+from .._utils import NEGLIGIBLE, Array, kernel
 from ._forests import join
 
 
@@ -52,7 +52,7 @@ def improve_placement(
                     swapped = placement_weight(
                         points, shares, distances, tree, lengths, n_components
                     )
-                if swapped < weight * (1 - 1e-12):
+                if swapped < weight * (1 - NEGLIGIBLE):
                     weight, improved = swapped, True
                 else:
                     points[i], points[j] = points[j], points[i]

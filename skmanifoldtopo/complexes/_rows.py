@@ -7,21 +7,11 @@ from .._utils import Array, kernel
 _DIGIT_BITS = 11
 
 
-@kernel
 def sort_vertices(rows: Array) -> int:
     """Sort within each row, in place; return the first row that repeats a vertex, or -1."""
-    for i in range(len(rows)):
-        is_repeated = False
-        for j in range(1, rows.shape[1]):
-            vertex = rows[i, j]
-            while j > 0 and rows[i, j - 1] >= vertex:
-                is_repeated |= rows[i, j - 1] == vertex
-                rows[i, j] = rows[i, j - 1]
-                j -= 1
-            rows[i, j] = vertex
-        if is_repeated:
-            return i
-    return -1
+    rows.sort()
+    repeating = np.nonzero(rows[:, 1:] == rows[:, :-1])[0]
+    return int(repeating[0]) if len(repeating) else -1
 
 
 def sorted_unique(rows: Array) -> Array:

@@ -204,7 +204,7 @@ class LocallyLinearMap(SpectralTransformer):
         return self._weigh(X, graph) @ self._coordinates
 
     def _weigh(self, X: MatrixLike, graph: sparse.csr_array) -> sparse.csr_array:
-        block_size = 32 if sparse.issparse(self._points) else 2**14 // X.shape[1] + 16
+        block_size = 32 if sparse.issparse(self._points) else 2**16 // X.shape[1] + 1
         grams = _grams_of_distances if takes_distances(self.metric) else _grams_of_points
         return reconstruction_weights(
             graph, partial(grams, X, self._points), self.reg, block_size, self.n_jobs
