@@ -37,6 +37,7 @@ MODES = {
     ],
     "ManifoldThenClassify": [
         {"manifold": "passthrough"},
+        {"metric": "precomputed"},
         {"manifold": GeodesicMetric()},
         {"manifold": GraphKernel(), "classifier": KNeighborsClassifier(3)},
     ],
@@ -45,8 +46,8 @@ MODES = {
         {"regressor": Ridge()},
         {"metric": GeodesicMetric()},
     ],
-    "LapRLSClassifier": [{"kernel": "linear"}],
-    "LapRLSRegressor": [{"kernel": "linear"}],
+    "LapRLSClassifier": [{"kernel": "linear"}, {"metric": GeodesicMetric()}],
+    "LapRLSRegressor": [{"kernel": "linear"}, {"metric": "precomputed"}],
     "OptimalDesign": [{"criterion": criterion} for criterion in "ADEV"],
     "GeodesicIsomap": [{"n_landmarks": 5}, {"n_components": "auto"}, {"metric": "precomputed"}],
     "LaplacianEigenmaps": [{"metric": "precomputed"}, {"metric": GeodesicMetric()}],

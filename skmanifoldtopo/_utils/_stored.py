@@ -48,7 +48,7 @@ class Estimator(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        version, _ = vars(self).pop("_stored_by", ("0.2.0 or earlier", ""))
+        version, _ = self.__dict__.pop("_stored_by", ("0.2.0 or earlier", ""))
         if version != __version__:
             warning = InconsistentVersionWarning(
                 estimator_name=type(self).__name__,

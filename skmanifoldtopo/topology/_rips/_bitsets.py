@@ -37,7 +37,7 @@ def select(bits: Array, out: int, a: int, b: int, c: int, d: int) -> int:
     """Set a row to ``a & b & ~c & ~d``, and return one of its members or -1."""
     found, word = np.int64(-1), np.int64(0)
     while True:
-        used = select_words(bits, (out, a, b, c, d), word)
+        used: int = select_words(bits, (out, a, b, c, d), word)
         found = word + trailing_zeros(used) if used else found
         word += WORDS
         if word == bits.shape[1]:
