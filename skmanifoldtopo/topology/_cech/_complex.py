@@ -210,7 +210,7 @@ def _faces_of(simplices: Array, n_vertices: int) -> tuple[Array, Array]:
     count = 0
     for simplex in range(n_simplices):
         for omitted in range(width):
-            code = 0
+            code = np.int64(0)
             for corner in range(width - 1):
                 faces[count, corner] = vertex = simplices[simplex, corner + (corner >= omitted)]
                 code = (code + vertex) * 6364136223846793005

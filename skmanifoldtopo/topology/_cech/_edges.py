@@ -41,32 +41,13 @@ def has_many_pairs(points: Array, limit: float) -> bool:
 def close_pairs(points: Array, limit: float) -> Edges:
     """Return the pairs whose balls meet at the squared radius ``limit``."""
     if len(points) <= _FEW_POINTS or limit == np.inf:
-        return Edges(len(points), *_pairs_within(points.T.copy(), limit))
+        table = cdist(points, points, "sqeuclidean")
+        first, second = np.nonzero(np.triu(table <= 4 * limit, 1))
+        return Edges(len(points), first, second, table[first, second])
     graph = NeighborIndex(points).radius_neighbors(2 * math.sqrt(limit))
     rows, squares = np.repeat(np.arange(len(points)), np.diff(graph.indptr)), graph.data**2
     edges = Edges(len(points), rows, graph.indices, squares)
     return edges.where((rows < graph.indices) & (squares <= 4 * limit))
-
-
-@kernel
-def _pairs_within(columns: Array, limit: float) -> tuple[Array, Array, Array]:
-    dim, n_points = columns.shape
-    n_pairs, count = n_points * (n_points - 1) // 2, 0
-    first, second = np.empty(n_pairs, np.int32), np.empty(n_pairs, np.int32)
-    squares, row = np.empty(n_pairs), np.empty(n_points)
-    for i in range(n_points):
-        later = np.uint64(i + 1), np.uint64(n_points)
-        for j in range(*later):
-            row[j] = 0.0
-        for axis in range(dim):
-            value = columns[axis, i]
-            for j in range(*later):
-                row[j] += (value - columns[axis, j]) ** 2
-        for j in range(*later):
-            if row[j] <= 4 * limit:
-                first[count], second[count], squares[count] = i, j, row[j]
-                count += 1
-    return first[:count], second[:count], squares[:count]
 
 
 def collapse(edges: Edges, limit: float) -> Edges:

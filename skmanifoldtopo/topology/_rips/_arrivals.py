@@ -41,10 +41,8 @@ class Arrivals(NamedTuple):
 
 def check_table_size(n_points: int) -> None:
     """Refuse a sweep over all pairs that passes the memory limit."""
-    if n_points > SMALL:
-        check_memory(
-            _BYTES_PER_TABLE_ENTRY * n_points**2, f"Rips persistence of {n_points:,} points", REMEDY
-        )
+    what = f"Rips persistence of {n_points:,} points"
+    check_memory(_BYTES_PER_TABLE_ENTRY * n_points**2, what, REMEDY)
 
 
 def rips_arrivals(X: MatrixLike, options: Options) -> Arrivals:

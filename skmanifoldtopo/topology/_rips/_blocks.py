@@ -118,7 +118,7 @@ def _induced_edges(
         for index in range(owned_indptr[vertices[place]], owned_indptr[vertices[place] + 1]):
             other = places[graph.columns[owned[index]]]
             if other >= 0:
-                keys[size] = (NEVER - graph.ages[owned[index]]) << 32 | size
+                keys[size] = np.int64(NEVER - graph.ages[owned[index]]) << 32 | size
                 ends[size, 0], ends[size, 1] = place, other
                 size += 1
     for vertex in vertices:

@@ -58,8 +58,6 @@ def scan_table(distances: Array, n_jobs: int | None) -> tuple[float, float]:
 
     The asymmetry is infinite for NaN, negative entries or a diagonal that is not zero.
     """
-    if len(distances) < _LEAST_ROWS_FOR_THREADS:
-        return scan_rows(distances, 0, len(distances))
     parts = _map_rows(lambda start, stop: scan_rows(distances, start, stop), len(distances), n_jobs)
     return min(radius for radius, _ in parts), max(gap for _, gap in parts)
 

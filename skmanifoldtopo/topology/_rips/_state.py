@@ -108,7 +108,7 @@ def lacks_room(state: Reduction, n_entries: int) -> bool:
 @inline_kernel
 def key_of(edge: int, vertex: int) -> int:
     """Return the key of a triangle, or of an edge if ``vertex`` is -1."""
-    return (edge + 1) << 32 | (vertex + 1)
+    return np.int64(edge + 1) << 32 | (vertex + 1)  # type: ignore[return-value]
 
 
 @inline_kernel
