@@ -28,8 +28,8 @@ class NerveBetti(SampleTransformer):
     """Count the components, loops and voids of each sample's union of balls.
 
     The output has one row for each sample: each cloud of a collection, or each row of a table,
-    which is described by its neighbourhood. For one whole cloud call :func:`betti_numbers`. The
-    counts are those of the exact nerve of the closed balls, in any ambient dimension.
+    which is described by its neighbourhood. For one whole cloud call :func:`betti_numbers`. For
+    Euclidean points the counts are those of the exact nerve of the closed balls, in any dimension.
 
     Parameters
     ----------

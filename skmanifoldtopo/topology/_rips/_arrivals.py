@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 from ..._utils import Array, MatrixLike, check_memory, check_zero_diagonal, row_blocks
 from ...geometry import GeodesicMetric
@@ -53,7 +54,8 @@ def rips_arrivals(X: MatrixLike, options: Options) -> Arrivals:
         n_landmarks = metric.n_landmarks
     if n_landmarks is not None and n_landmarks >= X.shape[0]:
         n_landmarks = None
-    if n_landmarks is not None or max_scale == np.inf:
+    # Before any graph is built. A small table is checked once, when it is made.
+    if n_landmarks is not None or (max_scale == np.inf and X.shape[0] > SMALL):
         lists_edges = metric == "precomputed" and sparse.issparse(X)
         check_table_size(0 if lists_edges else n_landmarks or X.shape[0])
     if metric != "precomputed":  # whose table was checked, and may hold inf
@@ -161,7 +163,13 @@ class _Space:
         self.lists_edges = metric == "precomputed" and sparse.issparse(X)
 
     def table(self) -> Array:
-        return pairwise_distances(self.X, metric=self.metric, n_jobs=self.n_jobs)
+        X = self.X
+        # For the neighbourhood of each row of a table, setting up blocks would outlast the sweep.
+        if self.metric == "euclidean" and isinstance(X, np.ndarray) and len(X) * X.size < 2**19:
+            table = cdist(X, X)
+            if 1e-100 < table.max() < 1e100:  # no square overflowed or vanished
+                return table
+        return pairwise_distances(X, metric=self.metric, n_jobs=self.n_jobs)
 
     def rows(self, rows: Any) -> Array:
         return pairwise_distances(self.X[rows], self.X, metric=self.metric, n_jobs=self.n_jobs)
