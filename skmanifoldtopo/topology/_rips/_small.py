@@ -1,6 +1,6 @@
 """The whole sweep in one kernel, for clouds so small that calls from Python would dominate.
 
-The features of a table sweep one neighbourhood for each row, and take a third of the time so.
+The features of a table sweep one neighbourhood for each row, which this makes over twice as fast.
 """
 
 import numpy as np
