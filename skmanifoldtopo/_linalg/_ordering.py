@@ -41,7 +41,7 @@ def minimum_degree(
     # Cliques that are not yet absorbed never list more than the edges that they replaced.
     lists = np.empty(3 * matrix.nnz + size, dtype=np.uint32)
     lists[: matrix.nnz] = matrix.indices
-    nodes, queues = np.zeros(size, _NODE), np.full(size + 1, -1, dtype=np.int32)
+    nodes, queues = np.zeros(size, _NODE).view(np.recarray), np.full(size + 1, -1, dtype=np.int32)
     sequence, ranks, counts = np.empty((3, size), dtype=np.uint32)
     bounds = matrix.indptr.astype(np.int64)
     if not _eliminate(bounds, lists, nodes, queues, sequence, ranks, max_work, max_entries):

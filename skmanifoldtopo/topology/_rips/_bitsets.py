@@ -43,5 +43,5 @@ def select(bits: Array, out: int, a: int, b: int, c: int, d: int) -> int:
         if word == bits.shape[1]:
             break
     if found < 0:
-        return found
-    return 64 * found + np.int64(trailing_zeros(bits[np.uint64(out), np.uint64(found)]))
+        return -1
+    return int(64 * found + np.int64(trailing_zeros(bits[np.uint64(out), np.uint64(found)])))
