@@ -21,7 +21,7 @@ from ._memory import (
     set_memory_limit,
 )
 from ._optional import import_gudhi
-from ._parallel import joblib_map, row_blocks, thread_map
+from ._parallel import joblib_map, progress_bars, row_blocks, steps, thread_map
 from ._parameters import check_field, check_int, check_option, check_real, is_auto, is_ours
 from ._points import (
     check_distances,
@@ -80,11 +80,13 @@ __all__ = [
     "pickled_from",
     "plain_kernel",
     "power_of_two_scale",
+    "progress_bars",
     "row_blocks",
     "select_words",
     "set_memory_limit",
     "source_digest",
     "split_labels",
+    "steps",
     "store_lanes",
     "thread_map",
     "to_dense",

@@ -1,8 +1,10 @@
 """Work in blocks, on threads or on joblib's backend, with a progress bar."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import Event
 from typing import TypeVar
 
 from joblib import effective_n_jobs
@@ -14,6 +16,33 @@ from ._memory import get_memory_limit, memory_limit
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+_SHOWS_PROGRESS = ContextVar("shows_progress", default=False)
+# In a pool's threads, a flag for each pool around them. Only the main thread hears Ctrl-C.
+_ABANDONED: ContextVar[tuple[Event, ...]] = ContextVar("abandoned", default=())
+
+
+@contextmanager
+def progress_bars(verbose: int) -> Iterator[None]:
+    """Under ``verbose``, give a bar to every described loop that this thread runs in the block."""
+    token = _SHOWS_PROGRESS.set(bool(verbose) or _SHOWS_PROGRESS.get())
+    try:
+        yield
+    finally:
+        _SHOWS_PROGRESS.reset(token)
+
+
+def steps(
+    items: Iterable[Task], description: str | None = None, total: int | None = None
+) -> Iterator[Task]:
+    """Yield the items of a long loop, which ends early on a thread whose caller has given up."""
+    if description and _SHOWS_PROGRESS.get():
+        items = tqdm(items, description, total, leave=None)
+    flags = _ABANDONED.get()
+    for item in items:
+        if any(flag.is_set() for flag in flags):
+            raise KeyboardInterrupt
+        yield item
 
 
 def thread_map(
@@ -33,9 +62,18 @@ def thread_map(
     if n_threads == 1:
         return _collect(map(function, tasks), len(tasks), verbose, description)
     with memory_limit(get_memory_limit()):
-        take_settings = partial(set_config, **get_config())
-    with ThreadPoolExecutor(n_threads, initializer=take_settings) as pool:
+        settings, flags = get_config(), (*_ABANDONED.get(), Event())
+
+    def take_settings() -> None:
+        set_config(**settings)
+        _ABANDONED.set(flags)
+
+    pool = ThreadPoolExecutor(n_threads, initializer=take_settings)
+    try:
         return _collect(pool.map(function, tasks), len(tasks), verbose, description)
+    finally:
+        flags[-1].set()
+        pool.shutdown(cancel_futures=True)
 
 
 def joblib_map(
@@ -61,7 +99,8 @@ def joblib_map(
 def _collect(
     results: Iterable[Result], total: int, verbose: int, description: str | None
 ) -> list[Result]:
-    return list(tqdm(results, total=total, desc=description) if verbose else results)
+    with progress_bars(verbose):
+        return list(steps(results, description, total))
 
 
 def row_blocks(n_rows: int, bytes_per_row: float, *, max_rows: int | None = None) -> list[slice]:

@@ -7,7 +7,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils import Array, Estimator, MatrixLike, validate_points
+from .._utils import Array, Estimator, MatrixLike, progress_bars, validate_points
 from ._index import NeighborIndex
 from ._metric import keeps_distances, refuse_graph, resolve_metric, takes_distances
 from ._rows import take_rows, unique_rows
@@ -23,8 +23,15 @@ class MetricMixin:
     metric: Any
     metric_params: dict[str, Any] | None
     n_jobs: int | None
+    search = "exact"  # these two hold where the estimator has no such parameter
+    verbose = 0
     _min_samples = 2
     _needs_all_distances: str | None = None  # why a sparse neighbour graph is not enough
+
+    @property
+    def recall_(self) -> float:
+        """Share of the true neighbours that the search found; 1 if it was exact."""
+        return self._index.recall
 
     def _validate(self, X: MatrixLike, *, reset: bool, y: MatrixLike = None) -> MatrixLike:
         """Check users' input, and return it in the form that ``_metric`` takes."""
@@ -55,7 +62,7 @@ class MetricMixin:
             X = shortest_entries(inverse[edges.row], inverse[edges.col], edges.data, shape)
         else:
             X = take_rows(X, self._first, self._metric)
-        self._index = NeighborIndex(X, self._metric)
+        self._index = NeighborIndex(X, self._metric, search=self.search)
         return self._inverse
 
     def _queries(self, X: MatrixLike) -> MatrixLike:
@@ -72,7 +79,8 @@ class MetricMixin:
         """Return up to ``count`` nearest distinct rows to each of ``X``, or to each other."""
         count = min(count, self._index.max_neighbors + (X is not None))
         queries = None if X is None else self._queries(X)
-        return self._index.kneighbors(count, queries, n_jobs=self.n_jobs)
+        with progress_bars(self.verbose):
+            return self._index.kneighbors(count, queries, n_jobs=self.n_jobs)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()  # type: ignore[misc]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils import TIE, Array, MatrixLike, check_memory, densify_if_cheap, to_dense
+from .._utils import TIE, Array, MatrixLike, check_memory, check_option, densify_if_cheap, to_dense
 from ._distances import EUCLIDEAN, PathMetric, safe_unit
 from ._rows import take_rows, unit_rows
 from ._searches import BruteSearch, GivenSearch, PathSearch, ShortlistSearch, TreeSearch
@@ -46,15 +46,21 @@ class NeighborIndex:
     metric : str, callable or metric object, default="euclidean"
         As from :func:`resolve_metric`. Sparse precomputed input lists the known distances, in
         either direction.
+    search : {"exact", "auto", "approximate"}, default="exact"
+        Whether :meth:`kneighbors` may miss a few neighbours: never, where that saves a long wait,
+        or wherever the rows allow it.
 
     Attributes
     ----------
     max_neighbors : int
         How many neighbours of a row are known: all other rows, or what a sparse graph stores.
+    recall : float
+        Share of the true neighbours that the last search among the fitted rows found.
     """
 
-    def __init__(self, X: MatrixLike, metric: Any = "euclidean") -> None:
-        self.metric = metric
+    def __init__(self, X: MatrixLike, metric: Any = "euclidean", *, search: str = "exact") -> None:
+        check_option(search, "search", ("auto", "exact", "approximate"))
+        self.metric, self.search, self.recall = metric, search, 1.0
         self.n_rows = X.shape[0]
         self.max_neighbors = self.n_rows - 1
         self.lists_edges = metric == "precomputed" and sparse.issparse(X)

@@ -34,7 +34,7 @@ class BruteSearch:
         def search(rows: slice) -> Lists:
             return select_nearest(self._table(X[rows]), every_row, itself[rows], count)
 
-        return _joined(thread_map(search, self._blocks(X), n_jobs=n_jobs))
+        return _joined(thread_map(search, self._blocks(X), n_jobs=n_jobs, description="Neighbours"))
 
     def within(self, X: MatrixLike, reach: float, n_jobs: int | None) -> Pairs:
         """Return the pairs of a query and a point at most ``reach`` apart."""
@@ -86,7 +86,9 @@ class TreeSearch(BruteSearch):
         while len(pending) and width**2 < max(LONG_LIST**2, 16 * self.n_rows):
             width = min(width, self.n_rows)
             blocks = row_blocks(len(pending), 48 * width, max_rows=2048)
-            unsure = np.concatenate(thread_map(search, blocks, n_jobs=n_jobs))
+            unsure = np.concatenate(
+                thread_map(search, blocks, n_jobs=n_jobs, description="Neighbours")
+            )
             pending = unsure if width < self.n_rows else unsure[:0]
             width *= 2
         if len(pending):  # a list takes time quadratic in its length

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._utils import Array, kernel, trailing_zeros
+from .._utils import Array, kernel, steps, trailing_zeros
 from ._distances import typical_row
 
 _STRIP = 64  # entries tested at once in SIMD lanes, one for each bit of a mask
@@ -54,7 +54,7 @@ class Shortlist:
             # A tile serves its rows and its columns. The diagonal gives every list a start.
             tiles = sorted(((a, b) for a, b in tiles if a <= b), key=lambda t: t[1] - t[0])
         scratch = np.empty(min(height, len(rounded)) * min(width, len(self.rounded)), np.float32)
-        for top, start in tiles:
+        for top, start in steps(tiles, "Neighbours"):
             left, right = rounded[top : top + height], self.rounded[start : start + width]
             products = scratch[: len(left) * len(right)].reshape(len(left), len(right))
             # For A @ A.T numpy computes one triangle and mirrors it, which only pays on long rows.
