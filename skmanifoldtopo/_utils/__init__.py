@@ -32,6 +32,7 @@ from ._points import (
     to_dense,
     validate_points,
 )
+from ._robust import length_weights, robust_weights, some_rows
 from ._stored import Estimator, StoredResult, pickled_from
 from ._tolerances import NEGLIGIBLE, SINGLE_ROUNDING, TIE, first_largest
 from ._typing import Array, MatrixLike
@@ -74,6 +75,7 @@ __all__ = [
     "kernel_array",
     "lane_bits",
     "lane_squares",
+    "length_weights",
     "load_lanes",
     "memory_limit",
     "modular_inverse",
@@ -81,9 +83,11 @@ __all__ = [
     "plain_kernel",
     "power_of_two_scale",
     "progress_bars",
+    "robust_weights",
     "row_blocks",
     "select_words",
     "set_memory_limit",
+    "some_rows",
     "source_digest",
     "split_labels",
     "steps",
