@@ -4,7 +4,13 @@ from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
 from . import complexes, datasets
-from ._utils import MemoryLimitError, get_memory_limit, memory_limit, set_memory_limit
+from ._utils import (
+    MemoryLimitError,
+    SuspectDataWarning,
+    get_memory_limit,
+    memory_limit,
+    set_memory_limit,
+)
 from ._utils import __version__ as __version__
 from .cluster import (
     ClusterSignificance,
@@ -88,6 +94,7 @@ __all__ = [
     "PersistenceFeatures",
     "PluginClassifier",
     "RandomProjectionTree",
+    "SuspectDataWarning",
     "TopologicalClustering",
     "TopologyReport",
     "TorusMap",

@@ -29,11 +29,14 @@ from ._points import (
     check_zero_diagonal,
     densify_if_cheap,
     power_of_two_scale,
+    raw_metric,
+    refuse_zeros_for_no_edge,
     to_dense,
     validate_points,
 )
 from ._robust import length_weights, robust_weights, some_rows
 from ._stored import Estimator, StoredResult, pickled_from
+from ._suspects import SuspectDataWarning, warn_of
 from ._tolerances import NEGLIGIBLE, SINGLE_ROUNDING, TIE, first_largest
 from ._typing import Array, MatrixLike
 from ._union_find import find_root
@@ -49,6 +52,7 @@ __all__ = [
     "MatrixLike",
     "MemoryLimitError",
     "StoredResult",
+    "SuspectDataWarning",
     "__version__",
     "aligned_zeros",
     "check_distances",
@@ -83,6 +87,8 @@ __all__ = [
     "plain_kernel",
     "power_of_two_scale",
     "progress_bars",
+    "raw_metric",
+    "refuse_zeros_for_no_edge",
     "robust_weights",
     "row_blocks",
     "select_words",
@@ -96,4 +102,5 @@ __all__ = [
     "to_dense",
     "trailing_zeros",
     "validate_points",
+    "warn_of",
 ]

@@ -1,6 +1,6 @@
 """Which rows have a label."""
 
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -8,14 +8,19 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from ._parameters import is_auto
+from ._suspects import warn_of
 from ._typing import Array, MatrixLike
+
+_BLANK = {"", "nan", "<na>"}
+_PLACEHOLDERS = {"?", "N/A", "NA", "NULL", "None", "n/a", "null", "unlabeled", "unlabelled"}
 
 
 def split_labels(y: MatrixLike, unlabeled: Any = "auto") -> tuple[Array, Array]:
     """Return the mask of labelled rows, and the labels of those rows alone.
 
-    NaN, None and NA never name a class, so they mark unlabelled rows under "auto" and beside any
-    marker. With ``unlabeled=None`` they are refused.
+    NaN, None, NA and masked entries never name a class, so they mark unlabelled rows under "auto"
+    and beside any marker, as do blank text and "nan". With ``unlabeled=None`` the text is a class
+    and the others are refused.
     """
     values = _as_vector(y)
     labeled = ~_is_missing(values)
@@ -24,6 +29,8 @@ def split_labels(y: MatrixLike, unlabeled: Any = "auto") -> tuple[Array, Array]:
             "Input y contains NaN or None, but unlabeled=None makes every value a class. "
             'Pass unlabeled="auto" to treat those rows as unlabelled.'
         )
+    if unlabeled is not None and values.dtype.kind in "OSTU":
+        labeled[labeled] = ~_is_blank(values[labeled], is_auto(unlabeled))
     if is_auto(unlabeled):
         _refuse_ambiguous_minus_one(values[labeled])
     elif unlabeled is not None and not _is_missing(np.array([unlabeled], dtype=object))[0]:
@@ -36,7 +43,7 @@ def encode_classes(y: MatrixLike, unlabeled: Any = "auto") -> tuple[Array, Array
     labeled, labels = split_labels(y, unlabeled)
     if not labeled.any():
         raise ValueError(
-            f"y has no labelled row: every value is NaN, None or the marker (unlabeled="
+            f"y has no labelled row: every value is missing, blank or the marker (unlabeled="
             f"{unlabeled!r}). Label at least one row of each class."
         )
     if labels.dtype.kind == "f" and np.isinf(labels).any():
@@ -53,8 +60,12 @@ def _as_vector(y: MatrixLike) -> Array:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     values = np.asarray(y)
-    if values.dtype.kind == "U" and isinstance(y, list | tuple):
+    if np.ma.is_masked(y):
+        values = np.array(y.tolist(), dtype=object)  # None where masked
+    elif values.dtype.kind == "U" and isinstance(y, list | tuple):
         values = np.asarray(y, dtype=object)  # or NaN and -1 would turn into text
+    elif values.dtype.kind == "f" and "float" not in str(getattr(y, "dtype", "float")).lower():
+        values = np.array(list(y), dtype=object)  # nullable integers, which numpy made floats
     is_vector = values.ndim == 1 and values.dtype.kind != "c"
     return values if is_vector else column_or_1d(values, warn=True)
 
@@ -69,10 +80,25 @@ def _is_missing(values: Array) -> Array:
     return np.array([answer is not True and answer is not np.True_ for answer in same], dtype=bool)
 
 
+def _is_blank(values: Array, warn: bool) -> Array:
+    """Tell which labels are text that a spreadsheet or ``astype(str)`` left for a missing one."""
+    listed = values.tolist()
+    texts = {label for label in set(listed) if isinstance(label, str | bytes)}
+    words = {text: (text.decode("latin-1") if isinstance(text, bytes) else text) for text in texts}
+    blank = {text for text, word in words.items() if word.strip().lower() in _BLANK}
+    if warn and (doubtful := _PLACEHOLDERS & set(words.values())):
+        warn_of(
+            f"y holds {min(doubtful)!r}, which is read as a class. Pass unlabeled="
+            f"{min(doubtful)!r} if it marks unlabelled rows, or unlabeled=None if it is a class."
+        )
+    return np.array([label in blank for label in listed], dtype=bool)
+
+
 def _is_marker(values: Array, marker: Any) -> Array:
     if values.dtype.kind in "OUT":
         # Beside text, numpy and CSV readers turn the marker -1 into "-1".
-        return (values.astype(object) == marker) | (values.astype(str) == str(marker))
+        spellings = [str(marker), f"{marker}.0"] if isinstance(marker, Integral) else [str(marker)]
+        return (values.astype(object) == marker) | np.isin(values.astype(str), spellings)
     if not isinstance(marker, Real) or np.array(marker).astype(values.dtype).item() != marker:
         raise ValueError(
             f"y has dtype {values.dtype}, which cannot hold the marker unlabeled={marker!r}. "

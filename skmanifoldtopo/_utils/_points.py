@@ -1,28 +1,35 @@
 """Checks that turn users' points and distance matrices into what the kernels take."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import is_valid_y, squareform
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from ._compiled._jit import kernel_array
 from ._memory import check_memory
+from ._robust import some_rows
+from ._suspects import screen_rows
 from ._typing import Array, MatrixLike
 
 _ROUNDING = 1e-5  # relative asymmetry left by float32 arithmetic or a text file
 
 
-def check_points(X: MatrixLike, *, keep_sparse: bool = False, **options: Any) -> MatrixLike:
+def check_points(
+    X: MatrixLike, *, metric: Any = None, keep_sparse: bool = False, **options: Any
+) -> MatrixLike:
     """Return finite float64 rows, for a function; ``options`` go to ``check_array``.
 
-    The result may share memory with ``X``, so it must never be written to.
+    Given the user's ``metric``, this reads the input as that metric means it, and warns of likely
+    slips. The result may share memory with ``X``, so it must never be written to.
     """
-    options = {"input_name": "X", "dtype": np.float64, "accept_sparse": "csr", **options}
-    return _for_kernels(check_array(X, **options), keep_sparse)
+    return _admit(partial(check_array, input_name="X"), X, metric, None, keep_sparse, **options)
 
 
 def validate_points(
@@ -33,9 +40,85 @@ def validate_points(
     keep_sparse: bool = False,
     **options: Any,
 ) -> MatrixLike:
-    """Do as :func:`check_points`, and record (``reset``) or check the estimator's features."""
+    """Do as :func:`check_points` under the estimator's metric, and record or check its features."""
+    metric = options.pop("metric", getattr(estimator, "metric", "euclidean"))
+    n_columns = None if reset else getattr(estimator, "n_features_in_", 0)
+    check = partial(validate_data, estimator, reset=reset)
+    return _admit(check, X, metric, n_columns, keep_sparse, **options)
+
+
+def raw_metric(metric: Any) -> Any:
+    """Return the metric under which the input is given, inside any ``GeodesicMetric``."""
+    return raw_metric(metric.metric) if isinstance(metric, BaseEstimator) else metric
+
+
+def _admit(
+    check: Callable[..., MatrixLike],
+    X: MatrixLike,
+    metric: Any,
+    n_columns: int | None,
+    keep_sparse: bool,
+    *,
+    keep_float32: bool = False,
+    **options: Any,
+) -> MatrixLike:
+    """Check input; ``n_columns`` is None unless it holds queries for a fitted model.
+
+    ``keep_float32`` spares dense Euclidean rows a float64 copy.
+    """
+    names = list(X.columns) if hasattr(X, "columns") else None
+    if np.ma.isMaskedArray(X):
+        X = np.ma.filled(X.astype(float), np.nan)
+    name = raw_metric(metric) if isinstance(raw_metric(metric), str) else None
     options = {"dtype": np.float64, "accept_sparse": "csr", **options}
-    return _for_kernels(validate_data(estimator, X, reset=reset, **options), keep_sparse)
+    if name == "precomputed":
+        X = _as_table(X) if n_columns is None else X
+        shape = np.shape(X)
+        is_table = len(shape) == 2 and shape[1] == (n_columns or shape[0])
+        if is_table and keep_sparse and "ensure_all_finite" not in options:
+            X = _without_infinite_edges(check(X, ensure_all_finite=False, **options))
+        else:
+            X = check(X, **options)
+        return _for_kernels(X, keep_sparse)
+    if name == "nan_euclidean":
+        options["ensure_all_finite"] = "allow-nan"
+    elif (
+        keep_float32 and isinstance(metric, str) and name == "euclidean" and not sparse.issparse(X)
+    ):
+        options["dtype"] = [np.float64, np.float32]
+    X = _for_kernels(check(X, **options), keep_sparse)
+    if metric is not None and n_columns is None:
+        screen_rows(X, names)
+    return X
+
+
+def _as_table(X: MatrixLike) -> MatrixLike:
+    """Unfold a condensed vector of distances, as ``pdist`` gives it."""
+    if sparse.issparse(X) or np.ndim(X) != 1:
+        return X
+    if not is_valid_y(values := np.asarray(X)):
+        raise ValueError(
+            f'metric="precomputed" needs a square table of distances or its condensed form; got a '
+            f"1D array of {len(values)} values, which is n * (n - 1) / 2 for no n."
+        )
+    check_memory(16.0 * len(values), "Unfolding the condensed distances", "Pass fewer rows")
+    return squareform(values)
+
+
+def _without_infinite_edges(X: MatrixLike) -> MatrixLike:
+    """Return distances in which ``inf`` marks pairs that are not joined as a graph of the rest."""
+    values = X.data if sparse.issparse(X) else X
+    largest = values.max(initial=0)
+    if np.isnan(largest):
+        raise ValueError("Input X contains NaN. Mark a pair that is never joined with inf instead.")
+    if largest < np.inf:
+        return X
+    if sparse.issparse(X):
+        edges = X.tocoo()
+        kept = edges.data < np.inf
+        return sparse.csr_array((edges.data[kept], (edges.row[kept], edges.col[kept])), X.shape)
+    ends = np.nonzero(np.inf > X)
+    return sparse.csr_array((X[ends], ends), X.shape)
 
 
 def _for_kernels(X: MatrixLike, keep_sparse: bool) -> MatrixLike:
@@ -79,13 +162,16 @@ def check_distances(distances: MatrixLike, *, square: bool = True) -> MatrixLike
             "Pass distances between all rows, or choose another metric for coordinates."
         )
     values = distances.data if sparse.issparse(distances) else distances
-    if values.min(initial=0) < 0:
-        raise ValueError(
-            f'Negative values in data: metric="precomputed" needs distances, got {values.min():g}. '
-            "Convert similarities to distances first."
-        )
+    if (least := values.min(initial=0)) < 0:
+        if least < -_ROUNDING * np.max(values, where=np.isfinite(values), initial=0):
+            raise ValueError(
+                f'Negative values in data: metric="precomputed" needs distances, got {least:g}. '
+                "Convert similarities to distances first, and mark a missing edge with inf."
+            )
+        distances = abs(distances)  # what rounding left of a zero
     if not square or sparse.issparse(distances):
         return distances
+    refuse_zeros_for_no_edge(distances)
     has_zero_diagonal = not distances.diagonal().any()
     if has_zero_diagonal and np.array_equal(distances, distances.T):
         return distances
@@ -102,6 +188,22 @@ def check_distances(distances: MatrixLike, *, square: bool = True) -> MatrixLike
     symmetric = np.maximum(distances, distances.T, order="C")
     np.fill_diagonal(symmetric, 0)
     return symmetric
+
+
+def refuse_zeros_for_no_edge(distances: Array) -> None:
+    """Refuse a dense table that has many zeros between rows that are nothing like copies."""
+    probes = some_rows(np.arange(len(distances)), 16)
+    is_zero = (distances[probes] == 0) & (distances[:, probes].T == 0)
+    is_zero[np.arange(len(probes)), probes] = False
+    if len(distances) < 10 or is_zero.mean() < 1 / 3:
+        return
+    rows, others = (some_rows(side, 64) for side in np.nonzero(is_zero))
+    pairs = np.stack([distances[probes[rows]], distances[others]])
+    if np.mean(pairs.min(axis=0).sum(axis=1) < 0.6 * pairs.max(axis=0).sum(axis=1)) > 0.5:
+        raise ValueError(
+            f"{is_zero.mean():.0%} of the precomputed distances are zero, between rows that are no "
+            'copies. If zero means "no edge", pass scipy.sparse.csr_array(X), or write inf there.'
+        )
 
 
 def check_zero_diagonal(distances: MatrixLike, tolerance: float = 0.0) -> None:

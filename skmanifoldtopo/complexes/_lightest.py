@@ -23,6 +23,7 @@ from .._utils import (
     check_option,
     check_points,
     power_of_two_scale,
+    to_dense,
 )
 from ._complex import SimplicialComplex
 from ._f_vectors import check_betti, check_enough_vertices, check_size, minimal_f_vector
@@ -103,7 +104,7 @@ def lightest_complex(
     """
     betti, field = check_betti(betti), check_field(field)
     check_option(method, "method", ("auto", "exact", "heuristic"))
-    X = check_points(X, keep_sparse=True)
+    X = check_points(X, metric=metric, keep_sparse=True)
     check_enough_vertices(betti, X.shape[0])
     check_size(minimal_f_vector(betti))
     distances = _distances(X, metric, {} if metric_params is None else metric_params)
@@ -150,8 +151,8 @@ def _distances(X: MatrixLike, metric: Any, parameters: dict[str, Any]) -> Array:
     if is_geodesic:
         table = clone(metric).set_params(output="distance", n_landmarks=None).fit_transform(X)
         return check_points(table, input_name="the distances")
-    X = check_points(X)
-    if parameters or metric not in ("euclidean", "l2", "minkowski", "nan_euclidean"):
+    X = to_dense(X)
+    if parameters or metric not in ("euclidean", "l2", "minkowski"):
         table = pairwise_distances(X, metric=metric, **parameters)
         return check_distances(check_points(table, input_name="the distances"))
     scale = power_of_two_scale(X)

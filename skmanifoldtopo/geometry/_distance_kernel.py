@@ -105,7 +105,7 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         """Return the plain Gaussian kernel and its negative eigenvalues."""
         check_real(self.gamma, "gamma", above=0)
         check_option(self.psd, "psd", (False, True))
-        X = validate_points(self, X, reset=True, accept_sparse=False)
+        X = validate_points(self, X, reset=True, accept_sparse=False, metric="precomputed")
         is_square = X.shape[0] == X.shape[1]
         if is_square and self.psd:
             check_memory(
@@ -139,7 +139,7 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
             The similarities.
         """
         check_is_fitted(self, "negative_directions_")
-        X = validate_points(self, X, reset=False, accept_sparse=False)
+        X = validate_points(self, X, reset=False, accept_sparse=False, metric="precomputed")
         kernel = self._gaussian(check_distances(X, square=False))
         if self.negative_directions_.size:
             kernel -= (kernel @ self.negative_directions_) @ self.negative_directions_.T

@@ -7,7 +7,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils import Array, Estimator, MatrixLike, progress_bars, validate_points
+from .._utils import Array, Estimator, MatrixLike, progress_bars, raw_metric, validate_points
 from ._index import NeighborIndex
 from ._metric import keeps_distances, refuse_graph, resolve_metric, takes_distances
 from ._rows import take_rows, unique_rows
@@ -86,6 +86,7 @@ class MetricMixin:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.sparse = not (self._needs_all_distances and keeps_distances(self.metric))
         tags.input_tags.pairwise = tags.input_tags.positive_only = takes_distances(self.metric)
+        tags.input_tags.allow_nan = raw_metric(self.metric) == "nan_euclidean"
         return tags
 
 

@@ -25,7 +25,7 @@ from .._utils import (
     to_dense,
 )
 
-EUCLIDEAN = ("euclidean", "l2", "minkowski", "nan_euclidean")
+EUCLIDEAN = ("euclidean", "l2", "minkowski")
 _TAKE_SPARSE = ("cityblock", "cosine", "l1", "manhattan")
 _BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 _LANES, _STRIP = 32, 128
@@ -179,6 +179,8 @@ def _other_distances(X: MatrixLike, Y: MatrixLike, metric: Any) -> Array:
     if metric == "cosine":  # scikit-learn takes rows of tiny norm for zero
         X, Y = X / power_of_two_scale(Y), Y / power_of_two_scale(Y)
     parameters = parameters or fitted_parameters(Y, metric)
+    if metric == "nan_euclidean" and not parameters:
+        return _nan_euclidean(X, Y)
     table = metrics.pairwise_distances(X, Y, metric=metric, **parameters)
     if not np.isfinite(table).all() or table.min(initial=0) < 0:
         raise ValueError(
@@ -186,6 +188,30 @@ def _other_distances(X: MatrixLike, Y: MatrixLike, metric: Any) -> Array:
             "may on constant or all-zero ones. Drop those rows or choose another metric."
         )
     return np.ascontiguousarray(table, dtype=np.float64)
+
+
+def _nan_euclidean(X: Array, Y: Array) -> Array:
+    """Return scikit-learn's distances of that name, but from differences, so copies are at 0."""
+    unit, table = safe_unit(np.nan_to_num(Y)), np.empty((len(X), len(Y)))
+    _shared_differences(np.ascontiguousarray(X / unit), np.ascontiguousarray(Y / unit), table)
+    if np.isnan(table).any():
+        raise ValueError(
+            'Two rows have no column in which neither is NaN, so metric="nan_euclidean" gives '
+            "them no distance. Drop the emptiest rows, or impute first."
+        )
+    return np.multiply(table, unit, out=table)
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _shared_differences(X: Array, Y: Array, table: Array) -> None:
+    for row in range(len(X)):
+        for other in range(len(Y)):
+            total, n_shared = 0.0, 0.0
+            for feature in range(X.shape[1]):
+                square = (X[row, feature] - Y[other, feature]) ** 2
+                total += square if square >= 0 else 0.0
+                n_shared += 1.0 if square >= 0 else 0.0
+            table[row, other] = np.sqrt(total * X.shape[1] / n_shared)
 
 
 def symmetrize(table: Array, *, n_jobs: int | None = None) -> None:

@@ -8,6 +8,7 @@ from scipy import sparse
 from .._utils import Array, MatrixLike, densify_if_cheap, first_largest, kernel
 from ._distances import EUCLIDEAN, PathMetric, pairwise_distances, safe_unit, squared_distance
 from ._metric import refuse_graph
+from ._rows import fill_missing
 
 
 def farthest_points(
@@ -49,6 +50,7 @@ def outermost_row(X: MatrixLike, metric: Any = "euclidean") -> int:
     elif isinstance(metric, PathMetric):
         remoteness = metric.remoteness(X)
     else:
+        X = fill_missing(X) if metric == "nan_euclidean" else X
         X = X if sparse.issparse(X) else X - X[0]
         remoteness = pairwise_distances(np.asarray(X.mean(axis=0)).reshape(1, -1), X)[0]
     return int(first_largest(remoteness))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, MatrixLike, check_distances, check_zero_diagonal, to_dense
+from .._utils import Array, MatrixLike, check_distances, check_zero_diagonal, raw_metric, to_dense
 from ._distances import NamedMetric, PathMetric, fitted_parameters, pairwise_distances
 from ._rows import unique_rows
 
@@ -73,15 +73,15 @@ def refuse_graph(X: MatrixLike, metric: Any, reason: str) -> None:
     """Stop a call that cannot work from a sparse neighbour graph alone, and say why."""
     if metric == "precomputed" and sparse.issparse(X):
         raise ValueError(
-            f"A sparse neighbour graph is not enough here: {reason}. Pass dense distances, or the "
-            'rows and their metric, or metric=GeodesicMetric(metric="precomputed") to measure '
-            "along the graph."
+            f"A sparse neighbour graph is not enough here: {reason}. Pass dense distances with no "
+            'inf, or the rows and their metric, or metric=GeodesicMetric(metric="precomputed") to '
+            "measure along the graph."
         )
 
 
 def takes_distances(metric: Any) -> bool:
     """Tell whether the input under a user's metric holds distances, and not coordinates."""
-    return takes_distances(metric.metric) if _is_geodesic(metric) else metric == "precomputed"
+    return raw_metric(metric) == "precomputed"
 
 
 def keeps_distances(metric: Any) -> bool:

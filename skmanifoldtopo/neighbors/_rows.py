@@ -5,23 +5,51 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
-from .._utils import Array, MatrixLike, densify_if_cheap, inline_kernel, kernel, power_of_two_scale
+from .._utils import (
+    Array,
+    MatrixLike,
+    densify_if_cheap,
+    inline_kernel,
+    kernel,
+    power_of_two_scale,
+    to_dense,
+)
+from ._distances import PathMetric
+from ._twins import near_twins, twins_in_graph, twins_in_table
 
 
 def unique_rows(X: MatrixLike, metric: Any = "euclidean") -> tuple[Array, Array]:
     """Return the first copy of each distinct row, and each row's position among those.
 
-    Coordinates come in lexicographic order, so a tie that is broken by position is broken in the
-    same way however the rows were shuffled. Precomputed rows keep their order.
+    Copies may differ by the rounding of float32. Coordinates come in lexicographic order, so a tie
+    that is broken by position is broken in the same way however the rows were shuffled.
+    Precomputed rows keep their order.
     """
     if metric == "precomputed":
-        return _unique_precomputed(X)
+        return group_twins(twins_in_graph(X) if sparse.issparse(X) else twins_in_table(X))
     X = densify_if_cheap(X)
     if metric == "cosine":
         X = unit_rows(X)
         X = X if sparse.issparse(X) else X.round(13)  # parallel rows differ by rounding
+    elif metric == "nan_euclidean":
+        X = fill_missing(X)
+    first, inverse = _equal_rows(X)
+    if isinstance(metric, PathMetric) or metric in ("hamming", "jaccard"):
+        return first, inverse
+    kept, merged = group_twins(near_twins(X, first))
+    return first[kept], merged[inverse]
+
+
+def fill_missing(X: MatrixLike) -> Array:
+    """Return rows with the mean of its column in the place of each NaN."""
+    X = to_dense(X)
+    is_missing = np.isnan(X)
+    means = np.nansum(X, axis=0) / np.maximum(len(X) - is_missing.sum(axis=0), 1)
+    return np.where(is_missing, means, X)
+
+
+def _equal_rows(X: MatrixLike) -> tuple[Array, Array]:
     if sparse.issparse(X):
         return _unique_sparse(X)
     order = np.argsort(X[:, 0])
@@ -55,21 +83,12 @@ def unit_rows(X: MatrixLike) -> MatrixLike:
     return np.hstack([X / (norms + is_zero), is_zero])
 
 
-def _unique_precomputed(distances: MatrixLike) -> tuple[Array, Array]:
-    if not sparse.issparse(distances):
-        return group_twins(np.minimum(np.arange(len(distances)), distances.argmin(axis=1)))
-    edges = sparse.coo_array(distances)
-    ends = edges.row[edges.data == 0], edges.col[edges.data == 0]
-    copies = sparse.coo_array((np.ones(len(ends[0])), ends), distances.shape)
-    labels = connected_components(copies, directed=False)[1]
-    return group_twins(np.unique(labels, return_index=True)[1][labels])
-
-
 def group_twins(twin: Array) -> tuple[Array, Array]:
     """Do as :func:`unique_rows`, given for each row an earlier copy of it, or else itself."""
     while (twin != twin[twin]).any():
         twin = twin[twin]
-    return np.unique(twin, return_inverse=True)
+    is_first = twin == np.arange(len(twin))
+    return np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[twin]
 
 
 def _unique_sparse(X: MatrixLike) -> tuple[Array, Array]:

@@ -19,7 +19,7 @@ _BREAK_EVEN = {4: 1_000, 5: 10_000, 6: 100_000}
 
 def check_cech_input(X: MatrixLike, options: Options) -> Array:
     """Return checked, dense points."""
-    return check_points(X)
+    return check_points(X, metric="euclidean")
 
 
 def cech_diagrams(X: Array, options: Options) -> Diagrams:

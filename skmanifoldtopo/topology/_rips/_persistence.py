@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from ..._utils import TIE, Array, MatrixLike, check_distances, check_memory, check_points
+from ..._utils import (
+    TIE,
+    Array,
+    MatrixLike,
+    check_distances,
+    check_memory,
+    check_points,
+    refuse_zeros_for_no_edge,
+)
 from .._diagrams._result import Diagrams
 from .._gudhi import gudhi_rips_bars
 from .._options import Options, longest_last
@@ -22,13 +30,14 @@ from ._small import SMALL, small_sweep
 def check_rips_input(X: MatrixLike, options: Options) -> MatrixLike:
     """Return checked points, or distances in which ``inf`` means no edge."""
     if options.metric != "precomputed":
-        return check_points(X, keep_sparse=True)
-    X = check_points(X, keep_sparse=True, ensure_all_finite=False)
+        return check_points(X, metric=options.metric, keep_sparse=True)
+    X = check_points(X, metric="precomputed", keep_sparse=True, ensure_all_finite=False)
     if isinstance(X, np.ndarray) and X.shape[0] == X.shape[1]:
         if options.n_landmarks is None and options.max_scale == np.inf:
             check_table_size(len(X))
         # Comparing a large table with its transpose in numpy would outlast the sweep.
         radius, asymmetry = scan_table(X, options.n_jobs)
+        refuse_zeros_for_no_edge(X)
         if asymmetry == 0:
             return X
         if asymmetry <= TIE * radius < np.inf:

@@ -1,0 +1,104 @@
+"""Warnings about valid input that is unlikely to mean what it says."""
+
+import warnings
+
+import numpy as np
+from scipy import sparse
+
+from ._robust import some_rows
+from ._typing import Array, MatrixLike
+
+_FEWEST_ROWS = 20  # in fewer, any pattern may be meant
+_GAP = 20.0  # a wild cell lies this many times farther out than all the rest
+
+
+class SuspectDataWarning(UserWarning):
+    """The input is valid, but looks like a slip: a sentinel, a row number or a stray marker.
+
+    The message names the cell, column or class, and the remedy.
+    """
+
+
+def warn_of(message: str) -> None:
+    """Issue a :class:`SuspectDataWarning`, from one place, so that nested steps say it once."""
+    warnings.warn(message, SuspectDataWarning, stacklevel=1)
+
+
+def screen_rows(X: MatrixLike, names: list[object] | None) -> None:
+    """Warn if checked rows look like distances, or hold a row number or a wild cell."""
+    if X.shape[0] == X.shape[1] > 4 and _looks_like_distances(X):
+        warn_of(
+            f"X of shape {X.shape} looks like a table of distances, but each row is read as the "
+            'coordinates of a point. Pass metric="precomputed" if it holds distances.'
+        )
+    elif isinstance(X, np.ndarray) and len(X) >= _FEWEST_ROWS:
+        sample = some_rows(X).astype(float)
+        centre = np.sort(sample, axis=0)[len(sample) // 2]
+        with np.errstate(all="ignore"):
+            found = _row_number(X, sample, centre) or _wild_cell(X, sample - centre, centre)
+        if found:
+            column, complaint = found
+            warn_of(f"Column {names[column] if names else column!r} of X {complaint}")
+
+
+def _looks_like_distances(X: MatrixLike) -> bool:
+    rounding = 1e-3 * X.max()
+    if not rounding > 0 or X.diagonal().max() > rounding or X.min() < -rounding:
+        return False
+    if sparse.issparse(X):  # a neighbour graph need not be symmetric, but mostly is
+        return 2 * (X.sign() * X.T.sign()).sum() > X.sign().sum()
+    return np.allclose(X[:32], X[:, :32].T, rtol=0, atol=rounding)
+
+
+def _row_number(X: Array, sample: Array, centre: Array) -> tuple[int, str] | None:
+    """Find a column of distinct whole numbers, consecutive or rising, that outweighs the rest."""
+    spreads = np.abs(sample - centre).mean(axis=0)
+    ordered = np.sort(sample, axis=0)
+    counts = (np.diff(ordered, axis=0) > 0).all(axis=0) & (ordered % 1 == 0).all(axis=0)
+    if not counts.any():
+        return None
+    column = int(np.argmax(spreads * counts))
+    values, rest = X[:, column], np.delete(sample - centre, column, axis=1)
+    weight = spreads[column] / np.linalg.norm(np.delete(spreads, column))
+    steps = np.diff(rest[np.argsort(sample[:, column])], axis=0)
+    # Evenly spaced samples of a curve or a signal vary smoothly along their axis.
+    is_rough = (steps**2).sum() > 0.1 * len(rest) * rest.var(axis=0).sum()
+    if is_rough and np.ptp(values) < 2 * len(X):
+        least = 0.3
+    elif (is_rough or X.shape[1] > 2) and (np.ptp(values) < 10 * len(X) or _rises(values)):
+        least = 3.0
+    else:
+        return None
+    if not least < weight < np.inf or len(np.unique(values)) < len(X):
+        return None
+    return column, (
+        f"looks like a row number or an id, and counts {weight:.2g} times as much in distances as "
+        "all other columns together. Drop the column, or scale it if it is a measurement."
+    )
+
+
+def _rises(values: Array) -> bool:
+    return bool((np.diff(values) > 0).all())
+
+
+def _wild_cell(X: Array, centred: Array, centre: Array) -> tuple[int, str] | None:
+    """Find a few values that an empty stretch parts from their column, and from all the rows."""
+    radii = np.hypot.reduce(centred, axis=1, initial=0)
+    if not (radii > 0).any():
+        return None
+    extent = 3 * np.quantile(radii[radii > 0], 0.25)  # a sentinel may have hit most rows
+    reaches = np.maximum(X.max(axis=0) - centre, centre - X.min(axis=0))
+    for column in np.argsort(-reaches)[: min(8, np.sum(reaches > _GAP * extent))]:
+        offsets = np.abs(X[:, column] - centre[column])
+        levels = np.unique(offsets)
+        # A column that is otherwise constant may be a flag.
+        inner = np.where(levels > 0, np.maximum(levels, extent), 50 * extent)
+        for last in np.flatnonzero(levels[1:] > _GAP * inner[:-1]):
+            rows = np.flatnonzero(offsets > levels[last])
+            if 3 * len(rows) < len(X) and len(levels) - last <= 4 + len(X) // 100:
+                return int(column), (
+                    f"holds the outlier {X[rows[0], column]:.10g} in row {rows[0]}, far beyond all "
+                    f"the other data ({len(rows)} such in this column). If it is a wild cell or a "
+                    "sentinel for a missing value, impute it or drop the row."
+                )
+    return None

@@ -1,0 +1,124 @@
+"""Which rows are copies but for rounding. Each function gives a row's earlier copy, or itself."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from .._utils import SINGLE_ROUNDING, Array, MatrixLike, row_blocks, some_rows, warn_of
+from ._distances import pairwise_distances
+
+_ROUNDING = 4 * SINGLE_ROUNDING  # of a few float32 operations, or of six printed digits
+_N_DIRECTIONS, _N_PROBES = 3, 16
+
+
+def near_twins(X: MatrixLike, rows: Array) -> Array:
+    """Pair the distinct ``rows`` of ``X`` that agree in each column up to its rounding."""
+    twin = np.arange(len(rows))
+    centre, scales = _column_scales(X[some_rows(rows)])
+    directions = np.random.default_rng(0).normal(size=(X.shape[1], _N_DIRECTIONS)) * scales[:, None]
+    # Copies stay together along any direction, while a few random ones part all other rows.
+    shadows = np.concatenate([(X[block] - centre) @ directions for block in _blocks(X, X.shape[0])])
+    members, groups = twin, np.zeros(len(rows), dtype=np.intp)
+    for shadow in shadows.T:
+        values = shadow[rows[members]]
+        order = np.lexsort((values, groups)) if groups.any() else np.argsort(values)
+        is_joined = np.diff(values[order]) <= 2 * np.sqrt(np.count_nonzero(scales))
+        is_joined &= np.diff(groups[order]) == 0
+        if not is_joined.any():
+            return twin
+        has_company = np.append(is_joined, False) | np.append(False, is_joined)
+        members, groups = (
+            members[order][has_company],
+            np.cumsum(np.append(0, ~is_joined))[has_company],
+        )
+    starts = np.diff(groups, prepend=-1) > 0
+    leaders = np.minimum.reduceat(members, np.flatnonzero(starts))[np.cumsum(starts) - 1]
+    members, leaders = members[members != leaders], leaders[members != leaders]
+    moves = np.zeros(len(rows))
+    for block in _blocks(X, len(members)):
+        steps = abs(X[rows[members[block]]] - X[rows[leaders[block]]])
+        agrees = (steps * scales > 1).sum(axis=1) + (steps @ (scales == 0) > 0) == 0
+        twin[members[block][agrees]] = leaders[block][agrees]
+        moves[members[block][agrees]] = steps.sum(axis=1)[agrees] / np.sqrt(X.shape[1])
+    if not moves.any():
+        return twin
+    kept = rows[moves == 0]
+    probes = X[some_rows(kept, _N_PROBES)]
+    tables = [
+        pairwise_distances(_double(X[kept[b]]), _double(probes)) for b in _blocks(X, len(kept))
+    ]
+    return twin if _beyond_chance(moves, np.concatenate(tables).T) else np.arange(len(rows))
+
+
+def _double(X: MatrixLike) -> MatrixLike:
+    return X.astype(np.float64, copy=False)
+
+
+def _blocks(X: MatrixLike, n_rows: int) -> list[slice]:
+    return row_blocks(n_rows, 0, max_rows=2**14 if sparse.issparse(X) else 2**18 // X.shape[1] + 1)
+
+
+def _column_scales(sample: MatrixLike) -> tuple[Array | int, Array]:
+    """Return a centre, and the reciprocal of what rounding explains in each column, or 0."""
+    if sparse.issparse(sample):
+        typical = np.median(np.abs(sample.data)) if sample.nnz else 0.0
+        centre, errors = 0, _ROUNDING * np.maximum(abs(sample).max(axis=0).toarray(), typical)
+    else:
+        ordered, sizes = np.sort(_double(sample), axis=0), np.sort(np.abs(_double(sample)), axis=0)
+        centre, high = ordered[len(sample) // 2], sizes[len(sample) * 9 // 10]
+        # Far from the origin the whole cloud may lie within its rounding.
+        most = 1e-3 * (ordered[-1] - ordered[0]).max()
+        errors = np.minimum(_ROUNDING * np.where(high > 0, high, sizes[-1]), most)
+    return centre, np.divide(1, errors, out=np.zeros(len(errors)), where=errors > 1e-290)
+
+
+def _beyond_chance(moves: Array, distances: Array) -> bool:
+    """Tell whether merging moves rows far less than chance would bring so many together.
+
+    ``distances`` run from a few of the rows that would stay to all of those. Chance does most on a
+    line, where the share of rows within a step of another is about that step over the spacing.
+    """
+    if distances.shape[1] < 10:  # remote clusters, rather than copies
+        return False
+    spacing = np.median(np.min(distances, axis=1, where=distances > 0, initial=np.inf))
+    return bool(np.median(moves[moves > 0]) < 0.02 * np.mean(moves > 0) * spacing)
+
+
+def twins_in_table(distances: Array) -> Array:
+    """Pair the rows of a square table that lie at no distance, never through a chain of others."""
+    typical = np.median(some_rows(distances, _N_PROBES))
+    twin = _first_within(distances, _ROUNDING * typical)
+    moves = distances[np.arange(len(twin)), twin]
+    kept = np.flatnonzero(twin == np.arange(len(twin)))
+    if moves.any() and not _beyond_chance(moves, distances[some_rows(kept, _N_PROBES)][:, kept]):
+        twin = _first_within(distances, 0)
+    merged = np.flatnonzero(twin != np.arange(len(twin)))
+    probes = some_rows(merged, 64)
+    differ = np.abs(distances[probes] - distances[twin[probes]]).max(axis=1) > 0.01 * typical
+    if differ.any() and len(merged) * differ.mean() > len(twin) / 10:
+        warn_of(
+            f"{len(merged)} rows are at distance zero from another, and count as its copies, yet "
+            "differ from it in their other distances. If the table was rounded, keep more digits. "
+            'If zero means "no edge", pass scipy.sparse.csr_array(X), or write inf there.'
+        )
+    return twin
+
+
+def _first_within(distances: Array, reach: float) -> Array:
+    twin = np.arange(len(distances))
+    for block in row_blocks(len(twin), 0, max_rows=256):
+        is_near = distances[block, : block.stop] <= reach
+        for row in np.flatnonzero(is_near.argmax(axis=1) < twin[block]) + block.start:
+            earlier = np.flatnonzero(is_near[row - block.start, : row + 1])
+            twin[row] = earlier[np.argmax(twin[earlier] == earlier)]
+    return twin
+
+
+def twins_in_graph(graph: MatrixLike) -> Array:
+    """Pair the rows of a sparse graph that edges of no length join."""
+    edges = sparse.coo_array(graph)
+    is_short = edges.data <= 0
+    ends = edges.row[is_short], edges.col[is_short]
+    copies = sparse.coo_array((np.ones(len(ends[0])), ends), graph.shape)
+    labels = connected_components(copies, directed=False)[1]
+    return np.unique(labels, return_index=True)[1][labels]
