@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from .._utils import Array, import_gudhi, power_of_two_scale
+from ._diagrams._result import rows_of_pairs, rows_of_parts
 
 
 def gudhi_rips_bars(
@@ -18,6 +19,20 @@ def gudhi_rips_bars(
     # Pinned, because gudhi's transformers obey scikit-learn's global transform_output.
     (diagrams,) = engine.set_output(transform="default").fit_transform([graph])
     return [_proper_bars(bars) for bars in diagrams]
+
+
+def gudhi_lower_star(values: Array, simplices: list[Array], field: int, extended: bool) -> Array:
+    """Return the birth, death, degree and, if extended, kind of each bar; values start at 0."""
+    tree = import_gudhi("Persistence of values on vertices").SimplexTree()
+    for rows in (np.arange(len(values))[:, None], *simplices):
+        tree.insert_batch(rows.T.astype(np.int32), np.zeros(len(rows)))
+    for vertex, value in enumerate(values.tolist()):
+        tree.assign_filtration([vertex], value)
+    tree.make_filtration_non_decreasing()
+    if not extended:
+        return rows_of_pairs(tree.persistence(field, persistence_dim_max=True))
+    tree.extend_filtration()
+    return rows_of_parts(tree.extended_persistence(field, min_persistence=0))
 
 
 def hera_bottleneck(first: Array, second: Array) -> float:

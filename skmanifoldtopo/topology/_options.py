@@ -21,6 +21,9 @@ class Options(NamedTuple):
     n_landmarks: int | None = None
     dtm_neighbors: int | None = None
     representatives: bool = False
+    superlevel: bool = False
+    values: Any = None
+    extended: bool = False
     n_jobs: int | None = None
     verbose: int = 0
 
@@ -39,6 +42,7 @@ class Options(NamedTuple):
             max_scale=self.max_scale,
             landmarks=landmarks,
             error_bound=error_bound,
+            superlevel=self.superlevel,
         )._adopt(bars, representatives)
 
 

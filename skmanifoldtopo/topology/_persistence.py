@@ -1,10 +1,10 @@
-"""Persistent homology of one point cloud."""
+"""Persistent homology of one sample."""
 
 from typing import Any
 
 import numpy as np
 
-from .._utils import MatrixLike
+from .._utils import MatrixLike, is_auto
 from ._diagrams._result import Diagrams
 from ._filtrations import FILTRATIONS, check_options, diagrams_of
 
@@ -13,7 +13,7 @@ def persistence(
     X: MatrixLike,
     *,
     max_dim: int = 1,
-    filtration: str = "rips",
+    filtration: str = "auto",
     max_scale: float = np.inf,
     field: int = 2,
     n_landmarks: int | None = None,
@@ -21,10 +21,13 @@ def persistence(
     metric_params: dict[str, Any] | None = None,
     dtm_neighbors: int | None = None,
     representatives: bool = False,
+    superlevel: bool = False,
+    values: MatrixLike = None,
+    extended: bool = False,
     n_jobs: int | None = None,
     verbose: int = 0,
 ) -> Diagrams:
-    """Compute the persistence diagrams of one point cloud, exactly.
+    """Compute the persistence diagrams of one cloud, image, series or graph, exactly.
 
     As a scale grows, components, loops and voids are born and die. Long bars are the shape of the
     data and short ones are mostly noise.
@@ -34,13 +37,20 @@ def persistence(
     X : {array-like, sparse matrix} of shape (n_samples, n_features)
         Points, or square distances under ``metric="precomputed"``. These need not obey the triangle
         inequality, and ``inf`` means no edge. Sparse distances list the edges, in either direction
-        or both.
+        or both. A diagonal that nowhere exceeds its row gives the points' births.
+
+        Under "cubical", an array with one to three axes, whose masked or ``inf`` entries never
+        arrive. With ``values``, a :class:`~skmanifoldtopo.complexes.SimplicialComplex`, a square
+        adjacency matrix, or an array with the vertices of an edge or triangle in each row.
     max_dim : int, default=1
         The highest degree: 0 for components, 1 for loops, 2 for voids. Rips degrees above 2 come
         from gudhi and are far slower.
-    filtration : {"rips", "cech"}, default="rips"
+    filtration : {"auto", "rips", "cech", "cubical", "lower_star"}, default="auto"
         Under "rips" a simplex arrives at the length of its longest edge. Under "cech" it arrives at
-        the radius at which the balls round its vertices meet; this needs Euclidean points.
+        the radius at which the balls round its vertices meet; this needs Euclidean points. Under
+        "cubical" each pixel arrives at its value, as a closed square or cube, so that pixels which
+        share a corner touch. Under "lower_star" a simplex arrives at the largest of its vertices'
+        ``values``. "auto" is "lower_star" if those are given, and otherwise "rips".
     max_scale : float, default=inf
         Stop at this scale. Bars that are still alive end at ``inf``. Under "rips", time and memory
         then follow the number of shorter edges.
@@ -60,7 +70,16 @@ def persistence(
         and an edge at ``max(d + w + w', 2 w, 2 w')``.
     representatives : bool, default=False
         Keep what :meth:`Diagrams.cycle`, :meth:`Diagrams.cocycle`, :meth:`Diagrams.birth_simplex`
-        and :meth:`Diagrams.death_simplex` need. Under "rips" only.
+        and :meth:`Diagrams.death_simplex` need. Under "cubical", keep
+        :meth:`Diagrams.pixels`.
+    superlevel : bool, default=False
+        Sweep pixels or vertices from the highest value down. The bars, and ``max_scale``, are those
+        of the negated values, so that each death still follows its birth.
+    values : array-like of shape (n_vertices,), default=None
+        A number for each vertex. Their persistence comes from gudhi.
+    extended : bool, default=False
+        Sweep ``values`` up and then down again, so that every component and loop gets a finite bar
+        between its lowest and highest value; see ``Diagrams.kinds``.
     n_jobs : int, default=None
         Number of threads; -1 uses every core.
     verbose : int, default=0
@@ -90,7 +109,12 @@ def persistence(
     >>> ring = np.column_stack([np.cos(angles), np.sin(angles)])
     >>> persistence(ring)[1].round(3)
     array([[0.313, 1.782]])
+    >>> persistence([2, 0, 3, 1, 4], filtration="cubical")[0]
+    array([[ 1.,  3.],
+           [ 0., inf]])
     """
+    if is_auto(filtration):
+        filtration = "rips" if values is None else "lower_star"
     options = check_options(
         filtration=filtration,
         max_dim=max_dim,
@@ -101,6 +125,9 @@ def persistence(
         n_landmarks=n_landmarks,
         dtm_neighbors=dtm_neighbors,
         representatives=representatives,
+        superlevel=superlevel,
+        values=values,
+        extended=extended,
         n_jobs=n_jobs,
         verbose=verbose,
     )

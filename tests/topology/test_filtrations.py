@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skmanifoldtopo import PersistenceDiagrams, bottleneck_distance, persistence
+import skmanifoldtopo
+from skmanifoldtopo import PersistenceDiagrams, bottleneck_distance
 from skmanifoldtopo.topology import FILTRATIONS
 
 ANGLES = np.arange(24) * np.pi / 12
@@ -15,6 +16,8 @@ RING = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 KNOWN = {
     "rips": ("clouds", RING, (2 * np.sin(np.pi / 24), np.sqrt(3))),
     "cech": ("clouds", RING, (np.sin(np.pi / 24), 1)),
+    "cubical": ("images", np.array([[1, 2, 3], [0, 9, 4], [7, 6, 5]]), (6, 9)),
+    "lower_star": ("graphs", np.array([9, 0, 1, 2, 3, 4]), (4, 9)),
 }
 # A value other than the default for each option that only some filtrations honour.
 OPTIONS = {
@@ -23,8 +26,18 @@ OPTIONS = {
     "n_landmarks": 10,
     "dtm_neighbors": 3,
     "representatives": True,
+    "superlevel": True,
+    "values": [3, 1, 2, 0, 5, 4],
+    "extended": True,
 }
 pytestmark = pytest.mark.parametrize("name", FILTRATIONS)
+
+
+def persistence(sample, **options):
+    """Under "lower_star" the sample is the values, on a fan of triangles round vertex 0."""
+    if options["filtration"] == "lower_star":
+        sample, options = [(0, k, k % 5 + 1) for k in range(1, 6)], {"values": sample} | options
+    return skmanifoldtopo.persistence(sample, **options)
 
 
 @pytest.fixture
@@ -92,6 +105,8 @@ def test_an_option_is_honoured_or_refused(name, sample, option):
 
 
 def test_the_transformer_gives_the_same(name, sample):
+    if KNOWN[name][0] != "clouds":
+        pytest.skip("needs its input type")
     model = PersistenceDiagrams(filtration=name, input_type=KNOWN[name][0], max_dim=2)
     whole, empty = model.fit_transform([sample, sample[:0]])
     assert_same(whole, persistence(sample, filtration=name, max_dim=2))

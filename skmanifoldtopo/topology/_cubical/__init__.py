@@ -1,0 +1,1 @@
+"""Persistence of the sublevel sets of lines, images and volumes."""

@@ -1,0 +1,134 @@
+"""The cubical entry of the table of filtrations.
+
+Samples of one shape are laid end to end with ``inf`` between them, and swept as one array: their
+components meet only at ``inf``, where they end anyway.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from ..._utils import Array, MatrixLike, check_memory, kernel, to_dense
+from .._diagrams._result import Diagrams
+from .._options import Options
+from ._line import line_pairs
+from ._merges import stable_order
+from ._plane import plane_pairs
+from ._volume import volume_pairs
+
+_PAIRS = {1: line_pairs, 2: plane_pairs, 3: volume_pairs}
+_BYTES_PER_PIXEL = {1: 70, 2: 70, 3: 150}  # measured on white noise, which has the most bars
+_BLOCK_PIXELS = 2**17  # small samples are swept this many pixels at a time, to stay in the cache
+_LEAD = 3  # rows of inf before the first sample, so that all its neighbours have neighbours
+_MOST_PIXELS = 2**29  # so that 32 bits can name their edges
+
+
+def check_pixels(X: MatrixLike, options: Options | None = None) -> Array:
+    """Return an array of numbers without NaN, in which masked entries have become ``inf``."""
+    if np.ma.isMaskedArray(X):
+        X = X.astype(float).filled(-np.inf if options and options.superlevel else np.inf)
+    X = to_dense(X) if sparse.issparse(X) else X
+    if not (isinstance(X, np.ndarray) and X.dtype.kind in "biuf"):
+        settings = {"ensure_2d": False, "allow_nd": True, "ensure_all_finite": False}
+        X = check_array(X, dtype=np.float64, input_name="X", **settings)
+    if X.dtype.kind == "f" and np.isnan(X.min(initial=0)):
+        raise ValueError("Input X contains NaN. Mask a pixel that never arrives, or set it to inf.")
+    return np.asarray(X)
+
+
+def check_cubical_input(X: MatrixLike, options: Options) -> Array:
+    """Return a checked line, image or volume."""
+    X = check_pixels(X, options)
+    if X.ndim not in _PAIRS or X.size == 0:
+        raise ValueError(
+            f'filtration="cubical" takes one line, image or volume; got shape {X.shape}. For many, '
+            'use PersistenceDiagrams(input_type="images").'
+        )
+    return X
+
+
+def cubical_diagrams(samples: Sequence[Array], options: Options) -> list[Diagrams]:
+    """Return the diagrams of checked lines, images or volumes."""
+    is_stack = isinstance(samples, np.ndarray)
+    runs = [samples] if is_stack else [list(run) for _, run in groupby(samples, np.shape)]
+    diagrams = []
+    for run in runs:
+        size = 1 + _BLOCK_PIXELS // run[0].size
+        for start in range(0, len(run), size):
+            diagrams += _sweep(run[start : start + size], options)
+    return diagrams
+
+
+def _sweep(samples: Sequence[Array], options: Options) -> list[Diagrams]:
+    n_samples, (length, *sides) = len(samples), samples[0].shape
+    shape = (n_samples * (length + 1) + _LEAD + 1, *(side + 2 for side in sides))
+    what, remedy = f"Cubical persistence of shape {samples[0].shape}", "Crop or downsample it"
+    check_memory(_BYTES_PER_PIXEL[len(shape)] * math.prod(shape), what, remedy)
+    if math.prod(shape) > _MOST_PIXELS:
+        raise ValueError(f"{what} passes the limit of {_MOST_PIXELS:,} pixels. {remedy}.")
+    block = np.full(shape, np.inf)
+    slots = block[_LEAD:-1].reshape(n_samples, length + 1, *shape[1:])
+    inside = slots[:, :-1, *[slice(1, -1)] * len(sides)]
+    inside[:] = samples if n_samples > 1 else samples[0]
+    if options.superlevel:
+        np.negative(inside, out=inside)
+    if options.max_scale < np.inf:
+        inside[inside > options.max_scale] = np.inf
+    found = _PAIRS[len(shape)](block, options.max_dim, options.field, options.n_jobs)
+    found += [np.empty((0, 2), np.int32)] * (options.max_dim + 1 - len(found))
+    bars, pixels = [], []
+    for pairs in found[: options.max_dim + 1]:
+        pairs = pairs[: len(lifetimes := _keep_lasting(block.ravel(), pairs))]
+        origin, slot = _LEAD * block[0].size, slots[0].size
+        ends, pairs, starts = _by_sample(
+            block.ravel(), pairs, stable_order(lifetimes), origin, slot, n_samples
+        )
+        cuts = list(map(slice, starts[:-1].tolist(), starts[1:].tolist()))
+        bars.append([ends[cut] for cut in cuts])
+        if options.representatives:
+            places = np.stack(np.unravel_index((pairs - origin) % slot, slots.shape[1:]), axis=-1)
+            places[..., 1:] -= 1
+            places[ends == np.inf] = -1
+            pixels.append([places[cut] for cut in cuts])
+    template = options.diagrams([])
+    diagrams = [template._with(_bars=one) for one in map(list, zip(*bars, strict=True))]
+    for item, *places in zip(diagrams, *pixels, strict=True) if pixels else ():
+        item._pixels = places
+    return diagrams
+
+
+@kernel
+def _keep_lasting(values: Array, pairs: Array) -> Array:
+    """Move the pairs that have a lifetime to the front, and return those lifetimes."""
+    lifetimes, count = np.empty(len(pairs)), np.uint64(0)
+    for row in range(len(pairs)):
+        birth, death = pairs[row, 0], pairs[row, 1]
+        pairs[count, 0], pairs[count, 1] = birth, death
+        lifetimes[count] = values[death] - values[birth]
+        count += np.uint64(values[death] > values[birth])
+    return lifetimes[:count]
+
+
+@kernel
+def _by_sample(
+    values: Array, pairs: Array, order: Array, origin: int, slot: int, n_samples: int
+) -> tuple[Array, Array, Array]:
+    """Return the bars and their pairs, sample by sample in some order, and each sample's start."""
+    bars, ordered = np.empty((len(pairs), 2)), np.empty((len(pairs), 2), np.int32)
+    starts = np.zeros(n_samples + 2, np.int64)
+    for row in range(len(pairs) if n_samples > 1 else 0):
+        starts[np.uint32(pairs[row, 0] - origin) // np.uint32(slot) + 2] += 1
+    for sample in range(n_samples):
+        starts[sample + 2] += starts[sample + 1]
+    for row in order:
+        birth, death = pairs[row, 0], pairs[row, 1]
+        sample = np.int64(np.uint32(birth - origin) // np.uint32(slot)) if n_samples > 1 else 0
+        place = starts[sample + 1]
+        starts[sample + 1] += 1
+        bars[place, 0], bars[place, 1] = values[birth], values[death]
+        ordered[place, 0], ordered[place, 1] = birth, death
+    return bars, ordered, starts[:-1]

@@ -1,0 +1,88 @@
+"""The bars of an image, from two union-finds over its saddles.
+
+Pixels arrive by value, then by position. Going round a pixel, its earlier neighbours touch it along
+some arcs, with later ones in the gaps. Each pixel points down into one arc and up into one gap, so
+only a saddle, which has several arcs, can join two components or split a hole.
+"""
+
+import numpy as np
+
+from ..._utils import Array, kernel, thread_map
+from ._merges import merge_basins, stable_order, with_survivor
+
+# Even places share a side with the pixel, and odd places a corner.
+_RING = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
+
+
+def _arcs_and_gaps() -> tuple[Array, Array]:
+    """For each set of earlier neighbours, count the arcs and give a step into each arc and gap."""
+    counts, steps = np.zeros(256, np.uint8), np.zeros((2, 256, 4, 2), np.int64)
+    for pattern in range(256):
+        earlier = [pattern >> place % 8 & 1 for place in range(9)]
+        for side in range(0, 8, 2):
+            if not earlier[side] and (earlier[side + 1] or earlier[side + 2]):
+                arc = (side + 2 - earlier[side + 1]) % 8
+                steps[:, pattern, counts[pattern]] = _RING[arc], _RING[side]
+                counts[pattern] += 1
+        if not counts[pattern]:  # a minimum has one gap all round, and a maximum one arc
+            steps[int(pattern == 0), pattern, 0] = _RING[0]
+    return counts, steps
+
+
+_N_ARCS, _STEPS = _arcs_and_gaps()
+
+
+def plane_pairs(image: Array, max_dim: int, field: int, n_jobs: int | None) -> list[Array]:
+    """Return the birth and death pixels in degrees 0 and 1 of an image framed by ``inf``."""
+    width, values = image.shape[1], image.ravel()
+    steps = _STEPS[..., 0] * width + _STEPS[..., 1]
+    patterns, saddles = _find_saddles(values, width, _N_ARCS)
+    saddles = saddles.take(stable_order(values.take(saddles)))
+
+    def pairs_in(degree: int) -> Array:
+        parents, joins = _basins(patterns, saddles, width, _N_ARCS, steps[degree])
+        pairs = merge_basins(values, parents, joins, degree)
+        return pairs if degree else with_survivor(pairs, parents, 0)
+
+    return thread_map(pairs_in, range(min(max_dim, 1) + 1), n_jobs=n_jobs)
+
+
+@kernel
+def _find_saddles(values: Array, width: int, n_arcs: Array) -> tuple[Array, Array]:
+    """Return each pixel's earlier neighbours as bits, from pixel ``width + 1``, and the saddles."""
+    size = len(values) - 2 * width - 2
+    patterns, saddles, count = np.empty(size, np.uint8), np.empty(size + 1, np.int32), np.uint64(0)
+    above, level, below = values, values[width:], values[2 * width :]
+    for i in range(size):
+        value = level[i + 1]
+        patterns[i] = (
+            (level[i + 2] < value) | (below[i + 2] < value) << 1
+            | (below[i + 1] < value) << 2 | (below[i] < value) << 3
+            | (level[i] <= value) << 4 | (above[i] <= value) << 5
+            | (above[i + 1] <= value) << 6 | (above[i + 2] <= value) << 7
+        )  # fmt: skip
+    for i in range(size):
+        saddles[count] = i + width + 1
+        count += np.uint64(n_arcs[patterns[i]] > 1)
+    return patterns, saddles[:count]
+
+
+@kernel
+def _basins(
+    patterns: Array, saddles: Array, width: int, n_arcs: Array, steps: Array
+) -> tuple[Array, Array]:
+    """Return the forest of first steps, and the joins that the saddles' other steps make."""
+    parents = np.empty(len(patterns) + 2 * width + 2, np.int32)
+    inner = parents[width + 1 :]
+    for i in range(width + 1):  # the outside is one node
+        parents[i] = inner[len(patterns) + i] = 0
+    for i in range(len(patterns)):
+        inner[i] = i + width + 1 + steps[patterns[i], 0]
+    joins, count = np.empty((3 * len(saddles), 3), np.int32), 0
+    for saddle in saddles:
+        pattern = patterns[saddle - width - 1]
+        for arc in range(1, n_arcs[pattern]):
+            joins[count, 0], joins[count, 1] = saddle, saddle + steps[pattern, 0]
+            joins[count, 2] = saddle + steps[pattern, arc]
+            count += 1
+    return parents, joins[:count]
