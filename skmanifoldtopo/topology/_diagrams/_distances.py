@@ -1,20 +1,18 @@
 """Bottleneck and Wasserstein distances between persistence diagrams."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
-from ..._utils import Array, check_int, check_real, power_of_two_scale
+from ..._utils import Array, check_int, check_real, kernel, power_of_two_scale
 from .._gudhi import hera_bottleneck
 from ._matching import best_moves
 from ._result import Diagrams, as_degrees
 
-_MOST_PAIRS_FOR_A_TABLE = 2**20  # beyond it Hera's k-d trees win, in memory at least
+_FEW_PAIRS = 2**11  # need no shortcut
+_MOST_PAIRS = 2**20  # beyond it the k-d trees of Hera win
 
 
 def bottleneck_distance(first: Any, second: Any, *, degree: int | None = None) -> float:
@@ -45,7 +43,7 @@ def bottleneck_distance(first: Any, second: Any, *, degree: int | None = None) -
     for finite, other, immortal_moves in _split_degrees(first, second, degree):
         distance = max(distance, immortal_moves.max(initial=0))
         if distance < np.inf:
-            distance = max(distance, _finite_bottleneck(finite, other))
+            distance = max(distance, finite_bottleneck(finite, other))
     return float(distance)
 
 
@@ -108,15 +106,10 @@ def wasserstein_distance(
 
 def _split_degrees(first: Any, second: Any, degree: int | None) -> Iterator[tuple[Array, ...]]:
     """Yield, for each degree, both sets of finite bars and the moves of the immortal ones."""
-    are_labelled = isinstance(first, Diagrams) and isinstance(second, Diagrams)
-    if are_labelled and first.filtration != second.filtration:
-        raise ValueError(
-            f"Diagrams of the {first.filtration!r} and {second.filtration!r} filtrations have "
-            "different units. Compute both with the same filtration."
-        )
+    check_same_unit(first, second)
     sides = [as_degrees(first), as_degrees(second)]
     if degree is not None:
-        sides = [[_one_degree(side, degree)] for side in sides]
+        sides = [[one_degree(side, degree)] for side in sides]
     if len(sides[0]) != len(sides[1]):
         raise ValueError(
             f"The diagrams hold {len(sides[0])} and {len(sides[1])} degrees. Pass degree= to "
@@ -129,15 +122,26 @@ def _split_degrees(first: Any, second: Any, degree: int | None) -> Iterator[tupl
         yield *(bars[bars[:, 1] < np.inf] for bars in pair), moves
 
 
-def _one_degree(degrees: Sequence[Array], degree: int) -> Array:
+def check_same_unit(first: Any, second: Any) -> None:
+    """Refuse two results of different filtrations."""
+    are_labelled = isinstance(first, Diagrams) and isinstance(second, Diagrams)
+    if are_labelled and first.filtration != second.filtration:
+        raise ValueError(
+            f"Diagrams of the {first.filtration!r} and {second.filtration!r} filtrations have "
+            "different units. Compute both with the same filtration."
+        )
+
+
+def one_degree(degrees: Sequence[Array], degree: int) -> Array:
+    """Return the bars of one degree, from what :func:`as_degrees` gave."""
     if not isinstance(degrees, Diagrams):  # bare bars are those of the degree that is asked for
         return degrees[0]
     return degrees[check_int(degree, "degree", at_least=0, at_most=len(degrees) - 1)]
 
 
-def _finite_bottleneck(first: Array, second: Array) -> float:
-    births = np.concatenate([first[:, 0], second[:, 0]])
-    if (births == births[:1]).all():
+def finite_bottleneck(first: Array, second: Array) -> float:
+    """Return the bottleneck distance between two C arrays of finite bars."""
+    if len(first) * len(second) > _FEW_PAIRS and are_born_together(first, second):
         # As in degree 0. Some of the longest bars are matched in order, and the rest vanish.
         lifetimes = np.zeros((2, max(len(first), len(second)) + 1))
         for row, bars in zip(lifetimes, (first, second), strict=True):
@@ -145,14 +149,24 @@ def _finite_bottleneck(first: Array, second: Array) -> float:
         moves = np.maximum.accumulate(np.append(0, np.abs(lifetimes[0] - lifetimes[1])[:-1]))
         return np.maximum(moves, lifetimes.max(axis=0) / 2).min()
     low = 0.0
-    if len(first) * len(second) > _MOST_PAIRS_FOR_A_TABLE:
-        # Bars that vanish within a lower bound need no row in the table, and most do.
+    if len(first) * len(second) > _MOST_PAIRS:
+        # Bars that vanish within a lower bound need no partner, and most do.
         low = max(_loneliest_move(first, second), _loneliest_move(second, first))
         n_long = max(np.count_nonzero(np.diff(bars) / 2 > low) for bars in (first, second))
-        if n_long * max(len(first), len(second)) > _MOST_PAIRS_FOR_A_TABLE:
+        if n_long * max(len(first), len(second)) > _MOST_PAIRS:
             return hera_bottleneck(first, second)
     # If each side's long bars can be matched, both can at once (Mendelsohn and Dulmage).
     return _least_reach(second, first, _least_reach(first, second, low))
+
+
+@kernel
+def are_born_together(first: Array, second: Array) -> bool:
+    """Tell whether all bars of two diagrams have one birth."""
+    for bars in (first, second):
+        for bar in range(len(bars)):
+            if bars[bar, 0] != (first if len(first) else second)[0, 0]:
+                return False
+    return True
 
 
 def _loneliest_move(bars: Array, partners: Array) -> float:
@@ -161,21 +175,40 @@ def _loneliest_move(bars: Array, partners: Array) -> float:
     return np.minimum(nearest, (bars[:, 1] - bars[:, 0]) / 2).max()
 
 
-def _least_reach(bars: Array, partners: Array, low: float) -> float:
-    """Return the least move from ``low`` up that lets each bar vanish or have its own partner."""
-    vanishing = (bars[:, 1] - bars[:, 0]) / 2
-    moves, vanishing = (
-        cdist(bars[vanishing > low], partners, "chebyshev"),
-        vanishing[vanishing > low],
-    )
+@kernel
+def _least_reach(bars: Array, partners: Array, reach: float) -> float:
+    """Return the least move from ``reach`` up that lets each bar vanish or have its own partner.
 
-    def suffices(reach: float) -> bool:
-        is_far = moves[vanishing > reach] > reach
-        is_far = is_far[:, ~is_far.all(axis=0)]
-        return len(is_far) <= is_far.shape[1] and not is_far[linear_sum_assignment(is_far)].any()
-
-    low = np.minimum(vanishing, moves.min(axis=1, initial=np.inf)).max(initial=low)
-    if suffices(low):
-        return low
-    candidates = np.unique(np.concatenate([vanishing, moves[moves < vanishing[:, None]]]))
-    return candidates[bisect_left(candidates, True, np.searchsorted(candidates, low), key=suffices)]
+    Bars are matched from the longest down, each along the path whose largest move is least.
+    """
+    n_partners = len(partners)
+    vanishing = np.empty(len(bars))
+    for bar in range(len(bars)):
+        vanishing[bar] = (bars[bar, 1] - bars[bar, 0]) / 2
+    owners, via, moves = np.full(n_partners, -1), np.full(n_partners, -1), np.empty(n_partners)
+    for _ in range(len(bars)):
+        root = vanishing.argmax()
+        if vanishing[root] <= reach:
+            break
+        moves[:] = np.inf
+        bar, last = root, -1
+        while bar >= 0:
+            nearest, least = -1, np.inf
+            for other in range(n_partners):
+                if moves[other] < 0:  # on a path already
+                    continue
+                across, up = bars[bar, 0] - partners[other, 0], bars[bar, 1] - partners[other, 1]
+                move = max(abs(across), abs(up), reach)
+                if move < moves[other]:
+                    moves[other], via[other] = move, last
+                move = max(moves[other], reach)
+                if move < least or (move == least and owners[other] < 0):
+                    nearest, least = other, move
+            if least >= vanishing[root]:
+                return vanishing[root]
+            reach, moves[nearest], bar, last = least, -1.0, owners[nearest], nearest
+        while last >= 0:
+            owners[last] = owners[via[last]] if via[last] >= 0 else root
+            last = via[last]
+        vanishing[root] = -1.0
+    return reach

@@ -1,0 +1,1 @@
+"""Tables of distances and kernels between many diagrams, and a test of two groups."""

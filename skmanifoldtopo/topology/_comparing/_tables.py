@@ -1,0 +1,150 @@
+"""Distances from each diagram of one list to each of another. All bars here are finite."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from ..._utils import Array, check_memory, kernel, thread_map
+from .._diagrams._distances import are_born_together, finite_bottleneck
+from .._diagrams._matching import best_moves
+from .._diagrams._matching_tree import Norms, move_cost, pair_cost
+
+_MOST_PAIRS_FOR_A_TABLE = 2**14  # beyond it the matching's tree is quicker than all costs
+_MOST_PAIRS_IN_ORDER = 2**28
+_TASKS = 64  # even out threads, as the rows of a triangle differ in length
+
+
+def pair_table(
+    measure: Callable[[Any, Any], float], rows: Sequence, columns: Sequence, n_jobs: int | None
+) -> Array:
+    """Return a distance for each pair; a list against itself needs only half of them."""
+    table, is_square = np.zeros((len(rows), len(columns))), rows is columns
+
+    def fill(first: int) -> None:
+        for row in range(first, len(rows), _TASKS):
+            others = columns[:row] if is_square else columns
+            table[row, : len(others)] = [measure(rows[row], other) for other in others]
+
+    thread_map(fill, range(min(_TASKS, len(rows))), n_jobs=n_jobs)
+    return table + table.T if is_square else table
+
+
+def bottleneck_table(rows: list[Array], columns: list[Array], n_jobs: int | None) -> Array:
+    """Return the largest move of each pair's best matching."""
+    return pair_table(finite_bottleneck, rows, columns, n_jobs)
+
+
+def wasserstein_table(
+    rows: list[Array], columns: list[Array], n_jobs: int | None, norms: Norms
+) -> Array:
+    """Return the cost of each pair's best matching, before its root. Bars are sorted by length."""
+    return pair_table(partial(_matching_cost, norms), rows, columns, n_jobs)
+
+
+def _matching_cost(norms: Norms, first: Array, second: Array) -> float:
+    n_pairs = len(first) * len(second)
+    if n_pairs <= _MOST_PAIRS_IN_ORDER and are_born_together(first, second):
+        return _cost_in_order(first, second, norms)
+    if n_pairs > _MOST_PAIRS_FOR_A_TABLE:
+        return (best_moves(first, second, *norms) ** norms[0]).sum()
+    savings = _savings(first, second, norms)
+    return _cost_of_pairs(first, second, norms, *linear_sum_assignment(savings, maximize=True))
+
+
+@kernel
+def _costs_to_vanish(bars: Array, norms: Norms) -> Array:
+    costs = np.empty(len(bars))
+    for bar in range(len(bars)):
+        half = (bars[bar, 1] - bars[bar, 0]) / 2
+        costs[bar] = move_cost(half, half, norms)
+    return costs
+
+
+@kernel
+def _cost_in_order(first: Array, second: Array, norms: Norms) -> float:
+    """Match bars of one birth, whose pairs never cross, as one would align two strings."""
+    caps, other_caps = _costs_to_vanish(first, norms), _costs_to_vanish(second, norms)
+    costs = np.empty(len(second) + 1)  # of the bars so far, against each prefix of the second
+    costs[0] = 0.0
+    for other in range(len(second)):
+        costs[other + 1] = costs[other] + other_caps[other]
+    for bar in range(len(first)):
+        without_both = costs[0]
+        costs[0] = cost = without_both + caps[bar]
+        for other in range(len(second)):
+            paired = without_both + move_cost(0.0, abs(first[bar, 1] - second[other, 1]), norms)
+            without_both = costs[other + 1]
+            costs[other + 1] = cost = min(paired, without_both + caps[bar], cost + other_caps[other])
+    return costs[-1]
+
+
+@kernel
+def _savings(first: Array, second: Array, norms: Norms) -> Array:
+    """Return how much less it costs to match two bars than to let both vanish, if anything."""
+    caps, other_caps = _costs_to_vanish(first, norms), _costs_to_vanish(second, norms)
+    savings = np.empty((len(first), len(second)))
+    for bar in range(len(first)):
+        for other in range(len(second)):
+            cost = pair_cost(first, bar, second, other, norms)
+            savings[bar, other] = max(caps[bar] + other_caps[other] - cost, 0.0)
+    return savings
+
+
+@kernel
+def _cost_of_pairs(first: Array, second: Array, norms: Norms, bars: Array, others: Array) -> float:
+    """Add the costs up anew: subtracting the savings would leave rounding for equal diagrams."""
+    costs, other_costs = _costs_to_vanish(first, norms), _costs_to_vanish(second, norms)
+    for pair in range(len(bars)):
+        bar, other = bars[pair], others[pair]
+        cost = pair_cost(first, bar, second, other, norms)
+        costs[bar], other_costs[other] = min(cost, costs[bar] + other_costs[other]), 0.0
+    return costs.sum() + other_costs.sum()
+
+
+def sliced_table(
+    rows: list[Array], columns: list[Array], n_jobs: int | None, n_lines: int
+) -> Array:
+    """Return the mean, over lines through the origin, of the cost of matching along the line.
+
+    On a line that cost is the area between two step functions, one for each diagram, which rise at
+    its bars and fall at their shadows on the diagonal. So each diagram is sorted only once.
+    """
+    n_bars = sum(map(len, columns)) + (rows is not columns) * sum(map(len, rows))
+    what = f"Projecting {n_bars:,} bars on {n_lines} lines"
+    check_memory(18.0 * n_bars * n_lines, what, "Lower n_directions, or drop short bars")
+    angles = np.pi * (np.arange(n_lines) / n_lines - 0.5)
+    cosines, sines = np.cos(angles)[:, None], np.sin(angles)[:, None]
+
+    def steps_of(bars: Array) -> tuple[Array, Array]:
+        middles = np.append(np.sort(bars[:, 0] + bars[:, 1]) / 2, 0)
+        places = np.hstack([cosines * bars[:, 0] + sines * bars[:, 1], (cosines + sines) * middles])
+        places[:, -1] = np.inf  # ends each list
+        order = places.argsort(axis=1)
+        return np.take_along_axis(places, order, 1), np.where(order < len(bars), *np.int8([1, -1]))
+
+    steps = thread_map(steps_of, columns, n_jobs=n_jobs)
+    row_steps = steps if rows is columns else thread_map(steps_of, rows, n_jobs=n_jobs)
+    return pair_table(lambda one, other: _mean_area(*one, *other), row_steps, steps, n_jobs)
+
+
+@kernel
+def _mean_area(places: Array, signs: Array, other_places: Array, other_signs: Array) -> float:
+    """Merge the steps of all lines side by side, since each merge waits on its last comparison."""
+    n_lines, one = len(places), np.uint64(1)
+    taken, heights = np.zeros(n_lines, np.uint64), np.zeros(n_lines, np.int64)
+    previous, area = np.zeros(n_lines), 0.0
+    for step in range(np.uint64(places.shape[1] + other_places.shape[1] - 2)):
+        strip = 0.0
+        for line in range(np.uint64(n_lines)):
+            ours, theirs = taken[line], np.uint64(step) - taken[line]
+            place, other_place = places[line, ours], other_places[line, theirs]
+            sign, other_sign = np.int64(signs[line, ours]), np.int64(other_signs[line, theirs])
+            is_ours, place = place < other_place, min(place, other_place)
+            strip += abs(heights[line]) * (place - previous[line])
+            heights[line] += (sign + other_sign) * is_ours - other_sign
+            previous[line], taken[line] = place, ours + one * is_ours
+        area += strip
+    return area / n_lines
