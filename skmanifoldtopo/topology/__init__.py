@@ -1,5 +1,8 @@
 """Persistence, nerves, Betti numbers and features made from them."""
 
+from ._comparing._distance import DiagramDistance
+from ._comparing._kernel import DiagramKernel
+from ._comparing._two_groups import DiagramTestResult, diagram_test
 from ._diagrams._distances import bottleneck_distance, wasserstein_distance
 from ._diagrams._result import Diagrams, as_degrees
 from ._features._nerve_betti import NerveBetti
@@ -18,6 +21,9 @@ __all__ = [
     "FILTRATIONS",
     "Bar",
     "Chain",
+    "DiagramDistance",
+    "DiagramKernel",
+    "DiagramTestResult",
     "Diagrams",
     "NerveBetti",
     "PersistenceDiagrams",
@@ -30,6 +36,7 @@ __all__ = [
     "bottleneck_distance",
     "check_clouds",
     "confidence_band",
+    "diagram_test",
     "infer_topology",
     "nerve",
     "nesting",

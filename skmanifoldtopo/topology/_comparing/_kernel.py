@@ -13,9 +13,8 @@ from ._base import Degree, PairwiseTransformer, Part
 from ._scale_space import blurred
 from ._tables import sliced_table
 
-_N_TYPICAL = 40  # samples whose distances set the scales
+_N_TYPICAL = 20  # samples whose distances set the scales
 _LEAST_SHARE = 0.05  # of the largest degree's scale; a degree that hardly varies is not blown up
-_BLUR = 0.5
 
 
 class DiagramKernel(PairwiseTransformer):
@@ -111,7 +110,7 @@ class DiagramKernel(PairwiseTransformer):
             scales = _typical([self._sliced(degree, degree)[pairs] for degree in few])
             self.bandwidth_ = n_degrees * self._unit * scales
         else:
-            self.bandwidth_ = _BLUR * self._unit * _typical([_lifetimes(one[0]) for one in few])
+            self.bandwidth_ = self._unit * _typical([_lifetimes(one[0]) for one in few])
         self.scale_ = np.ones(n_degrees)
         if not is_sliced:
             gaps = [pdist(self._blurred(degree, k)) for k, degree in enumerate(few)]

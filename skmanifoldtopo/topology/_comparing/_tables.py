@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..._utils import Array, check_memory, kernel, thread_map
+from ..._utils import Array, check_memory, inline_kernel, kernel, plain_kernel, thread_map
 from .._diagrams._distances import are_born_together, finite_bottleneck
 from .._diagrams._matching import best_moves
 from .._diagrams._matching_tree import Norms, move_cost, pair_cost
@@ -77,7 +77,9 @@ def _cost_in_order(first: Array, second: Array, norms: Norms) -> float:
         for other in range(len(second)):
             paired = without_both + move_cost(0.0, abs(first[bar, 1] - second[other, 1]), norms)
             without_both = costs[other + 1]
-            costs[other + 1] = cost = min(paired, without_both + caps[bar], cost + other_caps[other])
+            costs[other + 1] = cost = min(
+                paired, without_both + caps[bar], cost + other_caps[other]
+            )
     return costs[-1]
 
 
@@ -109,42 +111,58 @@ def sliced_table(
 ) -> Array:
     """Return the mean, over lines through the origin, of the cost of matching along the line.
 
-    On a line that cost is the area between two step functions, one for each diagram, which rise at
-    its bars and fall at their shadows on the diagonal. So each diagram is sorted only once.
+    On a line, each diagram's bars and the other's shadows on the diagonal are matched in order.
+    Each diagram is sorted once, so that a pair needs only merging.
     """
     n_bars = sum(map(len, columns)) + (rows is not columns) * sum(map(len, rows))
     what = f"Projecting {n_bars:,} bars on {n_lines} lines"
-    check_memory(18.0 * n_bars * n_lines, what, "Lower n_directions, or drop short bars")
+    check_memory(16.0 * n_bars * n_lines, what, "Lower n_directions, or drop short bars")
     angles = np.pi * (np.arange(n_lines) / n_lines - 0.5)
     cosines, sines = np.cos(angles)[:, None], np.sin(angles)[:, None]
 
-    def steps_of(bars: Array) -> tuple[Array, Array]:
-        middles = np.append(np.sort(bars[:, 0] + bars[:, 1]) / 2, 0)
-        places = np.hstack([cosines * bars[:, 0] + sines * bars[:, 1], (cosines + sines) * middles])
-        places[:, -1] = np.inf  # ends each list
-        order = places.argsort(axis=1)
-        return np.take_along_axis(places, order, 1), np.where(order < len(bars), *np.int8([1, -1]))
+    def project(bars: Array) -> Array:
+        places = np.empty((2, n_lines, len(bars) + 2))
+        places[..., 0], places[..., -1] = -np.inf, np.inf  # end each merge
+        places[0, :, 1:-1] = cosines * bars[:, 0] + sines * bars[:, 1]
+        places[1, :, 1:-1] = (cosines + sines) / 2 * (bars[:, 0] + bars[:, 1])
+        places.sort()
+        return places
 
-    steps = thread_map(steps_of, columns, n_jobs=n_jobs)
-    row_steps = steps if rows is columns else thread_map(steps_of, rows, n_jobs=n_jobs)
-    return pair_table(lambda one, other: _mean_area(*one, *other), row_steps, steps, n_jobs)
+    projected = thread_map(project, columns, n_jobs=n_jobs)
+    new = projected if rows is columns else thread_map(project, rows, n_jobs=n_jobs)
+    return pair_table(_mean_cost_on_lines, new, projected, n_jobs)
 
 
-@kernel
-def _mean_area(places: Array, signs: Array, other_places: Array, other_signs: Array) -> float:
-    """Merge the steps of all lines side by side, since each merge waits on its last comparison."""
-    n_lines, one = len(places), np.uint64(1)
-    taken, heights = np.zeros(n_lines, np.uint64), np.zeros(n_lines, np.int64)
-    previous, area = np.zeros(n_lines), 0.0
-    for step in range(np.uint64(places.shape[1] + other_places.shape[1] - 2)):
-        strip = 0.0
-        for line in range(np.uint64(n_lines)):
-            ours, theirs = taken[line], np.uint64(step) - taken[line]
-            place, other_place = places[line, ours], other_places[line, theirs]
-            sign, other_sign = np.int64(signs[line, ours]), np.int64(other_signs[line, theirs])
-            is_ours, place = place < other_place, min(place, other_place)
-            strip += abs(heights[line]) * (place - previous[line])
-            heights[line] += (sign + other_sign) * is_ours - other_sign
-            previous[line], taken[line] = place, ours + one * is_ours
-        area += strip
-    return area / n_lines
+@inline_kernel
+def _next_up(first: Array, second: Array, cursor: int, cursor_sum: int) -> tuple[float, int]:
+    ours, theirs = first[cursor], second[cursor_sum - cursor]
+    return (ours if ours < theirs else theirs), cursor + np.uint64(ours < theirs)
+
+
+@inline_kernel
+def _next_down(first: Array, second: Array, cursor: int, cursor_sum: int) -> tuple[float, int]:
+    ours, theirs = first[cursor], second[cursor_sum - cursor]
+    return (ours if ours > theirs else theirs), cursor - np.uint64(ours > theirs)
+
+
+@plain_kernel
+def _mean_cost_on_lines(first: Array, second: Array) -> float:
+    """Merge both sides from both ends at once, since a merge waits on its last comparison."""
+    n_first, n_lines, total = first.shape[2] - 2, first.shape[1], 0.0
+    n_places = n_first + second.shape[2] - 2
+    for line in range(n_lines):
+        bars, shadows = first[0, line], first[1, line]
+        other_bars, other_shadows = second[0, line], second[1, line]
+        low = other_low = np.uint64(1)
+        high = other_high = np.uint64(n_first)
+        gap = 0.0
+        for step in range((n_places + 1) // 2):
+            rising, falling = np.uint64(2 + step), np.uint64(n_places - step)
+            place, low = _next_up(bars, other_shadows, low, rising)
+            other_place, other_low = _next_up(shadows, other_bars, other_low, rising)
+            gap = abs(place - other_place)
+            place, high = _next_down(bars, other_shadows, high, falling)
+            other_place, other_high = _next_down(shadows, other_bars, other_high, falling)
+            total += gap + abs(place - other_place)
+        total -= gap * (n_places % 2)  # the middle place was reached from both ends
+    return total / n_lines
