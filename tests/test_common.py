@@ -23,6 +23,8 @@ MODES = {
         {"local_scaling": True, "edge_power": 8},
         {"metric": "precomputed"},
     ],
+    "DiagramDistance": [{"metric": "bottleneck"}],
+    "DiagramKernel": [{"kernel": "scale_space"}],
     "DistanceKernel": [{"psd": False}],
     "GraphKernel": [{"ambient_weight": 0.5}, {"metric": "precomputed"}],
     "IntrinsicDimension": [

@@ -23,8 +23,14 @@ CLASSES = {
     if inspect.isclass(item := getattr(skmanifoldtopo, name)) and issubclass(item, BaseEstimator)
 }
 PARAMETERS = {"TopologicalClustering": {"betti": (1, 1)}, "RandomProjectionTree": {"max_depth": 3}}
-IN_UNITS_OF_X = {"GeodesicMetric", "GeodesicIsomap"}
-ONE_COLUMN_A_ROW = {"GeodesicMetric", "DistanceKernel", "GraphKernel"}
+IN_UNITS_OF_X = {"DiagramDistance", "GeodesicMetric", "GeodesicIsomap"}
+ONE_COLUMN_A_ROW = {
+    "DiagramDistance",
+    "DiagramKernel",
+    "GeodesicMetric",
+    "DistanceKernel",
+    "GraphKernel",
+}
 N_FITTED = 150
 every_estimator = pytest.mark.parametrize("name", CLASSES)
 

@@ -20,6 +20,7 @@ CALLS = {
     if callable(call := getattr(skmanifoldtopo, name))
     and not (inspect.isclass(call) and issubclass(call, Exception))
     and "metric" in inspect.signature(call).parameters
+    and name != "DiagramDistance"  # its metric is one between diagrams
 }
 OPTIONS = {
     "CircularCoordinates": {"distance": "geodesic"},  # the only kind that a graph can give

@@ -101,7 +101,9 @@ def test_degrees_and_immortal_bars_count_as_in_the_functions():
     diagrams = [persistence(cloud, dtm_neighbors=3) for cloud in shapes(3)[0]]
     for degree in None, 0, 1:
         wanted = table_of(lambda *pair, k=degree: bottleneck_distance(*pair, degree=k), diagrams)
-        assert_allclose(DiagramDistance("bottleneck", degree=degree).fit_transform(diagrams), wanted)
+        assert_allclose(
+            DiagramDistance("bottleneck", degree=degree).fit_transform(diagrams), wanted
+        )
     wanted = table_of(lambda *pair: wasserstein_distance(*pair, order=2), diagrams)
     assert_allclose(DiagramDistance(order=2).fit_transform(diagrams), wanted)
 
