@@ -23,7 +23,7 @@ MODES = {
         {"local_scaling": True, "edge_power": 8},
         {"metric": "precomputed"},
     ],
-    "DiagramDistance": [{"metric": "bottleneck"}],
+    "DiagramDistance": [{"metric": "bottleneck", "degree": 1}],
     "DiagramKernel": [{"kernel": "scale_space"}],
     "DistanceKernel": [{"psd": False}],
     "GraphKernel": [{"ambient_weight": 0.5}, {"metric": "precomputed"}],

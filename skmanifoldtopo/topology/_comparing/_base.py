@@ -1,6 +1,7 @@
 """What the transformers that compare diagrams share: reading them, and bars that never die."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -12,13 +13,12 @@ from ..._utils import (
     Array,
     Estimator,
     MatrixLike,
-    check_int,
     check_memory,
     power_of_two_scale,
     validate_points,
 )
-from .._diagrams._distances import check_same_unit, one_degree
-from .._diagrams._result import Diagrams, as_degrees
+from .._diagrams._distances import check_same_keys, comparable_bars
+from .._diagrams._result import Diagrams, as_degrees, check_same_units
 from .._features._persistence_diagrams import PersistenceDiagrams
 from .._features._samples import as_items, nesting
 
@@ -26,24 +26,30 @@ Part = list[Array]  # each sample's finite bars, from the shortest to the longes
 Degree = tuple[Part, Part]  # the mortal and the immortal bars, which never match each other
 
 
-def read_diagrams(X: MatrixLike, name: str = "X") -> list[Sequence[Array]]:
-    """Return the checked diagrams of each sample of a collection."""
-    X = as_items(X)
-    if isinstance(X, Diagrams) or nesting(X) < 3:
+def check_collection(X: MatrixLike, name: str = "X") -> tuple[list[Any], int]:
+    """Return a list with each sample's diagrams, and the most degrees that any has."""
+    if isinstance(X, Diagrams) or not _holds_diagrams(X):
         raise ValueError(
             f"{name} must be a list with the diagrams of each sample, as PersistenceDiagrams "
             "returns; pass one sample's as [diagrams]."
         )
-    samples = []
-    for position, item in enumerate(X):
+    samples, n_degrees = list(as_items(X)), 0
+    for position, item in enumerate(samples):
         try:
-            samples.append(as_degrees(item))
+            n_degrees = max(n_degrees, len(as_degrees(item)))
         except ValueError as error:
             raise ValueError(
                 f"Sample {position} of {name} is no diagram. {error} For clouds or images, put "
                 "PersistenceDiagrams first."
             ) from error
-    return samples
+    if not samples:
+        raise ValueError(f"{name} holds no diagrams, but at least 1 sample is needed.")
+    return samples, n_degrees
+
+
+def _holds_diagrams(X: MatrixLike) -> bool:
+    is_ripsers = isinstance(X, list | tuple) and any(isinstance(item, Mapping) for item in X[:1])
+    return is_ripsers or nesting(as_items(X)) > 2
 
 
 class PairwiseTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -58,8 +64,9 @@ class PairwiseTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Est
         Parameters
         ----------
         X : sequence of diagrams
-            For each sample a :class:`Diagrams`, a list with an array for each degree, or one
-            ``(n_bars, 2)`` array. A 2-D table instead stands for the diagrams that
+            For each sample a :class:`Diagrams`, a list with an array for each degree, one
+            ``(n_bars, 2)`` array, or what gudhi, ripser or giotto-tda return.
+            A 2-D table instead stands for the diagrams that
             :class:`PersistenceDiagrams` gives its rows' neighbourhoods.
         y : None
             Ignored.
@@ -73,19 +80,19 @@ class PairwiseTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Est
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
         self._rows = None
-        if nesting(as_items(X)) < 3:
+        if not _holds_diagrams(X):
             self._rows = PersistenceDiagrams(input_type="table").set_output(transform="default")
             self._rows.fit(validate_points(self, X, reset=True, keep_sparse=True))
-        samples = self._read(X)
-        self._first, self._n_features_out = samples[0], len(samples)
-        self._max_scale = min(getattr(sample, "max_scale", np.inf) for sample in samples)
-        degrees = self._by_degree(samples)
-        ends = np.concatenate([bars[np.isfinite(bars)] for degree in degrees for bars in degree])
-        low, high = (ends.min(), ends.max()) if len(ends) else (0.0, 0.0)
-        self._unit = power_of_two_scale(np.array([high - low or high]))
-        # So far out that two immortal bars would rather match than vanish.
-        self._cap = high / self._unit + 2.0
-        self._fitted = [self._split(degree) for degree in degrees]
+        parts = self._read(X, reset=True)
+        self._n_features_out, views = len(parts[0]), np.array([key[0] for key in self._keys])
+        self._share_a_view = views[:, None] == views  # and so a unit
+        ends = [np.concatenate([bars[np.isfinite(bars)] for bars in part]) for part in parts]
+        ends = [np.concatenate([*compress(ends, row)]) for row in self._share_a_view]
+        low, high = np.array([(one.min(), one.max()) if len(one) else (0, 0) for one in ends]).T
+        spans = np.where(high > low, high - low, np.where(high, abs(high), 1))
+        self._unit = power_of_two_scale(spans)
+        self._caps = high + 2 * spans  # so far that two immortal bars rather match than vanish
+        self._fitted = [*map(self._split, parts, self._caps)]
         self._fit_scales()
         return self
 
@@ -120,34 +127,28 @@ class PairwiseTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Est
             A row for each new sample and a column for each fitted one.
         """
         check_is_fitted(self, "_fitted")
-        return self._checked_table([*map(self._split, self._by_degree(self._read(X)))])
+        return self._checked_table([*map(self._split, self._read(X, reset=False), self._caps)])
 
-    def _read(self, X: MatrixLike) -> list[Sequence[Array]]:
+    def _read(self, X: MatrixLike, *, reset: bool) -> list[Part]:
         if self._rows is not None:
             X = self._rows.transform(validate_points(self, X, reset=False, keep_sparse=True))
-        return read_diagrams(X)
+        samples, n_degrees = check_collection(X)
+        if reset:
+            self._filtration, self._n_degrees = check_same_units(samples), n_degrees
+        check_same_units(samples, self._filtration)
+        sets = [comparable_bars(one, self.degree, self._n_degrees, cut_off=True) for one in samples]
+        if reset:
+            self._keys = list(sets[0])
+        for one in sets:
+            check_same_keys(self._keys, one)
+        return [[one[key] for one in sets] for key in self._keys]
 
-    def _by_degree(self, samples: list[Sequence[Array]]) -> list[Part]:
-        for position, sample in enumerate(samples):
-            check_same_unit(self._first, sample)
-            if self.degree is None and len(sample) != len(self._first):
-                raise ValueError(
-                    f"Sample {position} has diagrams in {len(sample)} degree(s), but the first "
-                    f"fitted sample has {len(self._first)}. Pass degree= to choose one."
-                )
-        degrees = range(len(self._first)) if self.degree is None else [self.degree]
-        degrees = [check_int(degree, "degree", at_least=0) for degree in degrees]
-        return [
-            [np.minimum(one_degree(sample, degree), self._max_scale) for sample in samples]
-            for degree in degrees
-        ]
-
-    def _split(self, diagrams: Part) -> Degree:
+    def _split(self, diagrams: Part, cap: float) -> Degree:
         mortal, immortal = [], []
         for bars in diagrams:
             bars = bars[np.argsort(bars[:, 1] - bars[:, 0])] / self._unit
             n_mortal = np.searchsorted(bars[:, 1] == np.inf, True)
-            bars[n_mortal:, 1] = np.maximum(self._cap, bars[n_mortal:, 0])
+            bars[n_mortal:, 1] = np.maximum(cap / self._unit, bars[n_mortal:, 0])
             mortal.append(bars[:n_mortal])
             immortal.append(bars[n_mortal:])
         return mortal, immortal

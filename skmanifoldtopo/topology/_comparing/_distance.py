@@ -90,6 +90,7 @@ class DiagramDistance(PairwiseTransformer):
 
     def _table(self, degrees: list[Degree]) -> Array:
         norms = float(self.order), float(self.ground_norm)
+        table: Any
         table, join, order = {
             "wasserstein": (partial(wasserstein_table, norms=norms), np.add, norms[0]),
             "bottleneck": (bottleneck_table, np.maximum, 1),

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from sklearn.pipeline import make_pipeline
 
-from ..._utils import SINGLE_ROUNDING, Array, check_int, check_option, check_real, is_auto
+from ..._utils import NEGLIGIBLE, Array, check_int, check_option, check_real, is_auto
 from ...geometry import DistanceKernel, GeodesicMetric
 from ._base import Degree, PairwiseTransformer, Part
 from ._scale_space import blurred
@@ -43,7 +43,7 @@ class DiagramKernel(PairwiseTransformer):
     Attributes
     ----------
     bandwidth_ : ndarray of shape (n_degrees,)
-        The bandwidth in each degree.
+        The bandwidth in each degree; each view and each kind of extended bar has its own.
     scale_ : ndarray of shape (n_degrees,)
         Under "scale_space", the divisors that put the fitted samples about 1 apart; otherwise 1.
     n_features_in_ : int
@@ -66,9 +66,9 @@ class DiagramKernel(PairwiseTransformer):
     --------
     >>> from skmanifoldtopo import DiagramKernel
     >>> DiagramKernel().fit_transform([[[0, 4]], [[0, 5]], [[1, 2]]]).round(2)
-    array([[1.  , 0.61, 0.37],
-           [0.61, 1.  , 0.26],
-           [0.37, 0.26, 1.  ]])
+    array([[1.  , 0.54, 0.37],
+           [0.54, 1.  , 0.27],
+           [0.37, 0.27, 1.  ]])
     """
 
     def __init__(
@@ -98,7 +98,7 @@ class DiagramKernel(PairwiseTransformer):
 
     def _fit_scales(self) -> None:
         # Evenly spread by total lifetime, so that the order of the samples does not matter.
-        totals = sum(np.array([np.diff(bars).sum() for bars in one[0]]) for one in self._fitted)
+        totals = np.sum([[np.diff(bars).sum() for bars in one[0]] for one in self._fitted], axis=0)
         ranks = np.linspace(0, len(totals) - 1, min(len(totals), _N_TYPICAL)).astype(int)
         chosen = np.argsort(totals)[ranks]
         few = [tuple([part[i] for i in chosen] for part in degree) for degree in self._fitted]
@@ -107,14 +107,21 @@ class DiagramKernel(PairwiseTransformer):
             self.bandwidth_ = np.full(n_degrees, float(self.bandwidth))
         elif is_sliced:
             pairs = np.triu_indices(len(chosen), 1)
-            scales = _typical([self._sliced(degree, degree)[pairs] for degree in few])
+            scales = self._typical([self._sliced(degree, degree)[pairs] for degree in few])
             self.bandwidth_ = n_degrees * self._unit * scales
         else:
-            self.bandwidth_ = self._unit * _typical([_lifetimes(one[0]) for one in few])
+            self.bandwidth_ = self._unit * self._typical([_lifetimes(one[0]) for one in few])
         self.scale_ = np.ones(n_degrees)
         if not is_sliced:
             gaps = [pdist(self._blurred(degree, k)) for k, degree in enumerate(few)]
-            self.scale_ = n_degrees * _typical(gaps) ** 2
+            self.scale_ = n_degrees * self._typical(gaps) ** 2
+
+    def _typical(self, values_by_degree: list[Array]) -> Array:
+        """Return each degree's median, among the values that are more than rounding."""
+        kept = [values[values > NEGLIGIBLE] for values in values_by_degree]
+        medians = np.array([np.median(values) if len(values) else 0.0 for values in kept])
+        least = _LEAST_SHARE * (self._share_a_view * medians).max(axis=1)
+        return np.where(least > 0, np.maximum(medians, least), 1.0)
 
     def _sliced(self, rows: Any, columns: Any) -> Array:
         return self._combine(partial(sliced_table, n_lines=self.n_directions), rows, columns)
@@ -139,10 +146,3 @@ def _lifetimes(diagrams: Part) -> Array:
     """Return each sample's mean lifetime, weighted by lifetime so that short bars hardly count."""
     lengths = [bars[:, 1] - bars[:, 0] for bars in diagrams]
     return np.array([length @ length / length.sum() for length in lengths if length.any()])
-
-
-def _typical(values_by_degree: list[Array]) -> Array:
-    """Return each degree's median, among the values that are more than rounding."""
-    kept = [values[values > SINGLE_ROUNDING**2] for values in values_by_degree]
-    medians = np.array([np.median(values) if len(values) else 0.0 for values in kept])
-    return np.maximum(medians, _LEAST_SHARE * medians.max() or 1.0)

@@ -1,13 +1,21 @@
 """Distances from each diagram of one list to each of another. All bars here are finite."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..._utils import Array, check_memory, inline_kernel, kernel, plain_kernel, thread_map
+from ..._utils import (
+    Array,
+    check_memory,
+    inline_kernel,
+    kernel,
+    kernel_array,
+    plain_kernel,
+    thread_map,
+)
 from .._diagrams._distances import are_born_together, finite_bottleneck
 from .._diagrams._matching import best_moves
 from .._diagrams._matching_tree import Norms, move_cost, pair_cost
@@ -18,10 +26,16 @@ _TASKS = 64  # even out threads, as the rows of a triangle differ in length
 
 
 def pair_table(
-    measure: Callable[[Any, Any], float], rows: Sequence, columns: Sequence, n_jobs: int | None
+    measure: Callable[[Array, Array], float],
+    rows: list[Array],
+    columns: list[Array],
+    n_jobs: int | None,
 ) -> Array:
     """Return a distance for each pair; a list against itself needs only half of them."""
     table, is_square = np.zeros((len(rows), len(columns))), rows is columns
+
+    # Fitted bars may come back as read-only memory maps, for which kernels would compile again.
+    columns = [kernel_array(bars, np.float64) for bars in columns]
 
     def fill(first: int) -> None:
         for row in range(first, len(rows), _TASKS):
@@ -134,13 +148,13 @@ def sliced_table(
 
 
 @inline_kernel
-def _next_up(first: Array, second: Array, cursor: int, cursor_sum: int) -> tuple[float, int]:
+def _next_up(first: Array, second: Array, cursor: Any, cursor_sum: Any) -> tuple[float, Any]:
     ours, theirs = first[cursor], second[cursor_sum - cursor]
     return (ours if ours < theirs else theirs), cursor + np.uint64(ours < theirs)
 
 
 @inline_kernel
-def _next_down(first: Array, second: Array, cursor: int, cursor_sum: int) -> tuple[float, int]:
+def _next_down(first: Array, second: Array, cursor: Any, cursor_sum: Any) -> tuple[float, Any]:
     ours, theirs = first[cursor], second[cursor_sum - cursor]
     return (ours if ours > theirs else theirs), cursor - np.uint64(ours > theirs)
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from ..._utils import TIE, Array, MatrixLike, check_int, pickled_from, row_blocks
-from ._base import read_diagrams
+from ._base import check_collection
 from ._kernel import DiagramKernel
 
 
@@ -80,7 +80,7 @@ def diagram_test(
         check_int(n_permutations, "n_permutations"),
         check_random_state(random_state),
     )
-    groups = read_diagrams(first, "first"), read_diagrams(second, "second")
+    groups = check_collection(first, "first")[0], check_collection(second, "second")[0]
     model = DiagramKernel(kernel, degree=degree, n_jobs=n_jobs).set_output(transform="default")
     gram = model.fit_transform(groups[0] + groups[1])
     gram -= gram.mean(axis=0)  # changes no discrepancy, and keeps rounding below their ties

@@ -1,6 +1,6 @@
 """Bottleneck and Wasserstein distances between persistence diagrams."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,9 @@ from scipy.spatial import KDTree
 from ..._utils import Array, check_int, check_real, kernel, power_of_two_scale
 from .._gudhi import hera_bottleneck
 from ._matching import best_moves
-from ._result import Diagrams, as_degrees
+from ._result import KINDS, Diagrams, as_degrees, check_same_units
+
+Key = tuple[str, str, int]  # a view, a kind of extended bar and a degree
 
 _FEW_PAIRS = 2**11  # need no shortcut
 _MOST_PAIRS = 2**20  # beyond it the k-d trees of Hera win
@@ -106,37 +108,46 @@ def wasserstein_distance(
 
 def _split_degrees(first: Any, second: Any, degree: int | None) -> Iterator[tuple[Array, ...]]:
     """Yield, for each degree, both sets of finite bars and the moves of the immortal ones."""
-    check_same_unit(first, second)
-    sides = [as_degrees(first), as_degrees(second)]
-    if degree is not None:
-        sides = [[one_degree(side, degree)] for side in sides]
-    if len(sides[0]) != len(sides[1]):
-        raise ValueError(
-            f"The diagrams hold {len(sides[0])} and {len(sides[1])} degrees. Pass degree= to "
-            "choose one."
-        )
-    for pair in zip(*sides, strict=True):
+    check_same_units([first, second])
+    n_degrees = max(len(as_degrees(first)), len(as_degrees(second)))
+    sides = [comparable_bars(side, degree, n_degrees) for side in (first, second)]
+    check_same_keys(*sides)
+    for pair in zip(*(side.values() for side in sides), strict=True):
         births, other_births = (np.sort(bars[bars[:, 1] == np.inf, 0]) for bars in pair)
         can_match = len(births) == len(other_births)
         moves = np.abs(births - other_births) if can_match else np.array([np.inf])
         yield *(bars[bars[:, 1] < np.inf] for bars in pair), moves
 
 
-def check_same_unit(first: Any, second: Any) -> None:
-    """Refuse two results of different filtrations."""
-    are_labelled = isinstance(first, Diagrams) and isinstance(second, Diagrams)
-    if are_labelled and first.filtration != second.filtration:
+def comparable_bars(
+    diagrams: Any, degree: int | None, n_degrees: int, *, cut_off: bool = False
+) -> dict[Key, Array]:
+    """Return one sample's bars in the sets that match only their like; see :func:`as_degrees`."""
+    if degree is not None:
+        n_degrees = check_int(degree, "degree", at_least=0) + 1
+    whole, found = as_degrees(diagrams, n_degrees), {}
+    if not isinstance(whole, Diagrams):  # bare bars are those of the degree that is asked for
+        return {("", "", degree or 0): whole[0]}
+    for name, view in (whole.views or {"": whole}).items():
+        if degree is not None:
+            check_int(degree, "degree", at_least=0, at_most=len(view) - 1)
+        for kind in [""] if view.kinds is None else KINDS:
+            for k, bars in enumerate(view.part(kind) if kind else view):
+                if degree in (None, k):
+                    found[name, kind, k] = np.minimum(bars, view.max_scale) if cut_off else bars
+    return found
+
+
+def check_same_keys(first: Collection[Key], second: Collection[Key]) -> None:
+    """Refuse to compare samples that differ in their views or degrees."""
+    if list(first) == list(second):
+        return
+    counts = [len({degree for *_, degree in keys}) for keys in (first, second)]
+    if counts[0] != counts[1]:
         raise ValueError(
-            f"Diagrams of the {first.filtration!r} and {second.filtration!r} filtrations have "
-            "different units. Compute both with the same filtration."
+            f"The diagrams hold {counts[0]} and {counts[1]} degrees. Pass degree= to choose one."
         )
-
-
-def one_degree(degrees: Sequence[Array], degree: int) -> Array:
-    """Return the bars of one degree, from what :func:`as_degrees` gave."""
-    if not isinstance(degrees, Diagrams):  # bare bars are those of the degree that is asked for
-        return degrees[0]
-    return degrees[check_int(degree, "degree", at_least=0, at_most=len(degrees) - 1)]
+    raise ValueError("The diagrams differ in their views or kinds. Compute all in the same way.")
 
 
 def finite_bottleneck(first: Array, second: Array) -> float:
@@ -162,10 +173,10 @@ def finite_bottleneck(first: Array, second: Array) -> float:
 @kernel
 def are_born_together(first: Array, second: Array) -> bool:
     """Tell whether all bars of two diagrams have one birth."""
-    for bars in (first, second):
-        for bar in range(len(bars)):
-            if bars[bar, 0] != (first if len(first) else second)[0, 0]:
-                return False
+    birth = first[0, 0] if len(first) else second[0, 0] if len(second) else 0.0
+    for bar in range(len(first) + len(second)):
+        if (first[bar, 0] if bar < len(first) else second[bar - len(first), 0]) != birth:
+            return False
     return True
 
 
@@ -187,7 +198,7 @@ def _least_reach(bars: Array, partners: Array, reach: float) -> float:
         vanishing[bar] = (bars[bar, 1] - bars[bar, 0]) / 2
     owners, via, moves = np.full(n_partners, -1), np.full(n_partners, -1), np.empty(n_partners)
     for _ in range(len(bars)):
-        root = vanishing.argmax()
+        root = int(vanishing.argmax())
         if vanishing[root] <= reach:
             break
         moves[:] = np.inf

@@ -197,3 +197,29 @@ def test_groups_that_differ_are_told_apart_and_ties_count(kernel):
     result = diagram_test(diagrams[:6:2], diagrams[1:6:2], kernel=kernel)
     assert result.pvalue == pytest.approx(0.1, abs=0.01)
     assert diagram_test([diagrams[0]] * 4, [diagrams[0]] * 7, kernel=kernel).pvalue == 1
+
+
+def test_foreign_forms_give_the_same_table():
+    diagrams = [[bars[:-1] for bars in persistence(cloud)] for cloud in shapes(2)[0]]
+    diagrams[0][1] = np.empty((0, 2))
+    pairs = [[(k, tuple(bar)) for k, bars in enumerate(one) for bar in bars] for one in diagrams]
+    triples = [np.array([(*bar, k) for k, bar in one]) for one in pairs]
+    for form in pairs, triples, [{"dgms": one} for one in diagrams]:
+        assert_allclose(*map(DiagramDistance().fit_transform, (form, diagrams)))
+
+
+def test_extended_bars_match_only_their_own_kind():
+    ordinary, relative = [[(1, (0.0, 2.0))], [], [], []], [[], [(1, (2.0, 0.0))], [], []]
+    assert DiagramDistance().fit_transform([ordinary, relative])[0, 1] == 2
+    assert wasserstein_distance(ordinary, relative) == 2
+
+
+def test_each_view_counts_in_its_own_unit():
+    def with_views(unit):
+        pairs = zip(collection(0), collection(1), strict=True)
+        views = [{"a": Diagrams([one]), "b": Diagrams([unit * other])} for one, other in pairs]
+        return [one["a"]._with(views=one) for one in views]
+
+    tables = [DiagramDistance().fit_transform(collection(seed)) for seed in (0, 1)]
+    assert_allclose(DiagramDistance().fit_transform(with_views(1)), sum(tables))
+    assert_allclose(*(DiagramKernel().fit_transform(with_views(unit)) for unit in (1, 1000)))
