@@ -27,7 +27,8 @@ class Components(NamedTuple):
     parent: Array
     gap: Array  # at which it did; infinite for a root
     size: Array  # of its group then, or at gap 1 if that is earlier, relative to the least to count
-    label: Array  # the leader of the point's component, or -1 if that is too small to count
+    leader: Array  # of the point's component
+    label: Array  # the same, or -1 if that is too small to count
 
     def members(self, leader: int) -> Array:
         """Return the points of the group that ``leader`` led."""
@@ -35,6 +36,18 @@ class Components(NamedTuple):
         while (rises := (top != leader) & (self.gap[top] <= 1)).any():
             top[rises] = self.parent[top[rises]]
         return np.flatnonzero(top == leader)
+
+    def joined(self, is_member: Array) -> "Components":
+        """Make one component of all those that have any of the members."""
+        leaders = np.unique(self.leader[is_member])
+        if not len(leaders):
+            return self
+        parent, gap, size = self.parent.copy(), self.gap.copy(), self.size.copy()
+        parent[leaders], gap[leaders] = leaders[0], 0
+        gap[leaders[0]], size[leaders[0]] = np.inf, size[leaders].sum()
+        is_moved = np.isin(self.leader, leaders)
+        moved = (np.where(is_moved, leaders[0], each) for each in (self.leader, self.label))
+        return Components(parent, gap, size, *moved)
 
 
 def find_components(links: Links, settings: Settings) -> Components:
@@ -47,7 +60,7 @@ def find_components(links: Links, settings: Settings) -> Components:
     size, leader = np.ones(n_points), np.arange(n_points)
     _join(rows, links.neighbors[rows, ranks], links.gaps[rows, ranks], parent, gap, size, leader)
     least = min(max(links.n_local, settings.least_share * size.max()), size.max() - 1) + 0.5
-    return Components(parent, gap, size / least, np.where(size[leader] > least, leader, -1))
+    return Components(parent, gap, size / least, leader, np.where(size[leader] > least, leader, -1))
 
 
 @kernel
@@ -76,6 +89,7 @@ class Filtration(NamedTuple):
     values: MatrixLike  # a table, or a sparse graph if few pairs are joined
     limit: float  # later values do not matter
     landmarks: Array
+    cell: Array  # the landmark of each point, or -1 if it was set aside
     scale: float  # in spacings, the length by which sampling holes have closed
 
 
@@ -109,6 +123,7 @@ def build_filtration(
         joined if joined.nnz < LEAST_TABLE_DENSITY * count**2 else edge_table(joined),
         _PATHS_START + reaches[count - 1],
         kept[landmarks],
+        np.where(is_kept, cell[position], -1),
         float(scales[count - 1]),
     )
 

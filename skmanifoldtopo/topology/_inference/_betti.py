@@ -84,7 +84,9 @@ def betti_numbers(
             )
         return report.betti
     radii = check_radii(radius)
-    X, metric = ball_centres(check_points(X, keep_sparse=True), metric, metric_params)
+    X, metric = ball_centres(
+        check_points(X, metric=metric, keep_sparse=True), metric, metric_params
+    )
     counts = nerve_betti(X, radii, max_dim=max_dim, field=field, metric=metric)
     betti = [tuple(row) for row in counts.tolist()]
     return betti if np.ndim(radius) else betti[0]

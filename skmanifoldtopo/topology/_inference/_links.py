@@ -17,7 +17,6 @@ _N_NEAREST = 6  # neighbours that are surely along the shape, however close its 
 class Settings:
     """The constants of the inference; lengths are in spacings. The ablation varies them."""
 
-    denoise: bool = True
     links_per_log: float = 5.0  # a point's links, for each unit of log(n)
     spacing_per_log: float = 2.0  # those of them that set its spacing
     n_directions: int = 12  # those of them that show the directions of the shape
@@ -46,6 +45,10 @@ class Settings:
     merge_chambers: bool = True
     open_loop_death: float = 1.12  # a loop must last to this multiple of the hole scale,
     closed_loop_death: float = 0.95  # or to this one if a void counts
+    loop_score: float = 4.0  # standard errors by which the density must dip inside a loop,
+    void_score: float = 2.6  # and inside a void
+    clear_ratio: float = 2.0  # of death to birth, at which a loop needs no test
+    lonely: float = 1.1
 
 
 class Links(NamedTuple):
@@ -93,6 +96,12 @@ def measure_links(space: Space, settings: Settings, n_jobs: int | None) -> Links
     # A link that continues a thin curve may run into a junction, so one end's word closes a loop.
     best = local.cosines.max(axis=0)
     loop_gaps = gaps * (cosine / best) ** np.clip((best - settings.straight) / 0.05, 0, 1)
+
+    # A stray point between two folds would pass for a junction.
+    is_lonely = distances[:, 1] > settings.lonely * np.median(
+        local.spacing[local.neighbors[:, :6]], axis=1
+    ) * np.where(n_spanned > 2.5, 2, 1)
+    loop_gaps[is_lonely[:, None] | is_lonely[local.neighbors]] = np.inf
 
     # Points on the rim of a sampling hole lean away from it, and so give back some of its width.
     lengths = np.maximum(distances + settings.rim_allowance * local.leans, 0.3 * distances)

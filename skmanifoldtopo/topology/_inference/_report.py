@@ -1,7 +1,7 @@
 """The result of inferring topology."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..._utils import Array, StoredResult, pickled_from
 
@@ -74,6 +74,11 @@ class TopologyReport(StoredResult):
         Those of them that were set aside, as they belong to no component.
     field : int
         The order of the coefficient field.
+    resolution : float
+        The radius, in the units of the data, below which sampling or noise could hide a hole.
+    n_clusters : int
+        If the shape is made of separate clusters, such as the months in a ring of seasons, how
+        many; otherwise 0. ``betti`` then describes the shape, and not the clusters.
     """
 
     betti: tuple[int, ...]
@@ -84,6 +89,11 @@ class TopologyReport(StoredResult):
     sample: Array
     outliers: Array
     field: int
+    resolution: float
+    n_clusters: int
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"resolution": state["scale"], "n_clusters": 0, **state})
 
     @property
     def euler_characteristic(self) -> int:
@@ -103,6 +113,9 @@ class TopologyReport(StoredResult):
             f"Confidence {self.confidence:.2f}{verdict}{': ' if self.doubt else ''}{self.doubt}",
             f"Scale {self.scale:.3g}; "
             f"{len(self.outliers):,} of {len(self.sample):,} points set aside",
+            f"Holes of radius under {self.resolution:.2g} could have been missed",
+            *[f"The shape is made of {self.n_clusters:,} separate clusters"]
+            * (self.n_clusters > 0),
             f"{'bar':<10} {'support':>7} {'width':>6} {'points':>7}  verdict",
         ]
         lines += [

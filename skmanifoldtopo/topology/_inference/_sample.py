@@ -4,10 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import depth_first_order
+from scipy.spatial.distance import cdist
 
 from ..._linalg import largest_eigenpairs, principal_axes
 from ..._utils import (
     NEGLIGIBLE,
+    SINGLE_ROUNDING,
     TIE,
     Array,
     MatrixLike,
@@ -23,15 +26,18 @@ from ...neighbors import (
     group_twins,
     pairwise_distances,
     resolve_metric,
+    symmetric_graph,
     take_rows,
     unique_rows,
 )
 from .._cech._persistence import normalise
 from .._rips._arrivals import SQUARED_METRICS
-from ._space import Space
+from ._space import EVERY_POINT, Space
 
 _BYTES_FOR_LINKS = 8000  # of one point
-_N_PROBES = 300  # rows from which the spectrum and the spacing are judged
+_N_PROBES = 800  # rows from which the spectrum and the spacing are judged
+_LEAP = 20.0
+_MOST_AXES = 16  # in which the density is estimated
 _MOST_AXES_LEFT_ALONE = 10  # with fewer, the median axis is no measure of the noise
 
 
@@ -39,10 +45,14 @@ class Sample(NamedTuple):
     """Distinct rows of the input, in an order that looks random but depends on distances alone."""
 
     space: Space
-    position: Array  # of each input row in the space, or -1 if it was not drawn
+    drawn: Array  # the input rows that were examined
+    position: Array  # of each input row in the space, or -1 if it was not drawn or is a stray
     row: Array  # an input row at each position
     unit: float
     power: int  # the input's distances are (unit * those in the space) ** power
+    clump_size: float  # the distinct input rows to a point, if tight groups were merged
+    noise: float  # its spread along one axis, if the points are projected out of it, or else 0
+    are_windows: bool  # of a series, so that they overlap and are no independent draws
 
 
 def check_cloud(
@@ -50,13 +60,11 @@ def check_cloud(
 ) -> tuple[MatrixLike, Any]:
     """Return checked rows, and a metric that gives the distances between all of them."""
     reason = "holes and gaps are measured by distances between rows that are no neighbours"
-    X = check_points(X, keep_sparse=True)
+    X = check_points(X, metric=metric, keep_sparse=True)
     return resolve_metric(X, metric, metric_params, needs_all_distances=reason, n_jobs=n_jobs)[:2]
 
 
-def draw_sample(
-    X: MatrixLike, metric: Any, max_samples: int, *, denoise: bool, n_jobs: int | None
-) -> Sample:
+def draw_sample(X: MatrixLike, metric: Any, max_samples: int, n_jobs: int | None) -> Sample:
     """Choose at most ``max_samples`` distinct rows, and merge those that nearly coincide."""
     first, inverse = unique_rows(X, metric)
     size = min(len(first), max_samples)
@@ -72,13 +80,36 @@ def draw_sample(
         np.sqrt(space.values, out=space.values)
         power, unit = 2, unit**0.5
     space, twin = _merge_twins(space)
-    if denoise and (X.shape[1] > _MOST_AXES_LEFT_ALONE or metric not in EUCLIDEAN):
-        space, projected_twin = _merge_twins(_without_noise_axes(space))
-        twin = projected_twin[twin]
-    position = np.full(len(first), -1)
-    position[drawn] = twin
-    row = first[drawn][np.unique(twin, return_index=True)[1]]
-    return Sample(space, position[inverse], row, unit, power)
+    clump_size = len(first) / space.n_points if 2 * space.n_points <= size else 1.0
+    polygon, signal, noise = _as_polygon(space), None, 0.0
+    if polygon is not None:
+        space = polygon
+    elif X.shape[1] > _MOST_AXES_LEFT_ALONE or metric not in EUCLIDEAN:
+        signal = _without_noise_axes(space)
+    if signal is not None:
+        points, is_kept, noise = signal
+        moved = np.full(len(is_kept), -1)
+        space, moved[is_kept] = _merge_twins(Space(points, False))
+        twin = moved[twin]
+    position, is_drawn = np.full(len(first), -1), np.zeros(len(first), dtype=bool)
+    position[drawn], is_drawn[drawn] = twin, True
+    row = first[drawn][np.unique(twin, return_index=True)[1][-space.n_points :]]
+    examined = np.flatnonzero(is_drawn[inverse])
+    are_windows = polygon is None and metric != "precomputed" and _are_windows(X, first, row[:32])
+    return Sample(
+        space, examined, position[inverse], row, unit, power, clump_size, noise, are_windows
+    )
+
+
+def _are_windows(X: MatrixLike, rows: Array, probes: Array) -> bool:
+    """Tell whether most rows, shifted by one column, match one other row and only one."""
+    if sparse.issparse(X) or X.shape[1] < 3 or len(rows) < 3:
+        return False
+    # A few columns show the overlap as well as all.
+    table = X[:, :9] - X[probes[0], :9].mean()
+    misfits = cdist(table[probes, 1:], table[rows, :-1], "chebyshev")
+    best, second = np.partition(misfits, 1, axis=1)[:, :2].T
+    return bool(np.mean(best + TIE * np.median(misfits[0]) < 0.2 * second) > 0.7)
 
 
 def _space_of(X: MatrixLike, rows: Array, metric: Any, n_jobs: int | None) -> tuple[Space, float]:
@@ -133,10 +164,16 @@ def _is_squared(table: Array) -> bool:
 def _merge_twins(space: Space) -> tuple[Space, Array]:
     """Merge rows that differ by rounding, or that repeat a measurement with a tiny jitter."""
     n_points = space.n_points
-    probes = space.between(slice(32))
-    ranks = [min(1, n_points - 1), min(round(2 * np.log(n_points)), n_points // 4), n_points // 2]
-    nearest, local, typical = np.median(np.sort(probes, axis=1)[:, ranks], axis=0)
-    tolerance = 0.02 * local if nearest < 0.02 * local else NEGLIGIBLE * typical
+    probes = space.between(slice(64))
+    nearest = np.sort(probes, axis=1)
+    tolerance = NEGLIGIBLE * np.median(nearest[:, n_points // 2])
+    # In a tight group, the distances to a row's first few neighbours end with a leap.
+    nearest = np.maximum(nearest[:, 1 : 1 + min(round(2.5 * np.log(n_points)), n_points // 4)], TIE)
+    if nearest.shape[1] > 1:
+        leaps = nearest[:, 1:] / nearest[:, :-1]
+        if np.median(leaps.max(axis=1)) > _LEAP:
+            beyond = nearest[np.arange(len(leaps)), 1 + leaps.argmax(axis=1)]
+            tolerance = max(tolerance, 2 * np.median(beyond) / _LEAP)
     suspects, among, twin = np.arange(n_points), space, np.arange(n_points)
     if not space.is_table:
         # By the triangle inequality, twins are about equally far from any point.
@@ -150,28 +187,91 @@ def _merge_twins(space: Space) -> tuple[Space, Array]:
     return space if len(kept) == n_points else space.subset(kept), twin
 
 
-def _without_noise_axes(space: Space) -> Space:
-    """Keep the principal axes that stand out of a floor of noise, if the space is Euclidean."""
-    probes = space.between(slice(_N_PROBES), slice(_N_PROBES))
-    if len(probes) <= _MOST_AXES_LEFT_ALONE:
-        return space
-    variances = np.linalg.eigvalsh(_gram_matrix(probes))[::-1] / len(probes)
+def _as_polygon(space: Space) -> Space | None:
+    """Return a regular polygon if each point's two nearest neighbours chain all into one cycle.
+
+    Chance does not do that, so the cycle is the shape, however close its far sides lie.
+    """
+    n_points = space.n_points
+    if n_points < 8:
+        return None
+    # A few rows show at once that a random sample is no such thing.
+    pairs = np.argsort(space.between(slice(4)), axis=1)[:, 1:3]
+    for point, pair in enumerate(pairs):
+        if any(point not in np.argsort(space.between(slice(at, at + 1))[0])[:3] for at in pair):
+            return None
+    distances, neighbors = space.nearest(2, None)
+    graph = symmetric_graph(
+        np.arange(2 * n_points) // 2, neighbors.ravel(), distances.ravel(), n_points
+    )
+    order = depth_first_order(graph, 0, return_predecessors=False)
+    if graph.nnz > 2 * n_points or len(order) < n_points:
+        return None
+    angles = 2 * np.pi * np.argsort(order) / n_points
+    radius = distances.mean() / (2 * np.sin(np.pi / n_points))
+    return Space(radius * np.column_stack([np.cos(angles), np.sin(angles)]), False)
+
+
+def _without_noise_axes(space: Space) -> tuple[Array, Array, float] | None:
+    """Project on the principal axes that stand out of a floor of noise, if there is one.
+
+    Also return which points were kept, and the floor. Strays are not, since they would claim axes
+    and then land inside the holes.
+    """
+    if space.n_points <= _MOST_AXES_LEFT_ALONE:
+        return None
+    to_probes = space.between(EVERY_POINT, slice(_N_PROBES))
+    to_probes = np.where(to_probes > 0, to_probes, np.inf)
+    nearest = to_probes.min(axis=1)
+    is_lonely = nearest > 1.5 * nearest[to_probes.argmin(axis=1)]
+    probes = np.flatnonzero(~is_lonely[:_N_PROBES])
+    variances = _spectrum(space.subset(probes))
     rounding = max(-2 * variances[-1], NEGLIGIBLE * variances[0])
     variances = variances[variances > rounding]
     if rounding > 1e-5 * variances.sum() or len(variances) <= _MOST_AXES_LEFT_ALONE:
-        return space
+        return None
     # Noise reaches at most twice as far above its median axis as below, whatever the shape of X.
     spreads = np.sqrt(variances)
     n_axes = int((spreads > 3 * np.median(spreads) - 2 * spreads[-1]).sum())
     # Noise keeps even nearest neighbours apart, so if they are close the floor is structure.
-    nearest = np.median(np.partition(probes, 1, axis=1)[:, 1])
-    if n_axes == 0 or nearest**2 < 0.2 * variances[n_axes:].sum():
-        return space
+    if n_axes == 0 or np.median(nearest) ** 2 < 0.2 * variances[n_axes:].sum():
+        return None
+    points, residuals = _project(space, np.flatnonzero(~is_lonely), n_axes)
+    is_kept = ~is_lonely | (residuals < 2.5 * np.median(residuals))
+    return points[is_kept], is_kept, float(np.median(spreads))
+
+
+def _spectrum(space: Space) -> Array:
+    """Return the variances along the principal axes, largest first."""
     if space.is_table:
-        values, vectors = largest_eigenpairs(_gram_matrix(space.values), n_axes)
-        return Space(np.ascontiguousarray(vectors * np.sqrt(values)), False)
-    mean, _, axes = principal_axes(space.values, n_axes, np.ones(space.n_points))
-    return Space((space.values - mean) @ axes, False)
+        return np.linalg.eigvalsh(_gram_matrix(space.values))[::-1] / space.n_points
+    centred = space.values - space.values.mean(axis=0)
+    return np.linalg.svd(centred, compute_uv=False) ** 2 / space.n_points
+
+
+def _project(space: Space, fitted: Array, n_axes: int) -> tuple[Array, Array]:
+    """Return coordinates on the principal axes of some points, and the squares left over."""
+    if space.is_table:
+        values, vectors = largest_eigenpairs(_gram_matrix(space.subset(fitted).values), n_axes)
+        is_real = values > SINGLE_ROUNDING * values[0]
+        squares = space.values[:, fitted] ** 2
+        means = squares.mean(axis=1)
+        squares -= means[fitted]
+        points = squares @ (vectors[:, is_real] / (-2 * np.sqrt(values[is_real])))
+        norms = means - means[fitted].mean() / 2
+    else:
+        mean, _, axes = principal_axes(space.values[fitted], n_axes, np.ones(len(fitted)))
+        centred = space.values - mean
+        points, norms = centred @ axes, (centred**2).sum(axis=1)
+    return points, norms - (points**2).sum(axis=1)
+
+
+def few_coordinates(space: Space) -> Array:
+    """Return the points in few columns. A projection may close a hole, but cannot empty one."""
+    if not space.is_table and space.values.shape[1] <= _MOST_AXES:
+        return space.values
+    probes = np.arange(min(space.n_points, _N_PROBES))
+    return _project(space, probes, min(_MOST_AXES, len(probes) - 1))[0]
 
 
 def _gram_matrix(table: Array) -> Array:

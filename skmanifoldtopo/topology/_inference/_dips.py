@@ -1,0 +1,117 @@
+"""Which dips in the density are holes."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..._utils import Array
+from ...neighbors import symmetric_graph
+from ._bars import FULL_EVIDENCE
+from ._density import Blur
+from ._links import Links, Settings
+from ._view import Holes, View
+from ._windings import windings
+
+_FIRM = 1.1  # the first hole, and the links that close any, must pass their limits by this factor
+FEWEST_IN_RING = 5
+_TUBE = 2.2  # a tube's void may be this much shallower than a sphere's
+
+
+class Dips(NamedTuple):
+    """The loops and voids that the density shows."""
+
+    holes: list[Holes]
+    ring: Array  # the points of a ring of clusters, which no links close
+    n_clusters: int
+
+
+def weigh_dips(blurs: list[Blur], links: Links, leader: Array, settings: Settings) -> Dips:
+    """Weigh the holes that two successive blurs both show."""
+    loops, voids = _replicated(blurs, 1, settings), _replicated(blurs, 2, settings)
+    widths = loops.weights[:, 1]
+    # The first hole is tested against none at all, and far shallower ones are uneven density.
+    widths /= np.clip(widths[:1].sum() / 2, 1 if (widths[:1] > _FIRM).any() else _FIRM, None)
+    ring, n_clusters = np.zeros(len(leader), dtype=bool), 0
+    for rank in np.flatnonzero(widths > FULL_EVIDENCE**-2):
+        loops.weights[rank, 0] = 1 / (_FIRM * _closing_gap(loops.view, loops.bars[rank], links))
+    if len(widths) and loops.weights[0, 0] <= 1 < widths[0]:
+        clearness, ring, n_clusters = _ring_of_clusters(blurs, leader, settings)
+        loops.weights[0, 0] = max(loops.weights[0, 0], clearness)
+
+    # A wall that must be spanned across empty space is a vase's, not a void's.
+    finest = blurs[0]
+    for void, bar in enumerate(finest.ranked(2)[0][: len(voids.bars)]):
+        rim = finest.variances[list(finest.view.diagrams.birth_simplex(2, bar))].max()
+        voids.weights[void, 0] = 2.5 * rim / finest.view.diagrams[2][bar, 0]
+    if len(voids.bars) and voids.weights[0, 1] * _TUBE > 1:
+        # The loops of a closed surface come in pairs, so a marginal one goes with its partner.
+        pairs = widths[: len(widths) // 2 * 2].reshape(-1, 2)
+        means = np.sqrt(pairs.prod(axis=1, keepdims=True))
+        pairs[:] = np.clip(means, pairs / FULL_EVIDENCE, pairs * FULL_EVIDENCE)
+        voids.weights[0, 1] *= _TUBE if loops.n_counted >= 2 else 1
+    return Dips([loops, voids], ring, n_clusters)
+
+
+def _replicated(blurs: list[Blur], degree: int, settings: Settings) -> Holes:
+    """Give each bar the lesser of its widths in two blurs, and return the pair with most holes."""
+    candidates = []
+    for pair in pairwise(blurs):
+        bars, widths = pair[0].ranked(degree)[0], []
+        for blur in pair:
+            depths = np.pad(blur.ranked(degree)[1], (0, len(bars)))[: len(bars)]
+            score = settings.loop_score if degree == 1 else settings.void_score
+            widths.append(
+                np.maximum(
+                    depths / (blur.error * score),
+                    depths / (2 * np.log(settings.clear_ratio)) * (degree == 1),
+                )
+            )
+        width = np.minimum(*widths)
+        candidates.append(
+            Holes(np.column_stack([np.full(len(bars), FULL_EVIDENCE), width]), bars, pair[0].view)
+        )
+    return max(
+        candidates,
+        key=lambda holes: (holes.n_counted, holes.weights[: max(holes.n_counted, 1), 1].sum()),
+    )
+
+
+def _closing_gap(view: View, bar: int, links: Links) -> float:
+    """Return the widest gap that the links must cross to go round a loop."""
+    n_points = len(view.cell)
+    rows, ranks = np.nonzero(links.loop_gaps < FULL_EVIDENCE)
+    ends = rows, links.neighbors[rows, ranks]
+    graph = sparse.triu(symmetric_graph(*ends, links.loop_gaps[rows, ranks], n_points))
+    edges = np.column_stack([graph.row, graph.col])
+    is_early = view.values[*view.cell[edges].T] < view.diagrams[1][bar, 1]
+    edges, gaps = edges[is_early], graph.data[is_early]
+    turns = windings(edges, view.cocycle(bar).toarray()[*view.cell[edges].T], gaps, n_points)
+    return float(gaps[turns % view.diagrams.field != 0].min(initial=2))
+
+
+def _ring_of_clusters(
+    blurs: list[Blur], leader: Array, settings: Settings
+) -> tuple[float, Array, int]:
+    """Weigh the deepest loop as one of many like gaps; a single gap would make it an arc.
+
+    Also return the points that it joins, and the number of clusters.
+    """
+    finest = blurs[0]
+    view, (bars, depths) = finest.view, finest.ranked(1)
+    if len(bars):
+        birth, cycle = view.diagrams[1][bars[0], 0], view.diagrams.cycle(1, bars[0]).vertices
+        is_joined = connected_components(view.values <= birth)[1]
+        is_joined = is_joined == is_joined[cycle[0]]
+        is_dense = is_joined & (finest.variances < birth / 2)
+        n_modes = connected_components(view.values[np.ix_(is_dense, is_dense)] < birth / 2)[0]
+        n_modes *= (
+            is_dense[view.cell].sum() > 0.8 * is_joined[view.cell].sum()
+        )  # or chance made them
+        n_clusters = max(n_modes, len(np.unique(leader[view.landmarks[cycle]])))
+        clearness = np.exp(depths[0] / 2) / settings.clear_ratio
+        if n_clusters >= FEWEST_IN_RING and clearness > 1:
+            return clearness, is_joined[view.cell], n_clusters
+    return 0.0, np.zeros(len(leader), dtype=bool), 0
