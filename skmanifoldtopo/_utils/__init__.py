@@ -27,6 +27,7 @@ from ._points import (
     check_distances,
     check_points,
     check_zero_diagonal,
+    dense_blocks,
     densify_if_cheap,
     power_of_two_scale,
     raw_metric,
@@ -37,12 +38,13 @@ from ._points import (
 from ._robust import length_weights, robust_weights, some_rows
 from ._stored import Estimator, StoredResult, pickled_from
 from ._suspects import SuspectDataWarning, warn_of
-from ._tolerances import NEGLIGIBLE, SINGLE_ROUNDING, TIE, first_largest
+from ._tolerances import COINCIDENT, NEGLIGIBLE, SINGLE_ROUNDING, TIE, first_largest
 from ._typing import Array, MatrixLike
 from ._union_find import find_root
 from ._version import __version__, source_digest
 
 __all__ = [
+    "COINCIDENT",
     "NEGLIGIBLE",
     "SINGLE_ROUNDING",
     "TIE",
@@ -63,6 +65,7 @@ __all__ = [
     "check_points",
     "check_real",
     "check_zero_diagonal",
+    "dense_blocks",
     "densify_if_cheap",
     "encode_classes",
     "fill_lanes",

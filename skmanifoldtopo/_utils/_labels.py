@@ -8,7 +8,7 @@ from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from ._parameters import is_auto
-from ._suspects import warn_of
+from ._suspects import screen_classes, warn_of
 from ._typing import Array, MatrixLike
 
 _BLANK = {"", "nan", "<na>"}
@@ -38,8 +38,13 @@ def split_labels(y: MatrixLike, unlabeled: Any = "auto") -> tuple[Array, Array]:
     return labeled, _with_natural_dtype(values[labeled])
 
 
-def encode_classes(y: MatrixLike, unlabeled: Any = "auto") -> tuple[Array, Array, Array]:
-    """Return the mask of labelled rows, the sorted classes, and each labelled row's class index."""
+def encode_classes(
+    y: MatrixLike, unlabeled: Any = "auto", X: MatrixLike = None
+) -> tuple[Array, Array, Array]:
+    """Return the mask of labelled rows, the sorted classes, and each labelled row's class index.
+
+    Given the user's ``X``, this warns of a marker that a wrapper has turned into a class.
+    """
     labeled, labels = split_labels(y, unlabeled)
     if not labeled.any():
         raise ValueError(
@@ -53,6 +58,8 @@ def encode_classes(y: MatrixLike, unlabeled: Any = "auto") -> tuple[Array, Array
     if kind not in "iubU" and (kind != "f" or (classes % 1).any()):
         # Repeated, or scikit-learn warns that one label a class looks like a regression target.
         check_classification_targets(np.repeat(classes, 3))
+    if X is not None and unlabeled is not None and kind in "iu" and labeled.all():
+        screen_classes(X, classes, codes, expects_marker=not is_auto(unlabeled))
     return labeled, classes, codes
 
 

@@ -14,6 +14,7 @@ from sklearn.utils.validation import validate_data
 
 from ._compiled._jit import kernel_array
 from ._memory import check_memory
+from ._parallel import row_blocks
 from ._robust import some_rows
 from ._suspects import screen_rows
 from ._typing import Array, MatrixLike
@@ -143,9 +144,18 @@ def to_dense(X: MatrixLike) -> Array:
     return X.toarray()
 
 
+def dense_blocks(X: MatrixLike) -> list[slice]:
+    """Return slices of rows that are small when made dense; one slice if ``X`` is dense."""
+    return row_blocks(
+        X.shape[0], 0, max_rows=2**21 // X.shape[1] + 1 if sparse.issparse(X) else None
+    )
+
+
 def densify_if_cheap(X: MatrixLike) -> MatrixLike:
     """Return sparse rows as a dense array where that is small, or faster to search."""
-    if sparse.issparse(X) and X.shape[0] * X.shape[1] <= max(2**22, 20 * X.nnz):
+    # Few wide rows are small, but whatever is measured against them would be made dense too.
+    small = 2**22 if X.shape[1] <= 1024 else 0
+    if sparse.issparse(X) and X.shape[0] * X.shape[1] <= max(small, 20 * X.nnz):
         return to_dense(X)
     return X
 

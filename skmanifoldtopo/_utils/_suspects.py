@@ -4,6 +4,9 @@ import warnings
 
 import numpy as np
 from scipy import sparse
+from sklearn.metrics import cohen_kappa_score
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import _safe_indexing, check_array, indexable
 
 from ._robust import some_rows
 from ._typing import Array, MatrixLike
@@ -102,3 +105,41 @@ def _wild_cell(X: Array, centred: Array, centre: Array) -> tuple[int, str] | Non
                     "sentinel for a missing value, impute it or drop the row."
                 )
     return None
+
+
+def screen_classes(X: MatrixLike, classes: Array, codes: Array, *, expects_marker: bool) -> None:
+    """Warn if a ``LabelEncoder`` seems to have made a class of the unlabelled rows.
+
+    It puts a marker first or last. Such a class is the largest, and lies among the others as a
+    random subset of the rows would, although those can be told apart.
+    """
+    sizes = np.bincount(codes)
+    suspect, last = sizes.argmax(), len(sizes) - 1
+    if last < 2 or suspect not in (0, last) or (classes[0], classes[-1]) != (0, last):
+        return
+    if sizes[suspect] < 1.5 * np.sort(sizes)[-2]:
+        return
+    rng = np.random.default_rng(0)
+    others = rng.permutation(np.flatnonzero(codes != suspect))[:300]
+    suspects = rng.permutation(np.flatnonzero(codes == suspect))[: 10 * len(others)]
+    try:
+        rows = check_array(_safe_indexing(*indexable(X), np.append(others, suspects)), "csr")
+    except (ValueError, TypeError, IndexError):  # no table of numbers; a later step reads it
+        return
+    n_others, share = len(others), len(others) / rows.shape[0]
+    nearest = NearestNeighbors(n_neighbors=1).fit(rows).kneighbors(rows[:n_others], 2)[1]
+    nearest = np.where(nearest[:, 0] == np.arange(n_others), nearest[:, 1], nearest[:, 0])
+    # 0 if the other classes lie anywhere among the suspect rows, and 1 if they keep to themselves.
+    apart = (np.mean(nearest < n_others) - share) / (1 - share)
+    error = np.sqrt(share / (1 - share) / n_others)
+    if apart > 0.05 + 3 * error:
+        return
+    peers = NearestNeighbors(n_neighbors=1).fit(rows[:n_others]).kneighbors()[1][:, 0]
+    agreement = cohen_kappa_score(codes[others], codes[others[peers]])
+    is_clear = agreement > max(0.5, 4 * apart, 3 / np.sqrt(n_others * (last - 1)))
+    if is_clear or (expects_marker and sizes[suspect] > 0.8 * len(codes) and apart < 2 * error):
+        warn_of(
+            f"No row of y is unlabelled, and class {suspect} ({sizes[suspect]} rows) lies among "
+            "the others as unlabelled rows would. If a wrapper such as VotingClassifier encoded "
+            f"the marker anew, pass unlabeled={suspect}; if it is a class, pass unlabeled=None."
+        )

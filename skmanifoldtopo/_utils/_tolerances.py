@@ -12,6 +12,8 @@ TIE = 1e-9
 NEGLIGIBLE = 1e-12
 # What a value may lose by passing through float32.
 SINGLE_ROUNDING = 1e-6
+# A query this near a fitted row, as a share of the spacing there, is that row after rounding.
+COINCIDENT = 1e-4
 
 
 def first_largest(values: Array, axis: int = -1) -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from .._utils import (
+    COINCIDENT,
     TIE,
     Array,
     MatrixLike,
@@ -13,7 +14,6 @@ from .._utils import (
     check_option,
     check_real,
     row_blocks,
-    to_dense,
 )
 from ..neighbors import NeighborTransformer, group_twins, refuse_graph
 from . import _dimension_estimates as estimates
@@ -22,7 +22,6 @@ _METHODS = ("mle", "twonn", "packing", "growth", "quantization", "covariance")
 _N_SHELL_NEIGHBORS = 20  # enough for three shells of a square grid and two of a cubic one
 _N_PROBES = 128  # rows enough to tell whether there are shells
 _N_LATTICE_NEIGHBORS = 80
-_COINCIDENT = 1e-4  # share of the next distance by which float32 may move a fitted row
 _N_PACKING_NEIGHBORS = 50
 _N_POOLED = 100  # packings and codebooks are coarse, so their local estimates need many rows
 
@@ -58,8 +57,12 @@ class IntrinsicDimension(NeighborTransformer):
         `n_neighbors` lowers it; "packing" needs 50.
     metric_params : dict, default=None
         Keyword arguments of a metric given by name or as a callable.
+    search : {"auto", "exact", "approximate"}, default="auto"
+        How neighbours are found; see :class:`NeighborGraph`.
     n_jobs : int, default=None
         Number of threads for the neighbour search.
+    verbose : int, default=0
+        Show a progress bar.
     random_state : int, RandomState or None, default=0
         Seeds "packing" and "quantization".
 
@@ -70,6 +73,8 @@ class IntrinsicDimension(NeighborTransformer):
     evenly_spaced_ : bool
         Whether "mle", "twonn" or "growth" met a grid or even steps, for which their model of
         random sampling fails. They then use the moments of a Gaussian instead.
+    recall_ : float
+        Share of the true neighbours found; 1 if the search was exact.
     n_features_in_ : int
         Number of columns seen in `fit`.
     feature_names_in_ : ndarray of str
@@ -96,7 +101,9 @@ class IntrinsicDimension(NeighborTransformer):
         variance_share: float = 0.95,
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
+        search: str = "auto",
         n_jobs: int | None = None,
+        verbose: int = 0,
         random_state: Any = 0,
     ) -> None:
         self.method = method
@@ -105,7 +112,9 @@ class IntrinsicDimension(NeighborTransformer):
         self.variance_share = variance_share
         self.metric = metric
         self.metric_params = metric_params
+        self.search = search
         self.n_jobs = n_jobs
+        self.verbose = verbose
         self.random_state = random_state
 
     def fit(self, X: MatrixLike, y: Any = None) -> Self:
@@ -169,11 +178,11 @@ class IntrinsicDimension(NeighborTransformer):
         if most < 3:
             dimension = 1.0
         elif self.method == "covariance":
-            self._points = to_dense(self._index.X)
             dimension = self._from_neighbors(distances, indices).mean()
         elif self.method == "quantization":
-            points, order = to_dense(self._index.X), _rigid_order(distances)
-            self._shares = estimates.quantization_shares(points, order, rng)
+            self._shares = estimates.quantization_shares(
+                self._index.X, _rigid_order(distances), rng
+            )
             dimension = float(estimates.quantization_dimensions(self._shares.sum(axis=0)))
         elif self.method == "packing":
             self._radii = estimates.packing_radii(distances)
@@ -291,13 +300,15 @@ class IntrinsicDimension(NeighborTransformer):
         if self.method == "twonn":
             return estimates.local_twonn_dimensions(self._log_ratios, indices)
         if self.method == "covariance":
-            return estimates.local_covariance_dimensions(self._points, indices, self.variance_share)
+            return estimates.local_covariance_dimensions(
+                self._index.X, indices, self.variance_share
+            )
         return estimates.local_likelihood_dimensions(distances)
 
     def _distances_to_others(self, count: int, X: MatrixLike) -> tuple[Array, Array]:
         """Return neighbours, leaving out the fitted row that a query coincides with."""
         distances, indices = self._neighbors(count + 1, X)
-        is_fitted = distances[:, :1] <= _COINCIDENT * distances[:, 1:2]
+        is_fitted = distances[:, :1] <= COINCIDENT * distances[:, 1:2]
         return (
             np.where(is_fitted, distances[:, 1:], distances[:, :-1]),
             np.where(is_fitted, indices[:, 1:], indices[:, :-1]),

@@ -9,7 +9,17 @@ from scipy import sparse
 from scipy.special import digamma
 from sklearn.cluster import KMeans
 
-from .._utils import SINGLE_ROUNDING, Array, kernel, power_of_two_scale, row_blocks
+from .._utils import (
+    SINGLE_ROUNDING,
+    Array,
+    MatrixLike,
+    kernel,
+    power_of_two_scale,
+    robust_weights,
+    row_blocks,
+    to_dense,
+)
+from ..neighbors import pairwise_distances
 
 _TWONN_KEPT = 0.9
 _N_PACKING_ORDERS = 10
@@ -97,12 +107,12 @@ def local_lattice_dimensions(distances: Array) -> Array:
     return dimensions
 
 
-def local_covariance_dimensions(X: Array, indices: Array, variance_share: float) -> Array:
+def local_covariance_dimensions(X: MatrixLike, indices: Array, variance_share: float) -> Array:
     """Return how many principal axes of each set of rows hold that share of its variance."""
     counts = np.empty(len(indices))
     size = indices.shape[1] * X.shape[1]
     for block in row_blocks(len(indices), 16 * size, max_rows=max(2**19 // size, 1)):
-        patches = X[indices[block]]
+        patches = to_dense(X[indices[block].ravel()]).reshape(-1, indices.shape[1], X.shape[1])
         patches -= patches[:, :1].copy()
         patches /= np.abs(patches).max(axis=(1, 2), keepdims=True)
         patches -= patches.mean(axis=1, keepdims=True)
@@ -155,24 +165,25 @@ def packing_dimensions(sizes: Array, radii: Array) -> Array:
     return np.maximum(-_slopes(np.log(radii / radii[0]), np.log(sizes)), 0.0)
 
 
-def quantization_shares(X: Array, order: Array, rng: np.random.RandomState) -> Array:
+def quantization_shares(X: MatrixLike, order: Array, rng: np.random.RandomState) -> Array:
     """Quantise half of the rows by k-means on the other half, with codebooks of several sizes.
 
     The result has shape (n_rows, 2, n_codebooks). It holds each row's share of a codeword, and
     its squared error if it was held out.
     """
-    X = X - X[0]
-    X /= power_of_two_scale(X)
+    order = order[robust_weights(X)[order] == 1]  # one wild row would hold all of the error
+    X = X if sparse.issparse(X) else X - X[order[0]]
+    X = X / power_of_two_scale(X[order])
     train, test = np.array_split(rng.permutation(order), 2)
     largest = np.clip(len(train) // 4, 2, 64)
     sizes = np.unique(np.maximum(largest // np.array([8, 4, 2, 1]), 1))
-    shares = np.zeros((len(X), 2, len(sizes)))
+    shares = np.zeros((X.shape[0], 2, len(sizes)))
     for column, size in enumerate(sizes):
         codebook = KMeans(size, n_init=1, random_state=rng).fit(X[train])
-        cells = codebook.predict(X)
-        shares[:, 0, column] = 1 / np.bincount(cells)[cells]
-        errors = X[test] - codebook.cluster_centers_[cells[test]]
-        shares[test, 1, column] = np.einsum("ij,ij->i", errors, errors)
+        cells = codebook.predict(X[order])
+        shares[order, 0, column] = 1 / np.bincount(cells)[cells]
+        errors = pairwise_distances(X[test], codebook.cluster_centers_).min(axis=1)
+        shares[test, 1, column] = errors**2
     return shares
 
 

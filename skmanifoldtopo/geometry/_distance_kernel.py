@@ -16,6 +16,8 @@ from .._utils import (
     check_memory,
     check_option,
     check_real,
+    length_weights,
+    some_rows,
     validate_points,
 )
 
@@ -38,7 +40,7 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
     Attributes
     ----------
     scale_ : float
-        Root mean square of the fitted distances.
+        Root mean square of the fitted distances, without those of wild rows.
     negative_directions_ : ndarray of shape (n_features, n_negative)
         The eigenvectors that are projected out.
     n_features_in_ : int
@@ -105,7 +107,7 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         """Return the plain Gaussian kernel and its negative eigenvalues."""
         check_real(self.gamma, "gamma", above=0)
         check_option(self.psd, "psd", (False, True))
-        X = validate_points(self, X, reset=True, accept_sparse=False, metric="precomputed")
+        X = validate_points(self, X, reset=True, accept_sparse=False)
         is_square = X.shape[0] == X.shape[1]
         if is_square and self.psd:
             check_memory(
@@ -115,7 +117,7 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
             )
         X = check_distances(X, square=is_square)
         self._n_features_out = X.shape[1]
-        self.scale_ = float(linalg.norm(X.ravel(), check_finite=False) / np.sqrt(X.size)) or 1.0
+        self.scale_ = _typical_distance(X) or 1.0
         kernel = self._gaussian(X)
         eigenvalues, self.negative_directions_ = np.empty(0), np.empty((X.shape[1], 0))
         if is_square and self.psd:
@@ -139,7 +141,7 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
             The similarities.
         """
         check_is_fitted(self, "negative_directions_")
-        X = validate_points(self, X, reset=False, accept_sparse=False, metric="precomputed")
+        X = validate_points(self, X, reset=False, accept_sparse=False)
         kernel = self._gaussian(check_distances(X, square=False))
         if self.negative_directions_.size:
             kernel -= (kernel @ self.negative_directions_) @ self.negative_directions_.T
@@ -156,3 +158,12 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = True
         return tags
+
+
+def _typical_distance(table: Array) -> float:
+    """Return the root mean square over the rows and columns that are not wild."""
+    rows, columns = (
+        length_weights(np.median(some_rows(side), axis=0)) == 1 for side in (table.T, table)
+    )
+    kept = table if rows.all() and columns.all() else table[np.ix_(rows, columns)]
+    return float(linalg.norm(kept.ravel(), check_finite=False) / np.sqrt(kept.size))

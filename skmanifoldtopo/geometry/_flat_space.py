@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, MatrixLike
+from .._utils import Array, MatrixLike, row_blocks
 from ..neighbors import (
     NeighborIndex,
     csr_from_neighbors,
     farthest_points,
     keep_nearest,
     pairwise_distances,
+    row_of_each_entry,
     take_rows,
 )
 from ._graph_space import GraphSpace
@@ -89,20 +90,32 @@ class PosteriorSpace(FlatSpace):
     ``class_counts`` has a row for each vertex. A vertex never votes for itself.
     """
 
-    def __init__(self, graph_space: GraphSpace, class_counts: Array, n_jobs: int | None) -> None:
-        self.graph_space = graph_space
-        self.voters = np.flatnonzero(class_counts.any(axis=1))
-        self.ballots = class_counts[self.voters] / class_counts[self.voters].sum(axis=1)[:, None]
+    def __init__(
+        self, graph_space: GraphSpace, class_counts: sparse.csr_array, n_jobs: int | None
+    ) -> None:
+        self.graph_space, (n_vertices, n_classes) = graph_space, class_counts.shape
+        totals = class_counts.sum(axis=1)
+        self.voters = np.flatnonzero(totals)
+        self.ballots = sparse.csr_array(class_counts[self.voters] / totals[self.voters, None])
+        # Ever more voters, yet an ever smaller share of them, make the estimate consistent.
+        wanted = max(
+            graph_space.rule.n_neighbors, int((len(self.voters) / n_classes) ** (2 / 3) / 2)
+        )
         # If nearly all voted, a row's estimate would differ only by the absence of its own label.
-        self.n_voters = min(graph_space.rule.n_neighbors, max(1, len(self.voters) // 2))
-        super().__init__(self._half_posterior(np.arange(len(class_counts)), n_jobs), "manhattan")
+        self.n_voters = min(wanted, max(1, len(self.voters) // 2))
+        super().__init__(self._half_posterior(np.arange(n_vertices), n_jobs), "manhattan")
 
     def _half_posterior(self, sources: MatrixLike, n_jobs: int | None) -> Array:
+        blocks = row_blocks(sources.shape[0], 128 * self.n_voters)
+        return np.concatenate([self._vote(sources[rows], n_jobs) for rows in blocks])
+
+    def _vote(self, sources: MatrixLike, n_jobs: int | None) -> Array:
         found = self.graph_space.nearest(sources, self.voters, self.n_voters + 1, np.inf, n_jobs)
-        found.data[found.data == 0] = np.inf  # a row's own label, and those of its copies
-        found = keep_nearest(found, self.n_voters)
-        found.data = np.isfinite(found.data).astype(np.float64)
-        votes = found @ self.ballots
+        is_other = found.data > 0  # not a row's own label, nor those of its copies
+        passed = np.append(0, np.cumsum(is_other))
+        ranks = passed[1:] - passed[found.indptr[row_of_each_entry(found)]]
+        found.data = (is_other & (ranks <= self.n_voters)).astype(np.float64)
+        votes = (found @ self.ballots).toarray()
         votes[~votes.any(axis=1)] = 1  # the class frequencies would hold the row's own label
         return votes / (2 * votes.sum(axis=1, keepdims=True))
 

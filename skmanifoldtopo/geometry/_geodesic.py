@@ -12,10 +12,12 @@ from .._utils import (
     Array,
     MatrixLike,
     check_int,
+    check_memory,
     check_option,
     check_real,
     encode_classes,
     is_auto,
+    progress_bars,
 )
 from ..neighbors import EUCLIDEAN, Measured, NeighborTransformer, check_table_memory, resolve_metric
 from ._chosen_rows import choose_rows
@@ -41,7 +43,8 @@ class GeodesicMetric(NeighborTransformer):
         class frequencies among two rows' nearest labelled rows along the graph; a fitted row does
         not see its own label. "ambient" is the raw metric, and ignores the graph's parameters.
     n_neighbors : int, default=10
-        Neighbours of each row, and voters under "posterior". Lowered if there are too few rows.
+        Neighbours of each row; lowered if there are too few rows. Under "posterior" also the fewest
+        voters: beyond 100 labels a class there are more, so that the estimate converges.
     radius : float or "auto", default="auto"
         Radius of the balls under ``method="radius"``: edges are at most twice as long. "auto"
         gives 90% of the rows at least ``n_neighbors`` edges.
@@ -78,6 +81,8 @@ class GeodesicMetric(NeighborTransformer):
         neighbour graph. "density" needs the Euclidean.
     metric_params : dict, default=None
         Keyword arguments of a metric given by name or as a callable.
+    search : {"auto", "exact", "approximate"}, default="auto"
+        How neighbours are found; see :class:`NeighborGraph`.
     n_jobs : int, default=None
         Number of threads; -1 uses every core.
     verbose : int, default=0
@@ -95,6 +100,8 @@ class GeodesicMetric(NeighborTransformer):
         Indices of the fitted rows that the output's columns stand for.
     radius_, bandwidth_, max_distance_ : float or None
         The values in use, where they apply.
+    recall_ : float
+        Share of the true neighbours found; 1 if the search was exact.
     n_samples_fit_, n_features_in_ : int
         Shape of the fitted data.
 
@@ -140,6 +147,7 @@ class GeodesicMetric(NeighborTransformer):
         unlabeled: Any = "auto",
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
+        search: str = "auto",
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -158,6 +166,7 @@ class GeodesicMetric(NeighborTransformer):
         self.unlabeled = unlabeled
         self.metric = metric
         self.metric_params = metric_params
+        self.search = search
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -189,7 +198,8 @@ class GeodesicMetric(NeighborTransformer):
             self._space = FlatSpace(self._index.X, self._metric)
         else:
             class_counts = self._count_classes(y) if self.method == "posterior" else None
-            space = GraphSpace(self._index, np.bincount(self.vertices_), rule, self.n_jobs)
+            with progress_bars(self.verbose):
+                space = GraphSpace(self._index, np.bincount(self.vertices_), rule, self.n_jobs)
             self.graph_, self.n_components_ = space.graph, space.n_components
             self.radius_, self.bandwidth_ = space.radius, space.bandwidth
             self._space = (
@@ -230,12 +240,16 @@ class GeodesicMetric(NeighborTransformer):
             disconnected=self.disconnected,
         )
 
-    def _count_classes(self, y: MatrixLike) -> Array:
+    def _count_classes(self, y: MatrixLike) -> sparse.csr_array:
         labeled, classes, codes = encode_classes(y, self.unlabeled)
         check_consistent_length(self.vertices_, labeled)
-        counts = np.zeros((len(self._first), len(classes)))
-        np.add.at(counts, (self.vertices_[labeled], codes), 1)
-        return counts
+        shape = len(self._first), len(classes)
+        check_memory(
+            24.0 * shape[0] * shape[1],
+            f"The posterior of {len(classes):,} classes at {shape[0]:,} rows",
+            'Use method="knn", above all if y is no set of classes',
+        )
+        return sparse.csr_array((np.ones(len(codes)), (self.vertices_[labeled], codes)), shape)
 
     def _choose_landmarks(self) -> Array | None:
         if self.n_landmarks is None:

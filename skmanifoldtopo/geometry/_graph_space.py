@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._utils import TIE, Array, MatrixLike, to_dense
+from .._utils import COINCIDENT, Array, MatrixLike, to_dense
 from ..graph import (
     bridge_components,
     extend_paths,
@@ -62,7 +62,7 @@ class GraphSpace:
         self.n_neighbors = min(rule.n_neighbors, index.n_rows - 1)
         near = self._nearest(None, n_jobs)
         self.scales = _row_means(near)
-        self.spacing = float(np.median(self.scales)) if rule.local_scaling else 1.0
+        self.spacing = float(np.median(self.scales))
         reaches = np.append(0, near.data)[near.indptr[1:]]  # a row ends at its farthest neighbour
         self.radius, self.bandwidth = rule.radius, rule.bandwidth
         if rule.method == "radius":
@@ -171,8 +171,7 @@ class GraphSpace:
                 "Store each row's nearest neighbours."
             )
         gaps, closest = near.data[starts], near.indices[starts]
-        # Metrics built on dot products put no twin at exactly 0.
-        is_vertex = gaps <= TIE * self.scales[closest]
+        is_vertex = gaps <= COINCIDENT * np.minimum(self.scales[closest], self.spacing)
         if is_vertex.all():
             return closest.astype(np.intp)
         edges = (

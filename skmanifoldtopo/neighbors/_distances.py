@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn import metrics
 
 from .._utils import (
     Array,
     MatrixLike,
     check_memory,
+    dense_blocks,
     densify_if_cheap,
     fill_lanes,
     kernel,
@@ -27,7 +29,9 @@ from .._utils import (
 
 EUCLIDEAN = ("euclidean", "l2", "minkowski")
 _TAKE_SPARSE = ("cityblock", "cosine", "l1", "manhattan")
+FITTED = ("mahalanobis", "seuclidean")  # these take parameters from the rows
 _BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+_MOST_HEAVY = 16  # columns of sparse rows that are measured as dense ones
 _LANES, _STRIP = 32, 128
 _MOST_COLUMNS_FOR_DIFFERENCES = 64  # above this a matrix product is faster
 # A squared distance under this share of the squared norms has lost too many digits to cancellation.
@@ -145,14 +149,25 @@ def _dense_euclidean(X: Array, Y: Array, n_jobs: int | None) -> Array:
 def _sparse_euclidean(X: sparse.csr_array, Y: sparse.csr_array) -> Array:
     unit = safe_unit(Y)
     X, Y = X / unit, Y / unit
+    # A year or a price beside counts of words would cancel the digits of every pair.
+    energies = np.bincount(Y.indices, Y.data**2, Y.shape[1])
+    largest = np.argpartition(-energies, min(_MOST_HEAVY, Y.shape[1] - 1))[:_MOST_HEAVY]
+    heavy = largest[energies[largest] > np.delete(energies, largest).sum()]
+    x_heavy, y_heavy = X[:, heavy].toarray(), Y[:, heavy].toarray()
+    for side in (X, Y):
+        side.data[np.isin(side.indices, heavy)] = 0
+        side.eliminate_zeros()
     x_norms, y_norms = X.power(2).sum(axis=1), Y.power(2).sum(axis=1)
     table = np.empty((X.shape[0], Y.shape[0]))
-    transposed = Y.T.tocsr()
+    transposed, bytes_per_pair = Y.T.tocsr(), 64 * (1 + np.diff(Y.indptr).max())
     for rows in row_blocks(X.shape[0], 40 * Y.shape[0], max_rows=512):
-        norms = x_norms[rows, None] + y_norms
-        squares = norms - 2 * (X[rows] @ transposed).toarray()
+        norms, block = x_norms[rows, None] + y_norms, X[rows]
+        squares = norms - 2 * (block @ transposed).toarray()
         i, j = np.nonzero(squares < _CANCELLATION * norms)
-        squares[i, j] = (X[rows][i] - Y[j]).power(2).sum(axis=1)
+        for pairs in row_blocks(len(i), 0, max_rows=2**24 // bytes_per_pair + 1):
+            squares[i[pairs], j[pairs]] = (block[i[pairs]] - Y[j[pairs]]).power(2).sum(axis=1)
+        if len(heavy):
+            squares += cdist(x_heavy[rows], y_heavy, "sqeuclidean")
         table[rows] = np.sqrt(squares) * unit
     return table
 
@@ -169,11 +184,16 @@ def fitted_parameters(Y: Array, metric: Any) -> dict[str, Array]:
 
 
 def _other_distances(X: MatrixLike, Y: MatrixLike, metric: Any) -> Array:
-    parameters = {}
+    given, parameters = metric, {}
     if isinstance(metric, NamedMetric):
         metric, parameters = metric.name, metric.parameters
     if metric not in _TAKE_SPARSE:
-        X, Y = to_dense(X), to_dense(Y)
+        if len(parts := dense_blocks(X)) > 1:
+            return np.vstack([_other_distances(X[rows], Y, given) for rows in parts])
+        X = to_dense(X)
+        if len(parts := dense_blocks(Y)) > 1 and (parameters or metric not in FITTED):
+            return np.hstack([_other_distances(X, Y[rows], given) for rows in parts])
+        Y = to_dense(Y)
     if metric in _BOOLEAN:
         X, Y = X.astype(bool), Y.astype(bool)
     if metric == "cosine":  # scikit-learn takes rows of tiny norm for zero

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from .._utils import Array, MatrixLike, check_distances, check_zero_diagonal, raw_metric, to_dense
-from ._distances import NamedMetric, PathMetric, fitted_parameters, pairwise_distances
+from ._distances import FITTED, NamedMetric, PathMetric, fitted_parameters, pairwise_distances
 from ._rows import unique_rows
 
 _MINKOWSKI_NAMES = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
@@ -99,7 +99,7 @@ def _bind(X: MatrixLike, metric: Any, parameters: dict[str, Any]) -> Any:
     """Return the metric with its parameters, so that no subset of the rows changes them."""
     if metric == "minkowski" and parameters.keys() == {"p"} and parameters["p"] in _MINKOWSKI_NAMES:
         return _MINKOWSKI_NAMES[parameters["p"]]
-    if metric in ("seuclidean", "mahalanobis") and not parameters:
+    if metric in FITTED and not parameters:
         parameters = fitted_parameters(to_dense(X[unique_rows(X)[0]]), metric)
     if not parameters:
         return metric
