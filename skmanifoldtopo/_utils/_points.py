@@ -73,9 +73,9 @@ def _admit(
     name = raw_metric(metric) if isinstance(raw_metric(metric), str) else None
     options = {"dtype": np.float64, "accept_sparse": "csr", **options}
     if name == "precomputed":
-        X = _as_table(X) if n_columns is None else X
-        shape = np.shape(X)
-        is_table = len(shape) == 2 and shape[1] == (n_columns or shape[0])
+        X = X if hasattr(X, "shape") else np.asarray(X)
+        X = _unfolded(X) if len(X.shape) == 1 and n_columns is None else X
+        is_table = len(X.shape) == 2 and X.shape[1] == (n_columns or X.shape[0])
         if is_table and keep_sparse and "ensure_all_finite" not in options:
             X = _without_infinite_edges(check(X, ensure_all_finite=False, **options))
         else:
@@ -93,10 +93,8 @@ def _admit(
     return X
 
 
-def _as_table(X: MatrixLike) -> MatrixLike:
-    """Unfold a condensed vector of distances, as ``pdist`` gives it."""
-    if sparse.issparse(X) or np.ndim(X) != 1:
-        return X
+def _unfolded(X: MatrixLike) -> Array:
+    """Return the table of a condensed vector of distances, as ``pdist`` gives it."""
     if not is_valid_y(values := np.asarray(X)):
         raise ValueError(
             f'metric="precomputed" needs a square table of distances or its condensed form; got a '

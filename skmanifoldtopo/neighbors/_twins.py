@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._utils import SINGLE_ROUNDING, Array, MatrixLike, row_blocks, some_rows, warn_of
+from .._utils import COINCIDENT, SINGLE_ROUNDING, Array, MatrixLike, row_blocks, some_rows, warn_of
 from ._distances import pairwise_distances
 
 _ROUNDING = 4 * SINGLE_ROUNDING  # of a few float32 operations, or of six printed digits
@@ -47,7 +47,9 @@ def near_twins(X: MatrixLike, rows: Array) -> Array:
     tables = [
         pairwise_distances(_double(X[kept[b]]), _double(probes)) for b in _blocks(X, len(kept))
     ]
-    return twin if _beyond_chance(moves, np.concatenate(tables).T) else np.arange(len(rows))
+    return (
+        twin if _beyond_chance(moves, _spacing(np.concatenate(tables).T)) else np.arange(len(rows))
+    )
 
 
 def _double(X: MatrixLike) -> MatrixLike:
@@ -72,35 +74,37 @@ def _column_scales(sample: MatrixLike) -> tuple[Array | int, Array]:
     return centre, np.divide(1, errors, out=np.zeros(len(errors)), where=errors > 1e-290)
 
 
-def _beyond_chance(moves: Array, distances: Array) -> bool:
+def _spacing(distances: Array) -> float:
+    """Return the typical distance to a neighbour, given those from a few rows to all."""
+    if distances.shape[1] < 10:  # so few are remote clusters, rather than sets of copies
+        return 0.0
+    return float(np.median(np.min(distances, axis=1, where=distances > 0, initial=np.inf)))
+
+
+def _beyond_chance(moves: Array, spacing: float) -> bool:
     """Tell whether merging moves rows far less than chance would bring so many together.
 
-    ``distances`` run from a few of the rows that would stay to all of those. Chance does most on a
-    line, where the share of rows within a step of another is about that step over the spacing.
+    Chance does most on a line, where the share of rows within a step of another is about that step
+    over the spacing.
     """
-    if distances.shape[1] < 10:  # remote clusters, rather than copies
-        return False
-    spacing = np.median(np.min(distances, axis=1, where=distances > 0, initial=np.inf))
     return bool(np.median(moves[moves > 0]) < 0.02 * np.mean(moves > 0) * spacing)
 
 
 def twins_in_table(distances: Array) -> Array:
     """Pair the rows of a square table that lie at no distance, never through a chain of others."""
     typical = np.median(some_rows(distances, _N_PROBES))
-    twin = _first_within(distances, _ROUNDING * typical)
+    twin = _first_within(distances, COINCIDENT * typical)
     moves = distances[np.arange(len(twin)), twin]
     kept = np.flatnonzero(twin == np.arange(len(twin)))
-    if moves.any() and not _beyond_chance(moves, distances[some_rows(kept, _N_PROBES)][:, kept]):
+    if moves.any() and not _beyond_chance(
+        moves, _spacing(distances[some_rows(kept, _N_PROBES)][:, kept])
+    ):
         twin = _first_within(distances, 0)
     merged = np.flatnonzero(twin != np.arange(len(twin)))
     probes = some_rows(merged, 64)
     differ = np.abs(distances[probes] - distances[twin[probes]]).max(axis=1) > 0.01 * typical
     if differ.any() and len(merged) * differ.mean() > len(twin) / 10:
-        warn_of(
-            f"{len(merged)} rows are at distance zero from another, and count as its copies, yet "
-            "differ from it in their other distances. If the table was rounded, keep more digits. "
-            'If zero means "no edge", pass scipy.sparse.csr_array(X), or write inf there.'
-        )
+        _warn_of_zeros(len(merged))
     return twin
 
 
@@ -115,10 +119,26 @@ def _first_within(distances: Array, reach: float) -> Array:
 
 
 def twins_in_graph(graph: MatrixLike) -> Array:
-    """Pair the rows of a sparse graph that edges of no length join."""
-    edges = sparse.coo_array(graph)
-    is_short = edges.data <= 0
+    """Pair the rows of a sparse graph that edges of next to no length join."""
+    edges, every_row = sparse.coo_array(graph), np.arange(graph.shape[0])
+    reach = COINCIDENT * np.quantile(edges.data, 0.9) if edges.nnz else 0.0
+    is_short, moves = edges.data <= reach, np.zeros(len(every_row))
+    np.maximum.at(moves, edges.row[is_short], edges.data[is_short])
+    if moves.any() and not _beyond_chance(moves, np.quantile(edges.data[~is_short], 0.1)):
+        is_short = edges.data == 0
     ends = edges.row[is_short], edges.col[is_short]
     copies = sparse.coo_array((np.ones(len(ends[0])), ends), graph.shape)
     labels = connected_components(copies, directed=False)[1]
-    return np.unique(labels, return_index=True)[1][labels]
+    twin = np.unique(labels, return_index=True)[1][labels]
+    is_chained = (labels[edges.row] == labels[edges.col]) & (edges.data > 100 * reach)
+    if len(np.unique(edges.row[is_chained])) > len(twin) / 10:
+        _warn_of_zeros(int(np.sum(twin != every_row)))
+    return twin
+
+
+def _warn_of_zeros(n_rows: int) -> None:
+    warn_of(
+        f"{n_rows} rows are at distance zero from another, and count as its copies, yet differ "
+        "from it in their other distances. If the table was rounded, keep more digits. If zero "
+        'means "no edge", leave those entries out of a sparse array, or write inf there.'
+    )
