@@ -12,8 +12,7 @@ from sklearn.utils import get_tags
 from .._utils import MatrixLike, is_ours
 from ..geometry import DistanceKernel, GeodesicMetric
 from ..neighbors import takes_distances
-from ..topology import PersistenceDiagrams, as_items, nesting
-from ._histogram import CloudHistogram
+from ..topology import CloudHistogram, PersistenceDiagrams, as_items, nesting
 from ._unlabeled import is_search
 
 _WAS_DIAGRAMS = 0  # as a depth: an earlier step gave diagrams, and its twin gives raw columns

@@ -5,6 +5,8 @@ from ._comparing._kernel import DiagramKernel
 from ._comparing._two_groups import DiagramTestResult, diagram_test
 from ._diagrams._distances import bottleneck_distance, wasserstein_distance
 from ._diagrams._result import Diagrams, as_degrees
+from ._features._delay_embedding import DelayEmbedding
+from ._features._inputs._raw import CloudHistogram, RawValues
 from ._features._nerve_betti import NerveBetti
 from ._features._persistence_diagrams import PersistenceDiagrams
 from ._features._persistence_features import PersistenceFeatures
@@ -21,6 +23,8 @@ __all__ = [
     "FILTRATIONS",
     "Bar",
     "Chain",
+    "CloudHistogram",
+    "DelayEmbedding",
     "DiagramDistance",
     "DiagramKernel",
     "DiagramTestResult",
@@ -28,6 +32,7 @@ __all__ = [
     "NerveBetti",
     "PersistenceDiagrams",
     "PersistenceFeatures",
+    "RawValues",
     "TopologyReport",
     "UnreliableTopologyWarning",
     "as_degrees",

@@ -4,7 +4,7 @@ A new filtration is a folder with two functions, an entry here, and a sample wit
 ``tests/topology/test_filtrations.py``. Nothing here assumes that a sample is a cloud of points.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -24,7 +24,7 @@ class Filtration(NamedTuple):
     """One way to grow a complex on a sample."""
 
     check_input: Callable[[Any, Options], Any]  # from one sample as users hold it
-    compute: Callable[[Sequence[Any], Options], list[Diagrams]]  # from checked samples
+    compute: Callable[[Iterable[Any], Options], list[Diagrams]]  # from checked samples
     works_on: str  # in words, for errors
     takes: tuple[str, ...]  # the options that it honours, of those that not all do
     scale: str  # what births and deaths measure
@@ -33,7 +33,7 @@ class Filtration(NamedTuple):
 
 
 def _one_by_one(
-    compute: Callable[[Any, Options], Diagrams], samples: Sequence[Any], options: Options
+    compute: Callable[[Any, Options], Diagrams], samples: Iterable[Any], options: Options
 ) -> list[Diagrams]:
     return [
         options.diagrams([np.empty((0, 2)) for _ in range(options.max_dim + 1)])

@@ -105,11 +105,15 @@ def test_an_option_is_honoured_or_refused(name, sample, option):
 
 
 def test_the_transformer_gives_the_same(name, sample):
-    if KNOWN[name][0] != "clouds":
-        pytest.skip("needs its input type")
     model = PersistenceDiagrams(filtration=name, input_type=KNOWN[name][0], max_dim=2)
-    whole, empty = model.fit_transform([sample, sample[:0]])
-    assert_same(whole, persistence(sample, filtration=name, max_dim=2))
+    if name == "lower_star":
+        graph = np.diag(sample) + np.roll(np.eye(6), 1, axis=0)
+        expected = skmanifoldtopo.persistence(graph, values=sample, max_dim=2, extended=True)
+        whole, empty = model.set_params(views="diagonal").fit_transform([graph, graph[:0, :0]])
+    else:
+        expected = persistence(sample, filtration=name, max_dim=2)
+        whole, empty = model.fit_transform([sample, sample[:0]])
+    assert_same(whole, expected)
     assert [bars.shape for bars in empty] == [(0, 2)] * 3
 
 

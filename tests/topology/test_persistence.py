@@ -195,7 +195,7 @@ def test_rounding_between_the_triangles_is_forgiven_and_the_input_kept(ring, rng
         (([3, -1], [-1, 3]), -1, "Negative"),
         ((-1, 3), 7, "symmetric"),
         ((3, -1), np.inf, "symmetric"),
-        ((-1, -1), 1, "zero diagonal"),
+        ((-1, -1), 2, "zero diagonal"),
     ],
 )
 def test_bad_tables(n, place, value, message):
@@ -214,7 +214,7 @@ def test_bad_tables(n, place, value, message):
         ([[0, 1], [2]], {}, "inhomogeneous"),
         (np.ones((2, 3)), {"metric": "precomputed"}, "square"),
         (np.triu(1 - np.eye(3)), {"metric": "precomputed"}, "both triangles"),
-        (sparse.eye_array(3), {"metric": "precomputed"}, "zero diagonal"),
+        (sparse.csr_array(1 + np.eye(3)), {"metric": "precomputed"}, "zero diagonal"),
         (np.eye(3), {"field": 4}, "prime"),
         (np.eye(3), {"max_dim": -1}, "max_dim"),
         (np.eye(3), {"max_scale": np.nan}, "max_scale"),

@@ -5,8 +5,9 @@ components meet only at ``inf``, where they end anyway.
 """
 
 import math
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -51,16 +52,19 @@ def check_cubical_input(X: MatrixLike, options: Options) -> Array:
     return X
 
 
-def cubical_diagrams(samples: Sequence[Array], options: Options) -> list[Diagrams]:
+def cubical_diagrams(samples: Iterable[Array], options: Options) -> list[Diagrams]:
     """Return the diagrams of checked lines, images or volumes."""
-    is_stack = isinstance(samples, np.ndarray)
-    runs = [samples] if is_stack else [list(run) for _, run in groupby(samples, np.shape)]
-    diagrams = []
-    for run in runs:
-        size = 1 + _BLOCK_PIXELS // run[0].size
-        for start in range(0, len(run), size):
-            diagrams += _sweep(run[start : start + size], options)
-    return diagrams
+    return [one for block in _blocks(samples) for one in _sweep(block, options)]
+
+
+def _blocks(samples: Iterable[Array]) -> Iterator[Any]:
+    if isinstance(samples, np.ndarray):
+        size = 1 + _BLOCK_PIXELS // (1 + samples[0].size)
+        yield from (samples[start : start + size] for start in range(0, len(samples), size))
+        return
+    for shape, run in groupby(samples, np.shape):
+        while block := list(islice(run, 1 + _BLOCK_PIXELS // (1 + math.prod(shape)))):
+            yield block
 
 
 def _sweep(samples: Sequence[Array], options: Options) -> list[Diagrams]:

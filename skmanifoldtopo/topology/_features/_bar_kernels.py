@@ -55,6 +55,15 @@ def extent(bars: Array) -> tuple[float, float, float, float]:
     return first_birth, last_birth, last_end, longest
 
 
+@kernel(fastmath={"nnan", "nsz"})
+def ranges(bars: Array, starts: Array) -> Array:
+    """Return each sample's first birth and last finite end."""
+    found = np.empty((len(starts) - 1, 2))
+    for sample in range(len(found)):
+        found[sample, 0], _, found[sample, 1], _ = extent(bars[starts[sample] : starts[sample + 1]])
+    return found
+
+
 @kernel(inline="always")
 def _cell_from(position: float, size: int) -> int:
     """Return the first centre at or after a position, which counts cells from the first centre."""

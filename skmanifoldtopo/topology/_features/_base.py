@@ -1,7 +1,8 @@
 """What the transformers share: reading samples, sending them to workers, and their diagrams."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,10 @@ from ..._utils import (
 )
 from ...neighbors import takes_distances
 from .._diagrams._result import Diagrams
-from .._filtrations import FILTRATIONS, check_options, diagrams_of
+from .._filtrations import FILTRATIONS, check_options
 from .._options import Options
-from ._input_types import INPUT_TYPES, guess_input_type
+from ._input_types import INPUT_TYPES
+from ._inputs._guess import by_nesting, guess_input_type
 from ._samples import Samples, as_items
 
 _LARGEST_CHUNK = 1000
@@ -40,15 +42,45 @@ class SampleTransformer(TransformerMixin, Estimator):
     n_jobs: int | None
     verbose: int
 
+    def raw_features(self, X: MatrixLike = None) -> Any:
+        """Return the step that stands for this one in a :func:`~.model_selection.raw_baseline`.
+
+        Parameters
+        ----------
+        X : array-like, default=None
+            The samples, to tell their kind. None stands for a table.
+
+        Returns
+        -------
+        step : transformer or "passthrough"
+            Unfitted. It gives the columns of a table, a histogram of a cloud's points, pixels, the
+            values of a series, or the counts of a graph's degrees.
+        """
+        input_type = self._input_type_of([[0]] if X is None else X)
+        if input_type == "diagrams" or takes_distances(self.metric):
+            raise ValueError(
+                f"No baseline can be derived from {self!r}: its input is distances or diagrams, "
+                "which are no raw features for the next step. Pass baseline=, a model of your own."
+            )
+        check_option(input_type, "input_type", INPUT_TYPES)
+        return INPUT_TYPES[input_type].raw_features()
+
+    def _input_type_of(self, X: MatrixLike) -> str:
+        if not is_auto(self.input_type):
+            return self.input_type
+        if isinstance(X, Diagrams):
+            return "diagrams"
+        filtration = getattr(self, "filtration", "auto")
+        return guess_input_type(as_items(X), filtration, takes_distances(self.metric))
+
     def _settle_input_type(self, X: MatrixLike, allowed: Collection[str]) -> None:
         """Freeze the kind of input, and forget the columns of an earlier fit."""
         check_option(self.input_type, "input_type", ("auto", *allowed))
-        guess = "diagrams" if isinstance(X, Diagrams) else guess_input_type(as_items(X))
-        input_type = guess if is_auto(self.input_type) else self.input_type
+        input_type = self._input_type_of(X)
         if input_type not in allowed:
             raise ValueError(
-                f"{type(self).__name__} takes points, but X is nested like diagrams. For those use "
-                'PersistenceFeatures, whose "betti" counts their bars.'
+                f"{type(self).__name__} takes no diagrams, and X looks like them. For those use "
+                'PersistenceFeatures, whose "betti" counts their bars; otherwise set input_type.'
             )
         self.input_type_ = input_type
         for name in ("n_features_in_", "feature_names_in_", "_neighborhoods"):
@@ -57,7 +89,7 @@ class SampleTransformer(TransformerMixin, Estimator):
     def _check_form(self, X: MatrixLike, looks: Collection[str], form: str) -> MatrixLike:
         """Return the samples' container, which must nest like one of some kinds of input."""
         X = as_items(X)
-        if isinstance(X, Diagrams) or guess_input_type(X) not in looks:
+        if isinstance(X, Diagrams) or by_nesting(X) not in looks:
             raise ValueError(
                 f"{type(self).__name__} is set or fitted to input_type={self.input_type_!r}, so X "
                 f"must be {form}."
@@ -66,7 +98,7 @@ class SampleTransformer(TransformerMixin, Estimator):
 
     def _samples(self, X: MatrixLike, *, reset: bool) -> Samples:
         kind = INPUT_TYPES[self.input_type_]
-        return kind.read(self, self._check_form(X, [kind.looks_like], kind.form), reset)
+        return kind.read(self, self._check_form(X, kind.looks_like, kind.form), reset)
 
     def _map_chunks(self, function: Callable[[Samples], Any], samples: Samples) -> list[Any]:
         """Apply ``function`` to consecutive chunks, on joblib's backend."""
@@ -108,6 +140,7 @@ class SampleTransformer(TransformerMixin, Estimator):
         tags = super().__sklearn_tags__()
         is_precomputed = takes_distances(self.metric)
         tags.input_tags.three_d_array = self.input_type != "table"
+        tags.input_tags.two_d_array = self.input_type not in ("images", "graphs")
         tags.input_tags.sparse = self.metric != "precomputed"
         tags.input_tags.positive_only = is_precomputed
         tags.input_tags.pairwise = is_precomputed and self.input_type == "table"
@@ -123,6 +156,7 @@ class DiagramTransformer(SampleTransformer):
     field: int
     n_landmarks: int | None
     dtm_neighbors: int | None
+    views: str | Sequence[str] = "auto"
 
     def _check_options(self, auto_filtration: str) -> Options:
         check_option(self.filtration, "filtration", ("auto", *FILTRATIONS))
@@ -139,13 +173,47 @@ class DiagramTransformer(SampleTransformer):
 
     def _fit_filtration(self, X: MatrixLike) -> Samples:
         """Read the samples, and settle how their diagrams are computed."""
-        samples = self._samples(X, reset=True)
-        options = self._check_options(INPUT_TYPES[self.input_type_].auto_filtration(self))
+        kind = INPUT_TYPES[self.input_type_]
+        if isinstance(self.filtration, str) and self.filtration in kind.views:
+            raise ValueError(f"{self.filtration!r} is a view of a sample. Pass it as views=.")
+        check_option(self.filtration, "filtration", ("auto", *kind.filtrations))
+        names = (
+            kind.auto_views if is_auto(self.views) else check_names(self.views, "views", kind.views)
+        )
+        samples = super()._samples(X, reset=True)
+        options = self._check_options(kind.auto_filtration(self))
         self._options = options._replace(metric=samples.metric, metric_params=samples.metric_params)
         self.filtration_: str | None = options.filtration
-        return samples
+        self._views = {
+            name + suffix: view
+            for name in names
+            for suffix, view in kind.views[name](self, samples).items()
+        }
+        return replace(samples, views=self._views)
+
+    def _samples(self, X: MatrixLike, *, reset: bool) -> Samples:
+        return replace(super()._samples(X, reset=reset), views=self._views)
+
+
+def check_names(value: Any, name: str, allowed: Collection[str]) -> list[str]:
+    """Return one option or several as a list."""
+    names = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
+    for one in names:
+        check_option(one, name, allowed)
+    if not names or len(set(names)) < len(names):
+        raise ValueError(f"{name} must name one or more kinds, once each; got {names!r}.")
+    return names
 
 
 def compute_diagrams(samples: Samples, options: Options) -> list[Diagrams]:
-    """Return the diagrams of each sample."""
-    return [diagrams_of(sample, options) for sample in samples]
+    """Return the diagrams of each sample, with those of all its views if there are several."""
+    found = {}
+    for name, (prepare, changes) in samples.views.items():
+        own = options._replace(**changes)
+        is_stack = isinstance(samples.items, np.ndarray) and samples.reference is None
+        items = map(prepare, samples) if prepare else samples.items if is_stack else samples
+        found[name] = FILTRATIONS[own.filtration].compute(items, own)
+    if len(found) == 1:
+        return found[name]
+    by_sample = zip(*found.values(), strict=True)
+    return [views[0]._with(views=dict(zip(found, views, strict=True))) for views in by_sample]

@@ -2,16 +2,67 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._utils import SINGLE_ROUNDING, Array, MatrixLike, check_memory, thread_map
-from .._diagrams._result import check_bars
+from ..._utils import SINGLE_ROUNDING, Array, MatrixLike, check_memory, length_weights, thread_map
+from .._diagrams._result import KINDS, check_bars
 from . import _bar_kernels as kernels
+from ._samples import nesting
 from ._vectorizers import VECTORIZERS, Bars, BettiCurve, Frame, Settings, Vectorizer
 
 _IMMORTAL_MARGIN = 0.25  # of the fitted range, so that the last-born immortal bar has a length
 _BLOCK_SIZE = 2**17  # bars and features that are handled at once, to stay in the cache
+_FEWEST_SAMPLES = 20  # among fewer, none is called wild
+
+
+class Channel(NamedTuple):
+    """Which of each sample's bars are vectorised together."""
+
+    view: str | None  # if there are several
+    kind: str | None  # under extended persistence
+    degree: int | None  # if it is known
+    max_scale: float = np.inf
+
+    @property
+    def words(self) -> list[str]:
+        """What leads the names of its columns."""
+        return [*filter(None, self[:2])] + [f"h{self.degree}"] * (self.degree is not None)
+
+    def rows(self, diagrams: Any) -> tuple[Any, Array]:
+        """Return one sample's diagrams of this view, and which rows of this degree are meant."""
+        view = diagrams.views[self.view] if self.view else diagrams
+        if self.kind:
+            return view, np.flatnonzero(view.kinds[self.degree] == self.kind)
+        return view, np.arange(len(view if self.degree is None else view[self.degree]))
+
+    def bars_of_each(self, samples: Sequence[Any]) -> Sequence[Array]:
+        """Return these bars of each sample."""
+        if self.kind:
+            return [view[self.degree][rows] for view, rows in map(self.rows, samples)]
+        views = [(one.views or {})[self.view] for one in samples] if self.view else samples
+        return views if self.degree is None else [view[self.degree] for view in views]
+
+
+def channels_of(diagrams: Any, max_dim: int) -> list[Channel]:
+    """List the channels of one sample's diagrams."""
+    if nesting(diagrams) < 3 and not hasattr(diagrams, "filtration"):
+        return [Channel(None, None, None)]
+    views = getattr(diagrams, "views", None) or {None: diagrams}
+    is_line = getattr(diagrams, "filtration", "") == "cubical"  # which has no loops to compute
+    if not is_line and max(map(len, views.values())) <= max_dim:
+        raise ValueError(
+            f"The samples have diagrams in {len(diagrams)} degree(s), but max_dim={max_dim} needs "
+            f"{max_dim + 1}. Lower max_dim."
+        )
+    return [
+        Channel(name, kind, degree, getattr(view, "max_scale", np.inf))
+        for name, view in views.items()
+        for degree in range(min(len(view), max_dim + 1))
+        for kind in (KINDS[:: 1 if degree else 2] if getattr(view, "kinds", None) else [None])
+    ]
 
 
 def pack(diagrams: Sequence[Array]) -> Bars:
@@ -42,42 +93,42 @@ def join(parts: Sequence[Bars]) -> Bars:
 
 
 class FeatureMap:
-    """The chosen vectorisers in every degree. It holds no bars, so it travels light."""
+    """The chosen vectorisers in every channel. It holds no bars, so it travels light."""
 
     def __init__(
         self,
+        channels: list[Channel],
         diagrams: list[Bars],
         kinds: Sequence[str],
         settings: Settings,
-        max_scale: float,
-        knows_degrees: bool,
     ) -> None:
-        self.frames = _frames(diagrams, max_scale, knows_degrees)
-        self.knows_degrees = knows_degrees
+        self.channels, self.frames = channels, []
+        for _, group in groupby(zip(channels, diagrams, strict=True), lambda pair: pair[0].view):
+            self.frames += _frames(*zip(*group, strict=True))  # each view has its own unit
         self.parts: list[tuple[int, Vectorizer, slice]] = []
         self.n_columns = 0
-        for degree, frame in enumerate(self.frames):
+        for channel, frame in enumerate(self.frames):
             for kind in kinds:
                 vectorizer, first = VECTORIZERS[kind](frame, settings), self.n_columns
                 self.n_columns += sum(map(math.prod, vectorizer.layout().values()))
-                self.parts.append((degree, vectorizer, slice(first, self.n_columns)))
+                self.parts.append((channel, vectorizer, slice(first, self.n_columns)))
 
     def apply(self, diagrams: list[Bars], *, fit: bool = False, n_jobs: int | None = None) -> Array:
-        """Return the features of all degrees side by side."""
+        """Return the features of all channels side by side."""
         n_samples = diagrams[0].n_samples
         what = f"A table of {n_samples:,} x {self.n_columns:,} features"
         check_memory(8.0 * n_samples * self.n_columns, what, "Lower resolution or image_size")
         finite = [
-            _finite(bars, frame.cap, frame.is_components)
+            _finite(bars, frame.cap, frame.drops_oldest)
             for bars, frame in zip(diagrams, self.frames, strict=True)
         ]
-        for degree, vectorizer, _ in self.parts if fit else []:
-            vectorizer.fit(finite[degree])
+        for channel, vectorizer, _ in self.parts if fit else []:
+            vectorizer.fit(finite[channel])
         features = np.empty((n_samples, self.n_columns))
 
         def fill(samples: slice) -> None:
-            for degree, vectorizer, columns in self.parts:
-                bars = (diagrams if isinstance(vectorizer, BettiCurve) else finite)[degree]
+            for channel, vectorizer, columns in self.parts:
+                bars = (diagrams if isinstance(vectorizer, BettiCurve) else finite)[channel]
                 features[samples, columns] = vectorizer.transform(bars.of_samples(samples))
 
         per_sample = self.n_columns + sum(len(bars.values) for bars in diagrams) // n_samples
@@ -89,37 +140,55 @@ class FeatureMap:
         return features
 
     def names(self) -> list[str]:
-        """Return a name for each column, led by its degree if that is known."""
+        """Return a name for each column, led by its channel."""
         return [
-            "_".join([f"h{degree}"] * self.knows_degrees + [name, *map(str, index)])
-            for degree, vectorizer, _ in self.parts
+            "_".join([*self.channels[channel].words, name, *map(str, index)])
+            for channel, vectorizer, _ in self.parts
             for name, shape in vectorizer.layout().items()
             for index in np.ndindex(shape)
         ]
 
 
-def _finite(bars: Bars, cap: float, is_components: bool) -> Bars:
+def _finite(bars: Bars, cap: float, drops_oldest: bool) -> Bars:
     if kernels.count_plain(bars.values) == len(bars.values):
         return bars
-    return Bars(*kernels.finite_bars(*bars, cap, is_components))
+    return Bars(*kernels.finite_bars(*bars, cap, drops_oldest))
 
 
-def _frames(diagrams: list[Bars], max_scale: float, knows_degrees: bool) -> list[Frame]:
+def _ordinary_samples(diagrams: Sequence[Bars]) -> Array:
+    """Mark the samples whose bars stay near those of the rest, as a wild cell's do not."""
+    ranges = np.array([kernels.ranges(*bars) for bars in diagrams])
+    lows, highs = ranges[..., 0].min(axis=0), ranges[..., 1].max(axis=0)
+    has_bars = lows < np.inf
+    if has_bars.sum() < _FEWEST_SAMPLES:
+        return np.ones(len(lows), bool)
+    centre = np.median(lows[has_bars])
+    return length_weights(np.where(has_bars, np.maximum(centre - lows, highs - centre), 0)) == 1
+
+
+def _frames(channels: Sequence[Channel], diagrams: Sequence[Bars]) -> list[Frame]:
+    is_ordinary, max_scale = _ordinary_samples(diagrams), channels[0].max_scale
+    if not is_ordinary.all():
+        diagrams = [bars.of_marked(is_ordinary) for bars in diagrams]
     extents = [kernels.extent(bars.values) for bars in diagrams]
     origin, end = min(extent[0] for extent in extents), max(extent[2] for extent in extents)
     if origin == np.inf:
         origin = end = 0.0
     cap = max_scale if origin < max_scale < np.inf else end + _IMMORTAL_MARGIN * (end - origin)
     cap = cap if cap > origin else origin + max(abs(origin), 1.0)
-    frames = []
-    for degree, (bars, extent) in enumerate(zip(diagrams, extents, strict=True)):
-        is_components = knows_degrees and degree == 0
-        finite = _finite(bars, cap, is_components)
+    rounding, frames = SINGLE_ROUNDING * (cap - origin), []
+    for channel, bars, extent in zip(channels, diagrams, extents, strict=True):
+        born_together = channel.degree == 0 and extent[1] - extent[0] <= rounding
+        oldest = kernels.ranges(*bars)[:, 0]
+        last_oldest = oldest.max(where=oldest < np.inf, initial=-np.inf)
+        drops_oldest = channel.degree == 0 and last_oldest - extent[0] <= rounding
+        finite = _finite(bars, cap, drops_oldest)
         low, last_birth, high, longest = extent if finite is bars else kernels.extent(finite.values)
         if longest == 0:  # no bars to go by
             low, last_birth, high, longest = origin, cap, cap, cap - origin
         birth_span = (
             last_birth - origin if last_birth - origin > SINGLE_ROUNDING * longest else longest
         )
-        frames.append(Frame(origin, low, high, birth_span, longest, cap, is_components))
+        flags = (drops_oldest, born_together, is_ordinary)
+        frames.append(Frame(origin, low, high, birth_span, longest, cap, *flags))
     return frames

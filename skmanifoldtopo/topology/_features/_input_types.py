@@ -1,15 +1,19 @@
 """The one table of the kinds of input that the transformers take.
 
-A new kind is an entry here: how to read its samples, and which filtration suits them.
+A new kind is an entry here: how to read its samples, which filtration suits them, the views that
+can be taken of them, and their raw features.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..._utils import MatrixLike, check_distances, check_int, validate_points
 from ...neighbors import EUCLIDEAN, resolve_metric, takes_distances
+from ._inputs import _clouds, _graphs, _images, _series
+from ._inputs._raw import CloudHistogram, RawValues
 from ._neighborhoods import Neighborhoods
-from ._samples import Samples, check_clouds, nesting
+from ._samples import Samples, View, check_clouds
 
 _LARGEST_CECH_DIM = 3
 
@@ -18,20 +22,17 @@ class InputType(NamedTuple):
     """One kind of input. Its functions take the transformer, on which ``read`` may record a fit."""
 
     form: str  # in words, for errors
-    looks_like: str  # what its nesting alone would suggest
+    looks_like: tuple[str, ...]  # what its nesting alone may suggest
     read: Callable[[Any, MatrixLike, bool], Samples]  # the flag is set in fit
     auto_filtration: Callable[[Any], str]
-
-
-def guess_input_type(X: MatrixLike) -> str:
-    """Name the kind of input by its nesting."""
-    return {3: "clouds", 4: "diagrams"}.get(nesting(X), "table")
+    filtrations: tuple[str, ...]
+    views: dict[str, Callable[[Any, Samples], dict[str, View]]]  # each gives one or more, by suffix
+    auto_views: tuple[str, ...]
+    raw_features: Callable[[], Any]
 
 
 def _read_clouds(model: Any, X: MatrixLike, reset: bool) -> Samples:
     clouds = check_clouds(X, model.metric)
-    if not clouds:
-        raise ValueError("X holds no cloud, but at least 1 sample is needed.")
     if not takes_distances(model.metric):
         if reset:
             model.n_features_in_ = clouds[0].shape[1]
@@ -43,9 +44,9 @@ def _read_clouds(model: Any, X: MatrixLike, reset: bool) -> Samples:
     return Samples(clouds, model.metric, model.metric_params)
 
 
-def _filtration_of_clouds(model: Any) -> str:
+def _filtration_of_points(model: Any, n_coordinates: int = 0) -> str:
     is_plain = model.metric in EUCLIDEAN and not model.metric_params and model.dtm_neighbors is None
-    return "cech" if is_plain and model.n_features_in_ <= _LARGEST_CECH_DIM else "rips"
+    return "cech" if is_plain and n_coordinates <= _LARGEST_CECH_DIM else "rips"
 
 
 def _read_table(model: Any, X: MatrixLike, reset: bool) -> Samples:
@@ -64,15 +65,70 @@ def _read_table(model: Any, X: MatrixLike, reset: bool) -> Samples:
     return model._neighborhoods.around(X, model.n_jobs)
 
 
+_OF_POINTS = ("rips", "cech")
 INPUT_TYPES = {
     "clouds": InputType(
         "a 3-D array or a list of 2-D arrays, one cloud for each sample; pass one as [X]",
-        "clouds",
+        ("clouds",),
         _read_clouds,
-        _filtration_of_clouds,
+        lambda model: _filtration_of_points(model, getattr(model, "n_features_in_", 0)),
+        _OF_POINTS,
+        {"points": _clouds.point_views, "density": _clouds.density_views},
+        ("points",),
+        CloudHistogram,
     ),
-    # On a few dozen points the Rips sweep is faster than a triangulation.
     "table": InputType(
-        "a 2-D table with a row for each sample", "table", _read_table, lambda _: "rips"
+        "a 2-D table with a row for each sample",
+        ("table",),
+        _read_table,
+        lambda _: "rips",  # on a few dozen points its sweep is faster than a triangulation
+        _OF_POINTS,
+        {"points": _clouds.point_views},
+        ("points",),
+        lambda: "passthrough",
+    ),
+    "images": InputType(
+        "a stack or a list of images or volumes; pass one as [X], and flattened ones as "
+        "X.reshape(-1, height, width)",
+        ("clouds", "diagrams"),
+        _images.read_images,
+        lambda _: "cubical",
+        ("cubical",),
+        {
+            "sublevel": partial(_images.level_views, superlevel=False),
+            "superlevel": partial(_images.level_views, superlevel=True),
+            "height": _images.height_views,
+            "distance": _images.distance_views,
+        },
+        ("sublevel",),
+        partial(RawValues, "images"),
+    ),
+    "series": InputType(
+        "a 2-D table with a series in each row, or a list of series; pass one as [X]",
+        ("table", "clouds"),
+        _series.read_series,
+        _filtration_of_points,
+        _OF_POINTS,
+        {
+            "delay": _series.delay_views,
+            "sublevel": partial(_series.level_views, superlevel=False),
+            "superlevel": partial(_series.level_views, superlevel=True),
+        },
+        ("delay", "sublevel", "superlevel"),
+        partial(RawValues, "series"),
+    ),
+    "graphs": InputType(
+        "a list of square adjacency matrices, dense or sparse; pass one as [X]",
+        ("clouds",),
+        _graphs.read_graphs,
+        lambda _: "lower_star",
+        ("lower_star",),
+        {
+            "heat": _graphs.heat_views,
+            "degree": _graphs.degree_views,
+            "diagonal": _graphs.diagonal_views,
+        },
+        ("heat",),
+        partial(RawValues, "graphs"),
     ),
 }

@@ -1,5 +1,6 @@
 """Persistent homology as a step of a Pipeline."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, Self
@@ -20,18 +21,33 @@ class PersistenceDiagrams(DiagramTransformer):
 
     This is the costly half of :class:`PersistenceFeatures`, which gives the same features from
     these diagrams as from the samples. As a step of its own it can be cached by a Pipeline's
-    ``memory``, or put ahead of a search over the later steps.
+    ``memory``, or put ahead of a search over the later steps. Where a sample has several ``views``,
+    its :class:`Diagrams` holds the bars of the first, and all of them under ``.views``.
 
     Parameters
     ----------
     max_dim : int, default=1
-        The highest degree of homology.
-    filtration : {"auto", "rips", "cech"}, default="auto"
+        The highest degree of homology; the voids of a volume need 2.
+    filtration : {"auto", "rips", "cech", "cubical", "lower_star"}, default="auto"
         Rips scales are edge lengths and Cech scales are ball radii. "auto" takes Cech for
         Euclidean clouds with at most three coordinates and no ``dtm_neighbors``, otherwise Rips.
-    input_type : {"auto", "clouds", "table"}, default="auto"
+        Images are always "cubical", and graphs "lower_star".
+    input_type : {"auto", "clouds", "table", "images", "series", "graphs"}, default="auto"
         "auto" goes by nesting. A 2-D array or DataFrame is a table, each row of which stands for
         its neighbourhood. A 3-D array, or a list or Series of 2-D arrays, holds clouds.
+
+        The other kinds must be named. "images" are a stack or list of 2-D or 3-D arrays, in which a
+        first or last axis of up to 4 holds channels. "series" are as for :class:`DelayEmbedding`.
+        "graphs" are a list of adjacency matrices, dense or sparse.
+    views : str or sequence of str, default="auto"
+        Which diagrams to take of each sample; "auto" takes those in italics.
+
+        - Images: *"sublevel"* or "superlevel" sets of each channel; the "height" of the foreground
+          in eight directions (six in a volume); the signed "distance" to its outline.
+        - Series: *"delay"* embeddings, and *"sublevel"* and *"superlevel"* sets, of each channel.
+        - Graphs: extended persistence of *"heat"* kernel signatures, of each vertex's "degree", or
+          of your own values on the "diagonal".
+        - Clouds: all their *"points"*, or their parts by "density".
     n_neighbors : int, default=30
         For a table, how many of the nearest distinct fitted rows make up a neighbourhood.
     metric : str, callable or GeodesicMetric, default="euclidean"
@@ -50,7 +66,7 @@ class PersistenceDiagrams(DiagramTransformer):
         Weight each point by its distance to the measure of this many neighbours, so that outliers
         enter late.
     n_jobs : int, default=None
-        Workers for the clouds, on joblib's active backend; threads by default.
+        Workers for the samples, on joblib's active backend; threads by default.
     verbose : int, default=0
         Show a progress bar.
 
@@ -85,6 +101,7 @@ class PersistenceDiagrams(DiagramTransformer):
         max_dim: int = 1,
         filtration: str = "auto",
         input_type: str = "auto",
+        views: str | Sequence[str] = "auto",
         n_neighbors: int = 30,
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
@@ -98,6 +115,7 @@ class PersistenceDiagrams(DiagramTransformer):
         self.max_dim = max_dim
         self.filtration = filtration
         self.input_type = input_type
+        self.views = views
         self.n_neighbors = n_neighbors
         self.metric = metric
         self.metric_params = metric_params
@@ -114,7 +132,7 @@ class PersistenceDiagrams(DiagramTransformer):
         Parameters
         ----------
         X : array-like
-            A table or a collection of clouds; see ``input_type``.
+            A table or a collection of samples; see ``input_type``.
         y : None
             Ignored.
 
@@ -132,7 +150,7 @@ class PersistenceDiagrams(DiagramTransformer):
         Parameters
         ----------
         X : array-like
-            A table or a collection of clouds; see ``input_type``.
+            A table or a collection of samples; see ``input_type``.
         y : None
             Ignored.
 
@@ -160,7 +178,6 @@ class PersistenceDiagrams(DiagramTransformer):
         return self._compute(self._samples(X, reset=False))
 
     def _fit(self, X: MatrixLike) -> Samples:
-        self._check_options("rips")
         self._settle_input_type(X, INPUT_TYPES)
         return self._fit_filtration(X)
 

@@ -7,21 +7,22 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ..._utils import Array, MatrixLike, check_int, check_option, check_real
+from ..._utils import Array, MatrixLike, check_int, check_real
+from .._diagrams._result import as_degrees, check_same_units, labelled_rows
 from .._options import Options
-from ._base import DiagramTransformer, compute_diagrams
-from ._feature_map import FeatureMap, check_and_pack, join, pack
+from ._base import DiagramTransformer, check_names, compute_diagrams
+from ._feature_map import Channel, FeatureMap, channels_of, check_and_pack, join, pack
 from ._input_types import INPUT_TYPES
-from ._samples import Samples, nesting
+from ._samples import Samples, check_each
 from ._vectorizers import VECTORIZERS, Bars, Settings
 
 
 class PersistenceFeatures(DiagramTransformer):
     """Describe each sample by its persistent homology, as a row of numbers.
 
-    The output has one row for each sample: each cloud of a collection, or each row of a table,
-    which is described by its neighbourhood. For the diagrams of one whole cloud call
-    :func:`persistence`. Scales and grids are learned in ``fit``, so no row depends on its batch.
+    The output has one row for each sample: each cloud, image, series or graph of a collection, or
+    each row of a table, which is described by its neighbourhood. For the diagrams of one whole
+    cloud call :func:`persistence`. Scales are learned in ``fit``, so no row depends on its batch.
 
     Parameters
     ----------
@@ -39,15 +40,29 @@ class PersistenceFeatures(DiagramTransformer):
         - "statistics": the number of bars, their total lifetime, the mean, standard deviation,
           minimum and maximum of birth, death and lifetime, and the ten longest lifetimes.
     max_dim : int, default=1
-        The highest degree of homology.
-    filtration : {"auto", "rips", "cech"}, default="auto"
+        The highest degree of homology; the voids of a volume need 2.
+    filtration : {"auto", "rips", "cech", "cubical", "lower_star"}, default="auto"
         Rips scales are edge lengths and Cech scales are ball radii. "auto" takes Cech for
         Euclidean clouds with at most three coordinates and no ``dtm_neighbors``, otherwise Rips.
-    input_type : {"auto", "clouds", "table", "diagrams"}, default="auto"
-        "auto" goes by nesting. A 2-D array or DataFrame is a table. A 3-D array, or a list or
-        Series of 2-D arrays, holds clouds. A list of :class:`Diagrams`, or of lists with an
-        ``(n_bars, 2)`` array for each degree, holds diagrams, which are only vectorised. For one
-        bare ``(n_bars, 2)`` array per sample, say "diagrams".
+        Images are always "cubical", and graphs "lower_star".
+    input_type : {"auto", "clouds", "table", "images", "series", "graphs", "diagrams"}
+        The default goes by nesting. A 2-D array or DataFrame is a table. A 3-D array, or a list or
+        Series of 2-D arrays, holds clouds. A list of :class:`Diagrams`, or of what gudhi, ripser or
+        giotto-tda return, holds diagrams, which are only vectorised. For one bare ``(n_bars, 2)``
+        array per sample, say "diagrams".
+
+        The other kinds must be named. "images" are a stack or list of 2-D or 3-D arrays, in which a
+        first or last axis of up to 4 holds channels. "series" are as for :class:`DelayEmbedding`.
+        "graphs" are a list of adjacency matrices, dense or sparse.
+    views : str or sequence of str, default="auto"
+        Which diagrams to take of each sample; "auto" takes those in italics.
+
+        - Images: *"sublevel"* or "superlevel" sets of each channel; the "height" of the foreground
+          in eight directions (six in a volume); the signed "distance" to its outline.
+        - Series: *"delay"* embeddings, and *"sublevel"* and *"superlevel"* sets, of each channel.
+        - Graphs: extended persistence of *"heat"* kernel signatures, of each vertex's "degree", or
+          of your own values on the "diagonal".
+        - Clouds: all their *"points"*, or their parts by "density".
     n_neighbors : int, default=30
         For a table, how many of the nearest distinct fitted rows make up a neighbourhood.
     metric : str, callable or GeodesicMetric, default="euclidean"
@@ -74,7 +89,7 @@ class PersistenceFeatures(DiagramTransformer):
     bandwidth : float, default=1.0
         The standard deviation of an image's Gaussians, in pixels.
     n_jobs : int, default=None
-        Workers for the clouds, on joblib's active backend; threads by default.
+        Workers for the samples, on joblib's active backend; threads by default.
     verbose : int, default=0
         Show a progress bar.
 
@@ -84,12 +99,12 @@ class PersistenceFeatures(DiagramTransformer):
         The kind of input seen in ``fit``, which ``transform`` then requires.
     filtration_ : str or None
         The filtration used; None for diagrams.
-    scales_ : ndarray of shape (n_degrees, resolution)
-        Where each degree's curves are sampled.
+    scales_ : ndarray of shape (n_diagrams, resolution)
+        Where the curves of each view and degree are sampled.
     immortal_death_ : float
         Where bars that never die are ended: ``max_scale`` if finite, otherwise a quarter beyond
-        the fitted range. The one component that every cloud keeps is left out instead. Betti
-        curves count all immortal bars as they are.
+        the fitted range. The oldest component is left out instead, if all fitted samples bear it at
+        the same scale. Betti curves count immortal bars as they are. This is the first view's.
     error_bound_ : float
         The most by which ``n_landmarks`` can have moved a fitted diagram, in bottleneck distance.
     n_features_in_ : int
@@ -121,6 +136,7 @@ class PersistenceFeatures(DiagramTransformer):
         max_dim: int = 1,
         filtration: str = "auto",
         input_type: str = "auto",
+        views: str | Sequence[str] = "auto",
         n_neighbors: int = 30,
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
@@ -139,6 +155,7 @@ class PersistenceFeatures(DiagramTransformer):
         self.max_dim = max_dim
         self.filtration = filtration
         self.input_type = input_type
+        self.views = views
         self.n_neighbors = n_neighbors
         self.metric = metric
         self.metric_params = metric_params
@@ -159,7 +176,7 @@ class PersistenceFeatures(DiagramTransformer):
         Parameters
         ----------
         X : array-like
-            A table, a collection of clouds or a list of diagrams; see ``input_type``.
+            A table, a collection of samples or a list of diagrams; see ``input_type``.
         y : None
             Ignored.
 
@@ -177,14 +194,14 @@ class PersistenceFeatures(DiagramTransformer):
         Parameters
         ----------
         X : array-like
-            A table, a collection of clouds or a list of diagrams; see ``input_type``.
+            A table, a collection of samples or a list of diagrams; see ``input_type``.
         y : None
             Ignored.
 
         Returns
         -------
         features : ndarray of shape (n_samples, n_features_out)
-            Degree by degree, and within a degree in the order of ``features``.
+            View by view and degree by degree, and within a degree in the order of ``features``.
         """
         return self._fit(X)
 
@@ -199,36 +216,45 @@ class PersistenceFeatures(DiagramTransformer):
         Returns
         -------
         features : ndarray of shape (n_samples, n_features_out)
-            Degree by degree, and within a degree in the order of ``features``.
+            View by view and degree by degree, and within a degree in the order of ``features``.
         """
         check_is_fitted(self, "_map")
         if self.input_type_ == "diagrams":
-            diagrams, knows_degrees = _given_bars(self._check_diagrams(X), len(self.scales_))
-            if knows_degrees != self._map.knows_degrees:
+            X = self._check_diagrams(X)
+            check_same_units(X, self._units)
+            if channels_of(X[0], self.max_dim) != self._given_channels:
                 raise ValueError(
-                    "Give diagrams as they were given in fit: either a list of degrees for each "
-                    "sample, or one array of bars for each sample."
+                    "Give diagrams as they were given in fit: with the same views and max_scale, "
+                    "and either a list of degrees or one array of bars for each sample."
                 )
-            return self._map.apply(diagrams, n_jobs=self.n_jobs)
+            return self._map.apply(_given_bars(X, self._map.channels), n_jobs=self.n_jobs)
         describe = partial(_describe, options=self._options, feature_map=self._map)
         return np.concatenate(self._map_chunks(describe, self._samples(X, reset=False)))
 
     def _fit(self, X: MatrixLike) -> Array:
         kinds, settings = self._check_features()
-        options = self._check_options("rips")
         self._settle_input_type(X, (*INPUT_TYPES, "diagrams"))
         if self.input_type_ == "diagrams":
+            self._check_options("rips")
             X = self._check_diagrams(X)
-            diagrams, knows_degrees = _given_bars(X, options.max_dim + 1)
-            self.filtration_, max_scale = None, getattr(X[0], "max_scale", np.inf)
+            self._units = check_same_units(X)
+            self._given_channels = channels = channels_of(X[0], self.max_dim)
+            self.filtration_, diagrams = None, _given_bars(X, channels)
             self.error_bound_ = max(getattr(item, "error_bound", 0.0) for item in X)
         else:
             samples = self._fit_filtration(X)
             chunks = self._map_chunks(partial(_compute_bars, options=self._options), samples)
-            diagrams = [join(parts) for parts in zip(*(bars for bars, _ in chunks), strict=True)]
-            knows_degrees, max_scale = True, options.max_scale
-            self.error_bound_ = max(bound for _, bound in chunks)
-        self._map = FeatureMap(diagrams, kinds, settings, max_scale, knows_degrees)
+            parts, bounds, (channels, *_) = zip(*chunks, strict=True)
+            diagrams = [join(bars) for bars in zip(*parts, strict=True)]
+            self.error_bound_ = max(bounds)
+        # Most complexes can have only some kinds of extended bars.
+        kept = [
+            i
+            for i, one in enumerate(channels)
+            if not (one.kind and one.degree) or len(diagrams[i].values)
+        ]
+        channels, diagrams = [channels[i] for i in kept], [diagrams[i] for i in kept]
+        self._map = FeatureMap(channels, diagrams, kinds, settings)
         self.immortal_death_ = self._map.frames[0].cap
         centres = (np.arange(settings.resolution) + 0.5) / settings.resolution
         self.scales_ = np.array(
@@ -237,13 +263,7 @@ class PersistenceFeatures(DiagramTransformer):
         return self._map.apply(diagrams, fit=True, n_jobs=self.n_jobs)
 
     def _check_features(self) -> tuple[list[str], Settings]:
-        is_list = isinstance(self.features, list | tuple | np.ndarray)
-        kinds: list[Any] = list(self.features) if is_list else [self.features]
-        for kind in kinds:
-            check_option(kind, "features", VECTORIZERS)
-        if not kinds or len(set(kinds)) < len(kinds):
-            raise ValueError(f"features must name one or more kinds, once each; got {kinds!r}.")
-        return kinds, Settings(
+        return check_names(self.features, "features", VECTORIZERS), Settings(
             check_int(self.resolution, "resolution"),
             check_int(self.n_landscapes, "n_landscapes"),
             check_int(self.image_size, "image_size"),
@@ -252,31 +272,41 @@ class PersistenceFeatures(DiagramTransformer):
 
     def _check_diagrams(self, X: MatrixLike) -> MatrixLike:
         form = "a list with the diagrams of each sample; pass one sample's as [diagrams]"
-        return self._check_form(X, ["diagrams", "clouds"], form)  # one degree nests as a cloud
+        X = self._check_form(X, ["diagrams", "clouds"], form)  # one degree nests as a cloud
+        # A sample may have no bars, and so no sign of its form.
+        if any(isinstance(item, dict) or labelled_rows(item) is not None for item in X[:3]):
+            return check_each(X, partial(_read_foreign, n_degrees=self.max_dim + 1), "Sample")
+        return X
 
     def _column_names(self) -> list[str]:
         return self._map.names()
 
 
-def _given_bars(X: MatrixLike, n_degrees: int) -> tuple[list[Bars], bool]:
-    """Pack the caller's diagrams, and tell whether they came degree by degree."""
-    if nesting(X) == 3:
-        return [check_and_pack(X)], False
-    for sample, diagrams in enumerate(X):
-        if len(diagrams) < n_degrees:
-            raise ValueError(
-                f"Sample {sample} has diagrams in {len(diagrams)} degree(s), but "
-                f"max_dim={n_degrees - 1} needs {n_degrees}. Lower max_dim."
-            )
-    return [check_and_pack([item[degree] for item in X]) for degree in range(n_degrees)], True
+def _read_foreign(diagrams: Any, n_degrees: int) -> Any:
+    is_empty = not isinstance(diagrams, dict) and len(diagrams) == 0
+    found = [np.empty((0, 2))] * n_degrees if is_empty else as_degrees(diagrams, n_degrees)
+    return found if getattr(found, "kinds", None) else list(found)  # no filtration is known
 
 
-def _compute_bars(samples: Samples, options: Options) -> tuple[list[Bars], float]:
-    """Return the samples' bars in each degree, and the largest error that landmarks allow."""
+def _given_bars(X: MatrixLike, channels: list[Channel]) -> list[Bars]:
+    try:
+        return [check_and_pack(channel.bars_of_each(X)) for channel in channels]
+    except (LookupError, AttributeError) as error:
+        raise ValueError(
+            "Some samples lack a degree or view that the first fitted one has. Lower max_dim, or "
+            "compute all the diagrams alike."
+        ) from error
+
+
+def _compute_bars(
+    samples: Samples, options: Options, channels: list[Channel] | None = None
+) -> tuple[list[Bars], float, list[Channel]]:
+    """Return the bars of each channel, the largest error that landmarks allow, and the channels."""
     diagrams = compute_diagrams(samples, options)
-    packed = [pack([item[degree] for item in diagrams]) for degree in range(options.max_dim + 1)]
-    return packed, max(item.error_bound for item in diagrams)
+    channels = channels or channels_of(diagrams[0], options.max_dim)
+    packed = [pack(channel.bars_of_each(diagrams)) for channel in channels]
+    return packed, max(item.error_bound for item in diagrams), channels
 
 
 def _describe(samples: Samples, options: Options, feature_map: FeatureMap) -> Array:
-    return feature_map.apply(_compute_bars(samples, options)[0])
+    return feature_map.apply(_compute_bars(samples, options, feature_map.channels)[0])

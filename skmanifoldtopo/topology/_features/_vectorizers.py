@@ -29,6 +29,11 @@ class Bars(NamedTuple):
         starts = self.starts[samples.start : samples.stop + 1]
         return Bars(self.values[starts[0] : starts[-1]], starts - starts[0])
 
+    def of_marked(self, is_marked: Array) -> "Bars":
+        """Return the bars of the marked samples."""
+        counts = np.diff(self.starts)
+        return Bars(self.values[np.repeat(is_marked, counts)], np.cumsum([0, *counts[is_marked]]))
+
 
 class Settings(NamedTuple):
     """The sizes that the user chose."""
@@ -48,7 +53,9 @@ class Frame(NamedTuple):
     birth_span: float  # from the origin to the last birth
     longest: float
     cap: float  # where immortal bars end
-    is_components: bool  # degree 0, in which one immortal bar says nothing
+    drops_oldest: bool  # in degree 0, if every sample's first component is born at one scale
+    born_together: bool  # in degree 0, if all components are
+    is_ordinary: Array  # marks the fitted samples that set these; no wild one does
 
 
 class Vectorizer:
@@ -160,7 +167,7 @@ class Statistics(Vectorizer):
 class LogSummary(Vectorizer):
     """An image and moments on logarithmic axes, each block centred and of about unit variance.
 
-    Components are mostly born together, so degree 0 has the axis of lifetimes alone.
+    Components that are all born together have the axis of lifetimes alone.
     """
 
     def fit(self, bars: Bars) -> None:
@@ -169,11 +176,12 @@ class LogSummary(Vectorizer):
 
     def standardise(self, features: Array, fit: bool) -> None:
         if fit:
-            self.mean = features.mean(axis=0)
+            weights = self.frame.is_ordinary / self.frame.is_ordinary.sum()
+            self.mean = np.einsum("i,ij->j", weights, features)
         features -= self.mean
         if fit:
             n_pixels = len(self.mean) - len(self._powers())
-            variances = np.einsum("ij,ij->j", features, features) / len(features)
+            variances = np.einsum("i,ij,ij->j", weights, features, features)
             variance, spreads = variances[:n_pixels].sum(), np.sqrt(variances[n_pixels:])
             size = np.sqrt(variance + np.square(self.mean[:n_pixels]).sum())
             self.scale = np.full(len(self.mean), max(variance**0.5, _LEAST_SPREAD * size) or 1.0)
@@ -190,9 +198,9 @@ class LogSummary(Vectorizer):
         # A bar beyond the fitted range shows at its edge: the largest holes matter most.
         columns = size * np.minimum(log_lifetimes / np.log1p(frame.longest / self.unit), 1)
         rows = size * np.minimum(log_births / np.log1p(frame.birth_span / self.unit), 1)
-        if frame.is_components:
+        if frame.born_together:
             rows[:] = 0.5
-        image = self._draw(bars, rows, columns, lifetimes, 1 if frame.is_components else size)
+        image = self._draw(bars, rows, columns, lifetimes, 1 if frame.born_together else size)
         birth_powers = np.ones(len(births)), log_births, log_births**2
         lifetime_powers = log_lifetimes, log_lifetimes**2, log_lifetimes**2 * log_lifetimes
         moments = [
@@ -204,11 +212,11 @@ class LogSummary(Vectorizer):
     def _powers(self) -> list[tuple[int, int]]:
         # Every moment vanishes with the lifetime, so a bar as short as rounding changes nothing.
         of_lifetime = [(0, 1), (0, 2), (0, 3)]
-        return of_lifetime if self.frame.is_components else [*of_lifetime, (1, 1), (1, 2), (2, 1)]
+        return of_lifetime if self.frame.born_together else [*of_lifetime, (1, 1), (1, 2), (2, 1)]
 
     def layout(self) -> Layout:
         size = self.settings.image_size
-        image: Layout = {"logimage": (1 if self.frame.is_components else size, size)}
+        image: Layout = {"logimage": (1 if self.frame.born_together else size, size)}
         return image | {f"logmoment_{i}_{j}": () for i, j in self._powers()}
 
 

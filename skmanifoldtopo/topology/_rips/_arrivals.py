@@ -6,7 +6,15 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from ..._utils import Array, MatrixLike, check_memory, check_zero_diagonal, row_blocks
+from ..._utils import (
+    TIE,
+    Array,
+    MatrixLike,
+    check_distances,
+    check_memory,
+    check_zero_diagonal,
+    row_blocks,
+)
 from ...geometry import GeodesicMetric
 from ...neighbors import (
     EUCLIDEAN,
@@ -25,6 +33,7 @@ from ._small import SMALL
 _DISTANCE_ERROR = 1e-13  # bounds the share by which computed distances break exact ties
 _BYTES_PER_TABLE_ENTRY = 24.0  # the distance, its rank, and half an edge while it is sorted
 _BYTES_PER_LISTED_EDGE = 200.0
+_LEAST_BIRTH = 2e-3  # of the mean entry; a zero distance from float32 products stays below it
 LEAST_TABLE_DENSITY = 0.05  # with fewer of the pairs joined, a list of edges is faster
 _TRUE_METRICS = (*EUCLIDEAN, "cityblock", "l1", "manhattan", "chebyshev", "hamming", "jaccard")
 SQUARED_METRICS = ("sqeuclidean", "cosine", "correlation")
@@ -79,6 +88,46 @@ def rips_arrivals(X: MatrixLike, options: Options) -> Arrivals:
         )
     distances = _weighted(distances, weights)
     return Arrivals(distances, 2 * weights, _DISTANCE_ERROR, landmarks, 4 * slack)
+
+
+def holds_births(X: MatrixLike) -> bool:
+    """Tell whether a diagonal is more than rounding, and no later than the edges at each point.
+
+    That of a kernel or of similarities is the largest in its row, so it does not pass.
+    """
+    births = X.diagonal()
+    if X.shape[0] != X.shape[1] or not births.any() or not np.isfinite(births).all():
+        return False
+    if sparse.issparse(X):
+        edges = X.tocoo()
+        values, latest = edges.data, np.maximum(births[edges.row], births[edges.col])
+    else:
+        values, latest = X, np.maximum.outer(births, births)
+    size = np.abs(values[np.isfinite(values)]).mean()
+    return bool(
+        np.abs(births).max() > _LEAST_BIRTH * size and (values >= latest - TIE * size).all()
+    )
+
+
+def arrivals_with_births(X: MatrixLike, options: Options) -> tuple[Arrivals, float]:
+    """Return the arrivals of a table with births, counted from an origin that none precedes."""
+    if options.n_landmarks is not None or options.dtm_neighbors is not None:
+        raise ValueError(
+            "With births on its diagonal, X holds no distances for n_landmarks or dtm_neighbors "
+            "to use. Leave them at None, or zero the diagonal."
+        )
+    origin = min(X.diagonal().min(), 0.0)
+    births = X.diagonal() - origin
+    if sparse.issparse(X):
+        edges = X.tocoo()
+        _check_list_size(edges.nnz / 2)
+        edges.data = np.maximum(
+            edges.data - origin, np.maximum(births[edges.row], births[edges.col])
+        )
+        return Arrivals(_as_graph(edges), births, 0.0, None, 0.0), origin
+    table = np.maximum(X - origin, np.maximum.outer(births, births))
+    np.fill_diagonal(table, 0)
+    return Arrivals(check_distances(table), births, 0.0, None, 0.0), origin
 
 
 def _distances_up_to(space: "_Space", n: int, max_scale: float) -> Any:

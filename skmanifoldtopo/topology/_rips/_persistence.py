@@ -19,7 +19,7 @@ from ..._utils import (
 from .._diagrams._result import Diagrams
 from .._gudhi import gudhi_rips_bars
 from .._options import Options, longest_last
-from ._arrivals import check_table_size, rips_arrivals
+from ._arrivals import Arrivals, arrivals_with_births, check_table_size, holds_births, rips_arrivals
 from ._bars import bars_of
 from ._driver import REMEDY, scan_table, sweep_sparse, sweep_table
 from ._edges import sorted_edges
@@ -31,25 +31,37 @@ def check_rips_input(X: MatrixLike, options: Options) -> MatrixLike:
     """Return checked points, or distances in which ``inf`` means no edge."""
     if options.metric != "precomputed":
         return check_points(X, metric=options.metric, keep_sparse=True)
+    is_whole = options.n_landmarks is None and options.max_scale == np.inf
+    if is_whole and isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[0] == X.shape[1]:
+        check_table_size(len(X))
+    return check_distance_input(X, options.n_jobs)
+
+
+def check_distance_input(X: MatrixLike, n_jobs: int | None = None) -> MatrixLike:
+    """Return checked distances, whose diagonal is zero unless it holds the points' births."""
     X = check_points(X, metric="precomputed", keep_sparse=True, ensure_all_finite=False)
     if isinstance(X, np.ndarray) and X.shape[0] == X.shape[1]:
-        if options.n_landmarks is None and options.max_scale == np.inf:
-            check_table_size(len(X))
         # Comparing a large table with its transpose in numpy would outlast the sweep.
-        radius, asymmetry = scan_table(X, options.n_jobs)
-        refuse_zeros_for_no_edge(X)
-        if asymmetry == 0:
-            return X
-        if asymmetry <= TIE * radius < np.inf:
-            return np.maximum(X, X.T, order="C")
+        radius, asymmetry = scan_table(X, n_jobs)
+        if asymmetry <= TIE * radius and asymmetry < np.inf:
+            refuse_zeros_for_no_edge(X)
+            return np.maximum(X, X.T, order="C") if asymmetry else X
     if np.isnan(X.data if sparse.issparse(X) else X).any():
         raise ValueError("Input X contains NaN. Mark a pair that is never joined with inf instead.")
-    return check_distances(X)
+    return X if holds_births(X) else check_distances(X)
 
 
 def rips_diagrams(X: MatrixLike, options: Options) -> Diagrams:
     """Return the diagrams, in edge lengths, of checked points or distances."""
-    distances, births, rounding, landmarks, error_bound = rips_arrivals(X, options)
+    if options.metric != "precomputed" or not holds_births(X):
+        return _sweep(rips_arrivals(X, options), options)
+    arrivals, origin = arrivals_with_births(X, options)
+    diagrams = _sweep(arrivals, options._replace(max_scale=options.max_scale - origin))
+    return diagrams._with(_bars=[bars + origin for bars in diagrams], max_scale=options.max_scale)
+
+
+def _sweep(arrivals: Arrivals, options: Options) -> Diagrams:
+    distances, births, rounding, landmarks, error_bound = arrivals
     max_dim, max_scale, field = options.max_dim, options.max_scale, options.field
     representatives, radius = options.representatives, math.inf
     longest, last_death, top = min(max_scale, sys.float_info.max), math.inf, min(max_dim, 2)

@@ -15,7 +15,7 @@ from skmanifoldtopo import (
     compare_to_baseline,
     persistence,
 )
-from skmanifoldtopo.topology._features import _base
+from skmanifoldtopo.topology._cech import _persistence
 
 KINDS = ["auto", "betti", "landscape", "statistics"]
 GRID = {"persistencefeatures__features": KINDS}
@@ -30,8 +30,8 @@ def clouds(rng):
 @pytest.fixture
 def computed(monkeypatch):
     """The samples whose homology was computed."""
-    seen, compute = [], _base.diagrams_of
-    monkeypatch.setattr(_base, "diagrams_of", lambda x, o: seen.append(x) or compute(x, o))
+    seen, compute = [], _persistence.cech_bars
+    monkeypatch.setattr(_persistence, "cech_bars", lambda x, **o: seen.append(x) or compute(x, **o))
     return seen
 
 
@@ -106,5 +106,5 @@ def test_two_steps_get_the_baseline_of_one(clouds, is_table):
 
 
 def test_diagrams_are_no_input(clouds):
-    with pytest.raises(ValueError, match="nested like diagrams"):
+    with pytest.raises(ValueError, match="takes no diagrams"):
         PersistenceDiagrams().fit([persistence(clouds[0])])

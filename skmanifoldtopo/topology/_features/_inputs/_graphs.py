@@ -1,0 +1,72 @@
+"""Graphs: the extended persistence of values that their own structure puts on the vertices."""
+
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from ...._utils import TIE, Array, MatrixLike, check_memory
+from ..._lower_star import ValuedComplex, check_adjacency
+from .._samples import Samples, View, check_each
+
+_HEAT_TIMES = (1, 10)
+
+
+class Graph:
+    """The edges of one adjacency matrix, listed in either direction or both, and its diagonal."""
+
+    def __init__(self, X: MatrixLike) -> None:
+        entries = check_adjacency(X)
+        self.diagonal = entries.diagonal()
+        is_edge = entries.row != entries.col
+        self.ends, self.weights = np.column_stack(entries.coords)[is_edge], entries.data[is_edge]
+        if (self.weights < 0).any():
+            raise ValueError(f"Edges need positive weights; got {self.weights.min():g}.")
+
+    def degrees(self) -> Array:
+        """Count each vertex's neighbours."""
+        edges = np.unique(np.sort(self.ends), axis=0)
+        return np.bincount(edges.ravel(), minlength=len(self.diagonal))
+
+    def heat(self, time: float) -> Array:
+        """Return the heat that stays at each vertex (Sun, Ovsjanikov and Guibas, 2009)."""
+        n = len(self.diagonal)
+        check_memory(40.0 * n * n, f"The heat kernel of {n:,} vertices", 'Set views="degree"')
+        weights = np.zeros((n, n))
+        weights[*self.ends.T] = self.weights / self.weights.max(initial=0)
+        weights = np.maximum(weights, weights.T)
+        roots = np.sqrt(weights.sum(axis=1))
+        scales = np.divide(1, roots, out=np.zeros(n), where=roots > 0)
+        rates, modes = np.linalg.eigh(
+            np.diag(1.0 * (roots > 0)) - scales * weights * scales[:, None]
+        )
+        # Rounded, so that vertices which a symmetry swaps tie.
+        return TIE * np.round(modes**2 @ np.exp(-time * rates) / TIE)
+
+
+def read_graphs(model: Any, X: MatrixLike, reset: bool) -> Samples:
+    return Samples(check_each(X, Graph, "Graph"), model.metric)
+
+
+def _valued(graph: Graph, values: Any) -> ValuedComplex:
+    return ValuedComplex(values(graph), [graph.ends])
+
+
+def _view(values: Any) -> View:
+    return View(partial(_valued, values=values), {"extended": True})
+
+
+def heat_views(model: Any, samples: Samples) -> dict[str, View]:
+    """Take the heat kernel's diagonal at a short time and at a long one."""
+    return {str(time): _view(partial(Graph.heat, time=time)) for time in _HEAT_TIMES}
+
+
+def degree_views(model: Any, samples: Samples) -> dict[str, View]:
+    """Take the number of neighbours."""
+    return {"": _view(Graph.degrees)}
+
+
+def diagonal_views(model: Any, samples: Samples) -> dict[str, View]:
+    """Take the user's own values, from the diagonal."""
+    return {"": _view(attrgetter("diagonal"))}
