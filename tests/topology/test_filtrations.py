@@ -101,7 +101,7 @@ def test_an_option_is_honoured_or_refused(name, sample, option):
         assert persistence(sample, **options).birth_simplex(1)
     else:
         plain = persistence(sample, filtration=name)
-        assert bottleneck_distance(persistence(sample, **options), plain) > 0
+        assert bottleneck_distance(list(persistence(sample, **options)), list(plain)) > 0
 
 
 def test_the_transformer_gives_the_same(name, sample):

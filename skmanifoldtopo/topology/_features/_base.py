@@ -19,7 +19,7 @@ from ..._utils import (
     is_auto,
     joblib_map,
 )
-from ...neighbors import takes_distances
+from ...neighbors import check_metric, takes_distances
 from .._diagrams._result import Diagrams
 from .._filtrations import FILTRATIONS, check_options
 from .._options import Options
@@ -76,6 +76,7 @@ class SampleTransformer(TransformerMixin, Estimator):
     def _settle_input_type(self, X: MatrixLike, allowed: Collection[str]) -> None:
         """Freeze the kind of input, and forget the columns of an earlier fit."""
         check_option(self.input_type, "input_type", ("auto", *allowed))
+        check_metric(self.metric, self.metric_params)
         input_type = self._input_type_of(X)
         if input_type not in allowed:
             raise ValueError(

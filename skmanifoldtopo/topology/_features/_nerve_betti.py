@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..._utils import Array, MatrixLike, check_field, check_int, check_option, is_auto
-from ...neighbors import EUCLIDEAN, check_metric
+from ...neighbors import EUCLIDEAN
 from .._inference._counts import infer
 from .._inference._report import UnreliableTopologyWarning
 from .._inference._sample import by_remoteness, check_cloud
@@ -166,7 +166,6 @@ class NerveBetti(SampleTransformer):
         check_option(self.euler, "euler", (False, True))
         check_int(self.max_dim, "max_dim", at_least=0)
         check_field(self.field)
-        check_metric(self.metric, self.metric_params)
         radii = None if is_auto(self.radius) else check_radii(self.radius)
         self._settle_input_type(X, ("clouds", "table"))
         clouds = self._samples(X, reset=True)

@@ -55,7 +55,7 @@ def guess_input_type(X: MatrixLike, filtration: str, are_distances: bool) -> str
         if _are_bars(probes) and sum(map(len, probes)) >= _FEWEST_BARS:
             _doubt("births and deaths", '"diagrams"')
     elif all(map(_is_picture, probes)):
-        _doubt("images or adjacency matrices", '"images" or "graphs"')
+        _doubt("images, graphs or distances", '"images" or "graphs" (or metric="precomputed")')
     return guess
 
 
