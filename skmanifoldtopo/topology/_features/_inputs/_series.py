@@ -100,11 +100,17 @@ def _channel_names(model: Any) -> dict[int, str]:
 
 
 def delay_views(model: Any, samples: Samples) -> dict[str, View]:
-    """Embed each channel on its own, since channels differ in unit and in pace."""
+    """Embed each channel at the two scales that it has: one step, and its correlation time.
+
+    Channels stay apart, since they differ in unit and in pace.
+    """
     views = {}
     for channel, name in _channel_names(model).items():
-        delay = learn_delay([one[:, [channel]] for one in samples.items], _DIMENSION)
-        views[name] = View(partial(_embed_channel, channel=channel, delay=delay), {})
+        coarse = learn_delay([one[:, [channel]] for one in samples.items], _DIMENSION)
+        for scale, delay in (("fine", 1), ("coarse", max(coarse, 2))):
+            views[f"{name}_{scale}"] = View(
+                partial(_embed_channel, channel=channel, delay=delay), {}
+            )
     return views
 
 
