@@ -1,14 +1,17 @@
-"""Do clusters lower the variance by more than they would in one Gaussian?"""
+"""Are clusters more than a clusterer would find in one lump?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils import check_random_state
 
-from .._utils import TIE, Array, MatrixLike, check_int, check_points, joblib_map
+from .._utils import TIE, Array, MatrixLike, check_int, check_option, check_points, joblib_map
 from ._clusterer import centred, check_clusterer, cluster_means, fit_copy, is_kmeans
+from ._valleys import NULLS, valley_pvalue
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,61 +21,70 @@ class ClusterSignificance:
     Attributes
     ----------
     pvalue : float
-        The chance that one Gaussian looks at least as clustered.
+        The chance that one lump, or one Gaussian if that is the null, looks as clustered.
     variance_drop : float
         The share of the variance that the clusters remove: 1 - within / total. It is measured
         about the clusterer's ``cluster_centers_``, such as exemplars, or else the cluster means.
-    expected_drop : float
-        The mean drop in one Gaussian. For 2-means on many rows it nears
-        ``2 / (pi * effective_dimension)``.
     effective_dimension : float
         The total variance over that of the first principal axis.
     n_clusters : int
         The number of clusters found in the data, without noise.
     labels : ndarray of shape (n_samples,)
         The clusterer's labels for the data.
-    null_drops : ndarray of shape (n_simulations,)
-        The drop in each simulation.
     """
 
     pvalue: float
     variance_drop: float
-    expected_drop: float
     effective_dimension: float
     n_clusters: int
     labels: Array = field(repr=False)
-    null_drops: Array = field(repr=False)
+    _simulate: Callable[[], Any] = field(repr=False)
+
+    @cached_property
+    def null_drops(self) -> Array:
+        """The drop in each Gaussian sample, simulated on first use if the test did not need it."""
+        return np.array(self._simulate())[:, 0]
+
+    @property
+    def expected_drop(self) -> float:
+        """The mean of `null_drops`. For 2-means it nears ``2 / (pi * effective_dimension)``."""
+        return float(self.null_drops.mean())
 
 
 def cluster_significance(
     X: MatrixLike,
     clusterer: Any,
     *,
+    null: str = "unimodal",
     n_simulations: int = 200,
     random_state: Any = 0,
     n_jobs: int | None = None,
     verbose: int = 0,
 ) -> ClusterSignificance:
-    """Test whether clusters lower the variance by more than they would in one Gaussian.
+    """Test whether the clusters are more than the clusterer would find in one lump.
 
-    The clusterer is run on Gaussian samples that have exactly the data's mean and covariance. The
-    test is exact for every Gaussian, every clusterer and any number of features. A small p-value
-    means "not one Gaussian": a long uniform segment earns one too.
+    By default they must be parted by a valley. Each tenth of the rows is held out in turn, the
+    rest are clustered, and the held-out rows are counted at neighbouring centres and between
+    them. A lump that is flat, skewed, heavy-tailed or has outliers has no valley.
 
     Parameters
     ----------
     X : array-like of shape (n_samples, n_features)
         Independent rows.
     clusterer : estimator
-        Anything with ``fit_predict``, including a Pipeline. Copies of it are fitted. Their
-        partitions are ranked by the ratio of Calinski and Harabasz: the drop about the cluster
-        means, allowing for their number. Rows labelled -1 are noise, and keep all their variance.
+        Anything with ``fit_predict``, including a Pipeline. Copies of it are fitted. Rows
+        labelled -1 are noise: they belong to no centre, and keep all their variance.
+    null : {"unimodal", "gaussian"}, default="unimodal"
+        What "no clusters" means. "gaussian" runs the clusterer on Gaussian samples with exactly
+        the data's mean and covariance, and ranks the partitions by the ratio of Calinski and
+        Harabasz. That is exact for every Gaussian and sees clusters that overlap, but a small
+        p-value then means only "not one Gaussian": a uniform square earns one too.
     n_simulations : int, default=200
-        The number of Gaussian samples. The least p-value is ``1 / (n_simulations + 1)``.
+        The number of Gaussian samples. Their least p-value is ``1 / (n_simulations + 1)``.
     random_state : int, RandomState or None, default=0
-        Draws the samples, and seeds the clusterer if it has no seed.
+        Draws the folds or the samples, and seeds the clusterer if it has no seed.
     n_jobs : int, optional
-        The number of simulations at a time, on joblib's backend.
+        The number of fits at a time, on joblib's backend.
     verbose : int, default=0
         Show a progress bar.
 
@@ -92,6 +104,7 @@ def cluster_significance(
     (True, False)
     """
     check_clusterer(clusterer)
+    check_option(null, "null", NULLS)
     n_simulations = check_int(n_simulations, "n_simulations")
     seeds = check_random_state(random_state).randint(2**31, size=n_simulations + 1).tolist()
     X = check_points(X, ensure_min_samples=3)
@@ -108,31 +121,26 @@ def cluster_significance(
         loadings = spreads[:rank, None] * axes[:rank] * scale
         X, mean = X.copy(), X[0] - rows[0] * scale
 
-    measure = partial(_cluster_and_measure, clusterer)
-    drop, ratio, n_clusters, labels = measure(X, seeds[0])
+    drop, ratio, n_clusters, labels = _cluster_and_measure(clusterer, X, seeds[0])
+    how: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
+    draw = partial(_measure_gaussian, clone(clusterer, safe=False), len(rows), mean, loadings)
+    simulate = partial(joblib_map, draw, seeds[1:], description="Simulations", **how)
+    if null == "gaussian":
+        simulated = np.array(simulate())
+        is_as_large = simulated[:, 1] >= ratio * (1 - np.sign(ratio) * TIE)
+        pvalue, simulate = float(1 + is_as_large.sum()) / len(seeds), partial(np.copy, simulated)
+    else:
+        pvalue = valley_pvalue(
+            rows, lambda mask: fit_copy(clusterer, X[mask], seeds[0])[1], n_clusters, seeds[0], **how
+        )
+    return ClusterSignificance(pvalue, drop, effective_dimension, n_clusters, labels, simulate)
 
-    def simulate(seed: int) -> tuple[float, float]:
-        sample = _gaussian_rows(len(rows), loadings, np.random.default_rng(seed))
-        return measure(sample + mean, seed)[:2]
 
-    null = joblib_map(
-        simulate,
-        seeds[1:],
-        n_jobs=n_jobs,
-        verbose=verbose,
-        description="Simulations",
-    )
-    null_drops, null_ratios = np.transpose(null)
-    n_as_large = np.sum((null_ratios >= ratio) | np.isclose(null_ratios, ratio, rtol=TIE, atol=0))
-    return ClusterSignificance(
-        pvalue=float(1 + n_as_large) / (n_simulations + 1),
-        variance_drop=drop,
-        expected_drop=float(null_drops.mean()),
-        effective_dimension=effective_dimension,
-        n_clusters=n_clusters,
-        labels=labels,
-        null_drops=null_drops,
-    )
+def _measure_gaussian(
+    clusterer: Any, n_rows: int, mean: Array, loadings: Array, seed: int
+) -> tuple[float, float]:
+    sample = _gaussian_rows(n_rows, loadings, np.random.default_rng(seed))
+    return _cluster_and_measure(clusterer, sample + mean, seed)[:2]
 
 
 def _gaussian_rows(n_rows: int, loadings: Array, generator: np.random.Generator) -> Array:
