@@ -35,7 +35,7 @@ from ._points import (
     to_dense,
     validate_points,
 )
-from ._robust import length_weights, robust_weights, some_rows
+from ._robust import all_but_strays, length_weights, robust_weights, some_rows
 from ._stored import Estimator, StoredResult, pickled_from
 from ._suspects import SuspectDataWarning, warn_of
 from ._tolerances import COINCIDENT, NEGLIGIBLE, SINGLE_ROUNDING, TIE, first_largest
@@ -57,6 +57,7 @@ __all__ = [
     "SuspectDataWarning",
     "__version__",
     "aligned_zeros",
+    "all_but_strays",
     "check_distances",
     "check_field",
     "check_int",

@@ -44,6 +44,12 @@ def robust_weights(X: MatrixLike) -> Array:
     return length_weights(_radii(X, X.mean(axis=0, where=weights[:, None] == 1, dtype=float)))
 
 
+def all_but_strays(weights: Array) -> Array:
+    """Mark all rows but the wild ones, if those are few; more may be a remote cluster, and stay."""
+    is_wild = weights < 1
+    return ~is_wild | (is_wild.sum() > max(len(weights) // 100, min(len(weights) // 10, 4)))
+
+
 def _radii(X: Array, centre: Array) -> Array:
     unit = np.median(np.abs(some_rows(X) - centre).max(axis=1)) or 1.0
     squares = np.empty(len(X))

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.cluster import KMeans
 from sklearn.utils import get_tags
 
-from .._utils import Array, power_of_two_scale
+from .._utils import Array, all_but_strays, power_of_two_scale, robust_weights
 
 
 def check_clusterer(clusterer: Any) -> None:
@@ -48,6 +48,11 @@ def cluster_means(X: Array, labels: Array) -> tuple[Array, Array]:
     is_cluster = names != -1
     positions = np.where(is_cluster, np.cumsum(is_cluster) - 1, -1)
     return (members @ X / sizes[:, None])[is_cluster], positions[codes]
+
+
+def is_tame(X: Array) -> Array:
+    """Mark all rows but a few wild ones, which would take a cluster and an axis for themselves."""
+    return all_but_strays(robust_weights(X))
 
 
 def centred(X: Array) -> tuple[Array, float]:

@@ -1,6 +1,6 @@
 """Do clusters predict features that took no part in clustering?"""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,14 @@ from .._utils import (
     MatrixLike,
     check_int,
     check_memory,
+    check_option,
     check_points,
     row_blocks,
     split_labels,
 )
-from ._clusterer import centred
+from ._clusterer import centred, is_tame
 from ._spans import NO_LENGTH, principal_directions, span, unit_columns
+from ._valleys import NULLS, valley_pvalue
 
 _LEAST_VARIANCE = 1e-8  # enough for residuals, which are refined
 _CLIPPED_SHARE = 0.2
@@ -32,7 +34,7 @@ class HeldOutFeatureTest:
     Attributes
     ----------
     pvalue : float
-        The chance, in one Gaussian, that the clusters seem to predict the features as well.
+        The chance, in one lump, that the clusters seem to predict the features as well.
     statistic : float
         An F ratio, or the sign-flip statistic over its mean by chance. Either is near 1 by chance.
     method : {"regression", "sign flips"}
@@ -52,6 +54,7 @@ def held_out_feature_test(
     labels: MatrixLike,
     held_out: MatrixLike,
     *,
+    null: str = "unimodal",
     n_simulations: int = 1000,
     random_state: Any = 0,
 ) -> HeldOutFeatureTest:
@@ -59,7 +62,8 @@ def held_out_feature_test(
 
     An analysis of variance would find that they do whenever the features are correlated, even in
     one Gaussian. So the held-out features are regressed on ``X``, and the clusters must add to
-    that. Curved dependence on ``X`` also gives a small p-value.
+    that. In a skewed or heavy-tailed lump they may, so by default there must also be a valley
+    between them, as in :func:`cluster_significance`.
 
     With about as many features as rows, or more, regression leaves nothing to explain. The
     agreement of clusters and held-out features along each principal axis of ``X`` is then tested
@@ -74,10 +78,14 @@ def held_out_feature_test(
         The cluster of each row. Each distinct value is a group, -1 included.
     held_out : array-like of shape (n_samples,) or (n_samples, n_held_out)
         The values of the features that took no part.
+    null : {"unimodal", "gaussian"}, default="unimodal"
+        What "no clusters" means. Under "unimodal" a few wild rows are left out, and no p-value is
+        less than that of the valley. "gaussian" is exact for every Gaussian, but any curved
+        dependence on ``X`` then gives a small p-value.
     n_simulations : int, default=1000
         The number of random sign flips, where they are used.
     random_state : int, RandomState or None, default=0
-        Draws the flips.
+        Draws the flips, and the folds in which the valley is sought.
 
     Returns
     -------
@@ -95,7 +103,9 @@ def held_out_feature_test(
     False
     """
     n_simulations = check_int(n_simulations, "n_simulations")
-    X = check_points(X, ensure_min_samples=4)
+    check_option(null, "null", NULLS)
+    random_state = check_random_state(random_state)
+    X = check_points(X, metric="euclidean", ensure_min_samples=4)
     held_out = check_points(_as_columns(held_out), input_name="held_out")
     is_labeled, labels = split_labels(labels, np.nan)
     if not is_labeled.all():
@@ -105,6 +115,22 @@ def held_out_feature_test(
             f"X, labels and held_out must have the same rows; got {len(X)}, {len(labels)} and "
             f"{len(held_out)}. held_out holds the values of features, not their positions."
         )
+    if null == "gaussian":
+        return _against_gaussian(X, labels, held_out, n_simulations, random_state)
+    codes = np.unique(labels, return_inverse=True)[1]
+    is_kept = is_tame(X) & is_tame(held_out)
+    if np.ptp(codes) and not np.ptp(codes[is_kept]):  # the wild rows were the other cluster
+        return HeldOutFeatureTest(1.0, 0.0, "regression", np.ones(held_out.shape[1]))
+    X, codes, held_out = X[is_kept], codes[is_kept], held_out[is_kept]
+    found = _against_gaussian(X, codes, held_out, n_simulations, random_state)
+    valley = valley_pvalue(centred(X)[0], codes.__getitem__, 2, random_state.randint(2**31))
+    pvalues = np.maximum(found.feature_pvalues, valley)
+    return replace(found, pvalue=max(found.pvalue, valley), feature_pvalues=pvalues)
+
+
+def _against_gaussian(
+    X: Array, labels: Array, held_out: Array, n_flips: int, random_state: np.random.RandomState
+) -> HeldOutFeatureTest:
     groups = _group_basis(labels)
     features, targets = unit_columns(X), unit_columns(held_out)
     if not targets.any():
@@ -125,13 +151,7 @@ def held_out_feature_test(
         _refuse_leaks(np.abs(features[:, block].T @ targets).max(axis=0) > 1 - NO_LENGTH)
     rows = centred(X)[0]
     axes, spreads = principal_directions(rows / np.linalg.norm(rows))
-    return _by_sign_flips(
-        axes.T @ groups,
-        axes.T @ targets,
-        spreads**2,
-        n_simulations,
-        check_random_state(random_state),
-    )
+    return _by_sign_flips(axes.T @ groups, axes.T @ targets, spreads**2, n_flips, random_state)
 
 
 def _as_columns(values: MatrixLike) -> MatrixLike:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from .._utils import Array, kernel, row_blocks
+from .._utils import Array, kernel, row_blocks, steps
 from ..graph import bridge_components
 from ..neighbors import NeighborIndex, pairwise_distances, symmetric_graph, take_rows
 
@@ -25,7 +25,7 @@ def cuts_from_all_pairs(index: NeighborIndex, entry: Array, n_parts: int) -> Ite
     points = take_rows(index.X, order, index.metric)
     parents, heights = np.empty_like(order), np.empty(len(order))
     stops = np.unique(np.cumsum(np.bincount(entry)))
-    for block in row_blocks(len(order), 8 * len(order), max_rows=256):
+    for block in steps(row_blocks(len(order), 8 * len(order), max_rows=256), "Linking"):
         table = np.ascontiguousarray(
             pairwise_distances(points[block], points[: block.stop], metric=index.metric)
         )
@@ -76,7 +76,7 @@ def cuts_from_neighbors(
     edge_entry = entry[ends].max(axis=0)
     # Each tree starts from the one before, which holds all that matters of the earlier edges.
     tree, lengths = ends[:, :0], np.empty(0)
-    for step in np.unique(entry):
+    for step in steps(np.unique(entry), "Linking"):
         rows, is_new = np.flatnonzero(entry <= step), edge_entry == step
         tree = np.hstack([tree, ends[:, is_new]])
         lengths = np.append(lengths, distances.ravel()[is_new])

@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 
 from .._utils import Array, MatrixLike, check_points, check_real
 from ..neighbors import NeighborIndex, unique_rows
-from ._clusterer import centred, check_clusterer, cluster_means, fit_copy, is_kmeans
+from ._clusterer import centred, check_clusterer, cluster_means, fit_copy, is_kmeans, is_tame
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,8 @@ def project_on_centers(
     Parameters
     ----------
     X : array-like of shape (n_samples, n_features)
-        The rows. Copies of a row stay on one side of the split.
+        The rows. Copies of a row stay on one side of the split. A few wild rows, several times
+        as far out as the rest, are left out.
     clusterer : estimator
         Anything with ``fit_predict``. A copy of it is fitted.
     test_size : float, default=0.5
@@ -60,7 +61,9 @@ def project_on_centers(
     check_clusterer(clusterer)
     test_size = check_real(test_size, "test_size", above=0, below=1)
     random_state = check_random_state(random_state)
-    X = check_points(X)
+    X = check_points(X, metric="euclidean")
+    kept = np.flatnonzero(is_tame(X))
+    X = X[kept]
     first, inverse = unique_rows(X)
     if len(first) < 3:
         raise ValueError(f"At least 3 distinct rows are needed; got {len(first)} sample(s).")
@@ -82,4 +85,4 @@ def project_on_centers(
     axes *= np.where(axes @ (means[0] - middle) > 0, -1, 1)[:, None]
     centers, coordinates = (means - middle) @ axes.T, (rows[shown] - middle) @ axes.T
     nearest = NeighborIndex(centers).kneighbors(1, coordinates)[1][:, 0]
-    return CenterProjection(shown, coordinates * scale, nearest, centers * scale)
+    return CenterProjection(kept[shown], coordinates * scale, nearest, centers * scale)

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from .._utils import TIE, Array, MatrixLike, check_int, check_option, check_points, joblib_map
-from ._clusterer import centred, check_clusterer, cluster_means, fit_copy, is_kmeans
+from ._clusterer import centred, check_clusterer, cluster_means, fit_copy, is_kmeans, is_tame
 from ._valleys import NULLS, valley_pvalue
 
 
@@ -30,7 +30,8 @@ class ClusterSignificance:
     n_clusters : int
         The number of clusters found in the data, without noise.
     labels : ndarray of shape (n_samples,)
-        The clusterer's labels for the data.
+        The clusterer's labels for the data. Under the default null a few wild rows, several times
+        as far out as the rest, take no part and get -1.
     """
 
     pvalue: float
@@ -107,7 +108,9 @@ def cluster_significance(
     check_option(null, "null", NULLS)
     n_simulations = check_int(n_simulations, "n_simulations")
     seeds = check_random_state(random_state).randint(2**31, size=n_simulations + 1).tolist()
-    X = check_points(X, ensure_min_samples=3)
+    X = check_points(X, metric="euclidean", ensure_min_samples=3)
+    is_kept = is_tame(X) | (null == "gaussian")
+    X = X[is_kept]
     rows, scale = centred(X)
     if not rows.any():
         raise ValueError("All rows of X are equal, so there is no variance for clusters to lower.")
@@ -119,9 +122,11 @@ def cluster_significance(
         X, mean = scores[:, :rank] @ loadings, np.zeros(rank)
     else:
         loadings = spreads[:rank, None] * axes[:rank] * scale
-        X, mean = X.copy(), X[0] - rows[0] * scale
+        mean = X[0] - rows[0] * scale
 
-    drop, ratio, n_clusters, labels = _cluster_and_measure(clusterer, X, seeds[0])
+    drop, ratio, n_clusters, labels = _cluster_and_measure(clusterer, X.copy(), seeds[0])
+    if not is_kept.all():
+        labels = np.where(is_kept, labels[np.cumsum(is_kept) - 1], -1)
     how: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose}
     draw = partial(_measure_gaussian, clone(clusterer, safe=False), len(rows), mean, loadings)
     simulate = partial(joblib_map, draw, seeds[1:], description="Simulations", **how)
@@ -131,7 +136,11 @@ def cluster_significance(
         pvalue, simulate = float(1 + is_as_large.sum()) / len(seeds), partial(np.copy, simulated)
     else:
         pvalue = valley_pvalue(
-            rows, lambda mask: fit_copy(clusterer, X[mask], seeds[0])[1], n_clusters, seeds[0], **how
+            rows,
+            lambda mask: fit_copy(clusterer, X[mask], seeds[0])[1],
+            n_clusters,
+            seeds[0],
+            **how,
         )
     return ClusterSignificance(pvalue, drop, effective_dimension, n_clusters, labels, simulate)
 

@@ -15,13 +15,17 @@ from .._utils import (
     check_int,
     check_real,
     is_auto,
+    progress_bars,
 )
 from ..complexes import minimal_f_vector
-from ..neighbors import MetricMixin
-from ._scales import trimmed_partitions, with_holes
+from ..neighbors import MetricMixin, NeighborIndex
+from ._scales import Partition, trimmed_partitions, with_holes
+from ._signal import signal_axes
 
 _LANDMARKS_BY_DEGREE = {1: 1000, 2: 400}
 _LANDMARKS_ABOVE = 80
+_CLEARLY_APART = 1.1  # among many columns of noise, chance gives a ratio of scales well below this
+_SPARE_AXES = 10
 
 
 class TopologicalClustering(MetricMixin, ClusterMixin, Estimator):
@@ -31,6 +35,9 @@ class TopologicalClustering(MetricMixin, ClusterMixin, Estimator):
     share is chosen at which the rest has the Betti numbers over the longest range of scales,
     weighted by the square root of the smallest cluster's size. Its components are the clusters,
     and each row set aside joins the nearest one. Repeated rows count once.
+
+    Noise in many columns makes all distances alike. So if no clusters are clearly apart, and a few
+    principal axes stand out of a floor of noise, the clusters are sought along those axes.
 
     Parameters
     ----------
@@ -60,6 +67,8 @@ class TopologicalClustering(MetricMixin, ClusterMixin, Estimator):
         Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, optional
         The number of threads.
+    verbose : int, default=0
+        Whether to show progress bars.
 
     Attributes
     ----------
@@ -72,6 +81,8 @@ class TopologicalClustering(MetricMixin, ClusterMixin, Estimator):
     scale_range_ : tuple of float
         The edge lengths between which the Rips complex of the kept rows has the Betti numbers. If
         their ratio is near 1, the clusters are barely apart.
+    n_axes_ : int or None
+        The number of principal axes along which the clusters were found, if any were needed.
     n_features_in_ : int
         The number of features seen in fitting.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -103,6 +114,7 @@ class TopologicalClustering(MetricMixin, ClusterMixin, Estimator):
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
+        verbose: int = 0,
     ) -> None:
         self.betti = betti
         self.n_neighbors = n_neighbors
@@ -114,6 +126,7 @@ class TopologicalClustering(MetricMixin, ClusterMixin, Estimator):
         self.metric = metric
         self.metric_params = metric_params
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
         """Find the clusters.
@@ -154,19 +167,31 @@ class TopologicalClustering(MetricMixin, ClusterMixin, Estimator):
                 "Lower betti or add rows."
             )
 
-        partitions = trimmed_partitions(index, betti[0], n_neighbors, max_trim, self.n_jobs)
-        sizeable = [found for found in partitions if found.smallest >= min_size]
-        if betti[1:] or sizeable:
-            partitions = sizeable
-        best, best_score = None, 0.0
-        for found in sorted(partitions, key=lambda found: (-found.score, -len(found.rows))):
-            # Holes can only narrow a range, so most partitions need no homology.
-            if betti[1:] and found.score > best_score:
-                found = with_holes(
-                    found, index, betti[1:], min_ratio, n_landmarks, field, self.n_jobs
-                )
-            if found.score > best_score:
-                best, best_score = found, found.score
+        def search(space: NeighborIndex) -> Partition | None:
+            with progress_bars(self.verbose):
+                partitions = trimmed_partitions(space, betti[0], n_neighbors, max_trim, self.n_jobs)
+            sizeable = [found for found in partitions if found.smallest >= min_size]
+            if betti[1:] or sizeable:
+                partitions = sizeable
+            best, best_score = None, 0.0
+            for found in sorted(partitions, key=lambda found: (-found.score, -len(found.rows))):
+                # Holes can only narrow a range, so most partitions need no homology.
+                if betti[1:] and found.score > best_score:
+                    found = with_holes(
+                        found, space, betti[1:], min_ratio, n_landmarks, field, self.n_jobs
+                    )
+                if found.score > best_score:
+                    best, best_score = found, found.score
+            return best
+
+        def is_clear(found: Partition) -> bool:
+            return found.smallest >= min_size and found.high > _CLEARLY_APART * found.low
+
+        best, self._axes = search(index), None
+        if not (best and is_clear(best)) and (axes := signal_axes(index, betti[0] + _SPARE_AXES)):
+            projected = NeighborIndex(axes.project(index.X))
+            if (found := search(projected)) and is_clear(found):
+                best, index, self._axes = found, projected, axes
         if best is None:
             raise ValueError(_failure(betti, max_trim, min_size, min_ratio))
 
@@ -174,7 +199,9 @@ class TopologicalClustering(MetricMixin, ClusterMixin, Estimator):
         labels[best.rows] = best.labels
         is_core = labels >= 0
         # From here on, rows are sought among those that were kept.
-        self._index, self._first = index.subset(np.flatnonzero(is_core)), first[is_core]
+        self._index = index.subset(np.flatnonzero(is_core))
+        if not self._axes:
+            self._first = first[is_core]
         self._core_labels = labels[is_core]
         labels[~is_core] = self._nearest_labels(X[first[~is_core]])
         _, starts, sizes = np.unique(labels, return_index=True, return_counts=True)
@@ -182,6 +209,7 @@ class TopologicalClustering(MetricMixin, ClusterMixin, Estimator):
         self._core_labels = numbers[self._core_labels]
         self.labels_ = numbers[labels][inverse]
         self.core_sample_indices_ = np.flatnonzero(is_core[inverse])
+        self.n_axes_ = self._axes.weights.shape[1] if self._axes else None
         self.trim_ = float(np.mean(~is_core))
         self.scale_range_ = (float(best.low), float(best.high))
         return self
@@ -218,6 +246,9 @@ class TopologicalClustering(MetricMixin, ClusterMixin, Estimator):
         return self._nearest_labels(self._validate(X, reset=False))
 
     def _nearest_labels(self, X: MatrixLike) -> Array:
+        if self._axes:
+            points = self._axes.project(self._queries(X))
+            return self._core_labels[self._index.kneighbors(1, points, n_jobs=self.n_jobs)[1][:, 0]]
         return self._core_labels[self._neighbors(1, X)[1][:, 0]]
 
 

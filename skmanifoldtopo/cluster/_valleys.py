@@ -1,7 +1,7 @@
 """Is there a valley between clusters, in rows that did not choose where to look?
 
 Along any line, one lump is nowhere thinner than it is on both sides, whatever its skew or tails.
-So held-out rows are counted in three equal windows: at two neighbouring centres, and between them.
+So held-out rows are counted in three like windows: at two neighbouring centres, and between them.
 """
 
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import pdist, squareform
 from scipy.special import ndtr
@@ -19,7 +20,6 @@ from ._clusterer import cluster_means
 
 NULLS = ("unimodal", "gaussian")
 _N_FOLDS = 10
-_WINDOW = 0.2  # half its width, as a share of the distance between the centres
 _TUBE = 0.9  # share of two clusters' rows that count as near the line through their centres
 
 
@@ -40,8 +40,7 @@ def valley_pvalue(
     found = joblib_map(partial(_held_out_votes, rows, label), masks, description="Folds", **how)
     for is_fitted, fold_votes in zip(masks, found, strict=True):
         np.add.at(votes, inverse[~is_fitted], fold_votes)
-    # Every fold may pick the same one of the gaps, so their number is paid for.
-    return min(float(ndtr(-_depth(votes))) * (n_clusters - 1), 1.0) if votes.any() else 1.0
+    return float(ndtr(-_depth(votes))) if votes.any() else 1.0
 
 
 def _depth(votes: Array) -> float:
@@ -50,10 +49,12 @@ def _depth(votes: Array) -> float:
 
 
 def _votes(positions: Array, is_near: Array, start: float, stop: float) -> Array:
-    """Return, for each of two peaks, 1 for a row on it and -1 for a row in the valley."""
-    offsets = positions[:, None] - np.linspace(start, stop, 3)
-    inside = (np.abs(offsets) < _WINDOW * (stop - start)) & is_near[:, None]
-    return inside[:, ::2] - inside[:, 1:2].astype(float)
+    """Return, for each of two peaks, up to 1 for a row on it and down to -1 in the valley."""
+    if stop <= start:
+        return np.zeros((len(positions), 2))
+    offsets = 4 * (positions[:, None] - start) / (stop - start) - [0, 2, 4]
+    inside = np.maximum(1 - offsets**2, 0) * is_near[:, None]
+    return inside[:, ::2] - inside[:, 1:2]
 
 
 def _held_out_votes(rows: Array, label: Callable[[Array], Array], is_fitted: Array) -> Array:
@@ -71,8 +72,9 @@ def _held_out_votes(rows: Array, label: Callable[[Array], Array], is_fitted: Arr
     axes = np.linalg.qr((means[1:] - means[0]).T)[0]
     points, centers = rows @ axes, means @ axes
     gaps = []
-    for pair in np.transpose(minimum_spanning_tree(squareform(pdist(centers))).nonzero()):
-        small, large = pair[np.argsort(sizes[pair], kind="stable")]
+    tree = minimum_spanning_tree(sparse.csr_array(squareform(pdist(centers))))
+    for pair in np.transpose(tree.nonzero()):
+        small, large = pair[np.lexsort((scatter[pair], sizes[pair]))]
         offsets, step = points - centers[small], centers[large] - centers[small]
         positions, length = offsets @ step, step @ step
         # Other clusters, off the line, would fill the valley.

@@ -1,3 +1,5 @@
+import pickle
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -7,12 +9,15 @@ from scipy.spatial.distance import cdist
 from scipy.stats import binom, f, kstest
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import DBSCAN, AffinityPropagation, AgglomerativeClustering, KMeans
+from sklearn.datasets import load_iris
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skmanifoldtopo import cluster_significance, held_out_feature_test
 from skmanifoldtopo.cluster import project_on_centers
 from skmanifoldtopo.plotting import plot_cluster_span
+
+both_nulls = pytest.mark.parametrize("null", ["unimodal", "gaussian"])
 
 
 class FirstAxisSplit(ClusterMixin, BaseEstimator):
@@ -52,7 +57,9 @@ def assert_level(pvalues):
 def test_significance_holds_its_level(rng, kind, shape):
     samples = (gaussian(kind, shape, rng) for _ in range(100))
     results = (
-        cluster_significance(X, FirstAxisSplit(), n_simulations=19, random_state=seed)
+        cluster_significance(
+            X, FirstAxisSplit(), null="gaussian", n_simulations=19, random_state=seed
+        )
         for seed, X in enumerate(samples)
     )
     assert_level([result.pvalue for result in results])
@@ -68,14 +75,70 @@ def test_significance_holds_its_level(rng, kind, shape):
         DBSCAN(eps=1.8),
     ],
 )
-def test_significance_finds_two_clusters(rng, clusterer):
-    assert cluster_significance(mixture((80, 3), rng), clusterer, n_simulations=39).pvalue <= 0.05
+@both_nulls
+def test_significance_finds_two_clusters(rng, clusterer, null):
+    X = mixture((80, 3), rng)
+    assert cluster_significance(X, clusterer, null=null, n_simulations=39).pvalue <= 0.05
     assert not hasattr(clusterer, "n_features_in_")
 
 
-def test_significance_with_more_features_than_rows(rng):
-    result = cluster_significance(mixture((50, 200), rng), KMeans(2, n_init=5), n_simulations=39)
-    assert result.pvalue == 1 / 40
+@both_nulls
+def test_significance_with_more_features_than_rows(rng, null):
+    result = cluster_significance(
+        mixture((50, 200), rng), KMeans(2, n_init=5), null=null, n_simulations=39
+    )
+    assert result.pvalue <= 1 / 40
+
+
+LUMPS = {
+    "uniform": lambda rng, shape: rng.random(shape) * np.append(5, np.ones(shape[1] - 1)),
+    "skewed": lambda rng, shape: rng.normal(size=shape) + rng.lognormal(size=(shape[0], 1)),
+    "heavy": lambda rng, shape: rng.normal(size=shape) / rng.chisquare(3, (shape[0], 1)) ** 0.5,
+    "outlier": lambda rng, shape: rng.normal(size=shape) + 9 * np.eye(shape[0], 1),
+    "counts": lambda rng, shape: rng.poisson(2, shape),
+}
+
+
+@pytest.mark.parametrize("kind", LUMPS)
+def test_one_lump_is_not_clusters(rng, kind):
+    pvalues = []
+    for shape, n_clusters in [((200, 3), 2), ((200, 3), 4), ((50, 80), 2)] * 7:
+        X, y = np.hsplit(LUMPS[kind](rng, shape), [-1])
+        found = cluster_significance(X, KMeans(n_clusters))
+        pvalues.append([found.pvalue, held_out_feature_test(X, found.labels, y).pvalue])
+    assert (np.less_equal(pvalues, 0.05).sum(axis=0) <= 2).all()
+
+
+def test_copies_are_no_evidence(rng):
+    X = rng.random((60, 2))
+    once, often = (cluster_significance(np.tile(X, (n, 1)), FirstAxisSplit()) for n in (1, 3))
+    assert often.pvalue == pytest.approx(once.pvalue, abs=0.1)
+
+
+@pytest.mark.parametrize("n_clusters", [2, 3, 8])
+def test_one_real_gap_is_enough(n_clusters):
+    assert cluster_significance(load_iris().data, KMeans(n_clusters)).pvalue < 0.05
+
+
+@pytest.mark.filterwarnings("ignore::skmanifoldtopo.SuspectDataWarning")
+def test_a_wild_cell_changes_nothing(rng):
+    X, y = np.hsplit(mixture((100, 4), rng), [-1])
+    X[0, 1] = 2**31
+    found, clean = (cluster_significance(rows, KMeans(2)) for rows in (X, X[1:]))
+    assert (found.pvalue, found.variance_drop) == (clean.pvalue, clean.variance_drop)
+    assert found.labels.tolist() == [-1, *clean.labels]
+    found, clean = (held_out_feature_test(X[i:], X[i:, 0] > 0, y[i:]) for i in (0, 1))
+    assert found.pvalue == clean.pvalue < 0.01
+    found, clean = (project_on_centers(rows, KMeans(2)) for rows in (X, X[1:]))
+    np.testing.assert_array_equal(found.rows, clean.rows + 1)
+    np.testing.assert_array_equal(found.coordinates, clean.coordinates)
+
+
+def test_the_drops_of_the_gaussian_are_the_same_under_either_null(rng):
+    X, clusterer = mixture((40, 3), rng), KMeans(2)
+    late = pickle.loads(pickle.dumps(cluster_significance(X, clusterer, n_simulations=5)))
+    early = cluster_significance(X, clusterer, null="gaussian", n_simulations=5)
+    np.testing.assert_array_equal(late.null_drops, early.null_drops)
 
 
 def test_reported_drops(rng):
@@ -99,9 +162,10 @@ def test_exemplars_can_raise_the_variance(rng):
     assert max(result.variance_drop, result.expected_drop) < 0
 
 
-def test_one_cluster_or_none_is_never_significant(ring):
+@both_nulls
+def test_one_cluster_or_none_is_never_significant(ring, null):
     for clusterer in (KMeans(1), DBSCAN(eps=0.01), AgglomerativeClustering(20)):
-        assert cluster_significance(ring, clusterer, n_simulations=5).pvalue == 1
+        assert cluster_significance(ring, clusterer, null=null, n_simulations=5).pvalue == 1
 
 
 def test_significance_is_invariant(rng):
@@ -128,7 +192,9 @@ def test_held_out_holds_its_level(rng, kind, n_features, n_held_out):
     for seed in range(200):
         X, y = np.hsplit(gaussian(kind, (30, n_features + n_held_out), rng), [n_features])
         labels = FirstAxisSplit().fit_predict(X) + 2 * (np.argsort(np.argsort(X.var(1))) < 8)
-        test = held_out_feature_test(X, labels, y, n_simulations=99, random_state=seed)
+        test = held_out_feature_test(
+            X, labels, y, null="gaussian", n_simulations=99, random_state=seed
+        )
         pvalues.append(test.pvalue)
     assert_level(pvalues)
 
@@ -149,7 +215,7 @@ def test_held_out_is_the_partial_f_test(rng):
         for extra in (np.ones(50), np.eye(4)[labels])
     )
     ratio = (reduced - full) / 3 / (full / (50 - 4 - 4))
-    result = held_out_feature_test(X, labels, y)
+    result = held_out_feature_test(X, labels, y, null="gaussian")
     assert result.statistic == pytest.approx(ratio)
     assert [result.pvalue, *result.feature_pvalues] == pytest.approx([f.sf(ratio, 3, 42)] * 2)
 
@@ -244,6 +310,7 @@ def test_bad_input(ring):
         (lambda: cluster_significance(ring, DBSCAN(metric="precomputed")), "coordinates"),
         (lambda: cluster_significance(np.full((9, 2), 0.1), KMeans(2)), "All rows of X are equal"),
         (lambda: cluster_significance(ring, KMeans(2), n_simulations=0), "n_simulations"),
+        (lambda: cluster_significance(ring, KMeans(2), null="uniform"), "null"),
         (lambda: held_out_feature_test(ring, labels, [0, 1]), "not their positions"),
         (lambda: held_out_feature_test(ring, 0 * labels, y), "got 1"),
         (lambda: held_out_feature_test(ring, labels, 0 * y), "constant"),

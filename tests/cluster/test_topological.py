@@ -62,6 +62,23 @@ def test_voids_and_landmarks(ring):
     assert model.labels_.tolist() == [0] * 500 + [1] * 20
 
 
+@pytest.mark.filterwarnings("ignore::skmanifoldtopo.SuspectDataWarning")
+@pytest.mark.parametrize(
+    ("n_clusters", "metric"),
+    [(2, "euclidean"), (4, "euclidean"), (2, "cosine"), (2, "precomputed")],
+)
+def test_clear_clusters_in_many_columns(rng, n_clusters, metric):
+    y = np.arange(600) % n_clusters
+    X = rng.normal(size=(600, 100)) + 5 * np.eye(100)[y]
+    X[0, 7] = 1e9
+    X = cdist(X, X[:500]) if metric == "precomputed" else X
+    model = TopologicalClustering((n_clusters,), metric=metric).fit(X[:500])
+    assert metric == "cosine" or model.n_axes_ == n_clusters - 1
+    assert adjusted_rand_score(model.predict(X), y) > 0.95
+    np.testing.assert_array_equal(model.predict(X[:500]), model.labels_)
+
+
+@pytest.mark.filterwarnings("ignore::skmanifoldtopo.SuspectDataWarning")
 def test_a_far_outlier_is_no_cluster(rng):
     X, truth = two_rings(rng, 0)
     labels = TopologicalClustering().fit_predict(np.vstack([X, [1e4, 0]]))
