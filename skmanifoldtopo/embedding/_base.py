@@ -9,11 +9,11 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.utils.validation import check_is_fitted
 
 from .._linalg import orient
-from .._utils import Array, MatrixLike, check_int, is_auto, validate_points
+from .._utils import Array, MatrixLike, check_int, is_auto, progress_bars, validate_points
 from ..geometry import IntrinsicDimension
 from ..neighbors import NeighborTransformer, takes_distances
 
-_GAP = 0.25  # between components, as a share of the widest
+_STRAY = 10  # times the spacing among its neighbours
 
 
 def resolve_n_components(n_components: Any, X: MatrixLike, y: MatrixLike = None, **how: Any) -> int:
@@ -34,6 +34,20 @@ def pad_columns(values: Array, count: int) -> Array:
     padded = np.zeros((*values.shape[:-1], count))
     padded[..., : values.shape[-1]] = values
     return padded
+
+
+def tether_strays(distances: Array, indices: Array) -> Array:
+    """Return the distances, infinite from each wild row to all but its nearest ordinary one.
+
+    Seen from afar, unrelated rows are equally near, so its edges would be short cuts between them.
+    """
+    reach = distances[:, -1]
+    is_stray = reach / _STRAY > np.median(reach[indices], axis=1)
+    rows = np.flatnonzero(is_stray)
+    kept = is_stray[indices[rows]].argmin(axis=1)
+    tethered = np.where(is_stray[:, None], np.inf, distances)
+    tethered[rows, kept] = distances[rows, kept]
+    return tethered
 
 
 class SpectralTransformer(NeighborTransformer):
@@ -74,7 +88,9 @@ class SpectralTransformer(NeighborTransformer):
         inverse = self._index_distinct_rows(measured)
         if len(self._first) == 1:
             raise ValueError(f"All {X.shape[0]} rows are equal, so there is no shape to embed.")
-        self._embed(X, *self._neighbors(self.n_neighbors))
+        with progress_bars(self.verbose):
+            distances, indices = self._neighbors(self.n_neighbors)
+            self._embed(X, tether_strays(distances, indices), indices)
         self.component_labels_ = self._components[inverse]
         self.embedding_ = self._shift(self._coordinates[inverse], self.component_labels_)
         return self
@@ -156,6 +172,7 @@ class SpectralTransformer(NeighborTransformer):
             eigenvalues[part, :count] = np.maximum(values, 0)
             extents[:, part] = vectors[:, 0].min(), vectors[:, 0].max()
         low, high = extents
-        steps = high[:-1] - low[1:] + _GAP * (high - low).max()
+        # No gap is narrower than a component, so that a clusterer parts the components first.
+        steps = high[:-1] - low[1:] + np.ptp(self._coordinates, axis=0).max()
         self._offsets = np.concatenate([[0.0], np.cumsum(steps)])
         return eigenvalues

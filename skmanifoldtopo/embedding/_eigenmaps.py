@@ -49,8 +49,12 @@ class LaplacianEigenmaps(SpectralTransformer):
         A scikit-learn metric, or "precomputed" for a dense table or a sparse neighbour graph.
     metric_params : dict, default=None
         Keyword arguments of a metric given by name or as a callable.
+    search : {"auto", "exact", "approximate"}, default="auto"
+        How neighbours are found; see :class:`~skmanifoldtopo.NeighborGraph`.
     n_jobs : int, default=None
         Number of threads for the neighbour search.
+    verbose : int, default=0
+        Whether to show progress bars.
 
     Attributes
     ----------
@@ -64,6 +68,8 @@ class LaplacianEigenmaps(SpectralTransformer):
         Number of components of the graph.
     component_labels_ : ndarray of shape (n_samples,)
         The component of each fitted row.
+    recall_ : float
+        Share of the true neighbours that were found; 1 if the search was exact.
     n_features_in_ : int
         Number of columns seen in `fit`.
     feature_names_in_ : ndarray of str
@@ -86,14 +92,18 @@ class LaplacianEigenmaps(SpectralTransformer):
         weights: str = "connectivity",
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
+        search: str = "auto",
         n_jobs: int | None = None,
+        verbose: int = 0,
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
         self.weights = weights
         self.metric = metric
         self.metric_params = metric_params
+        self.search = search
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def _embed(self, X: MatrixLike, distances: Array, indices: Array) -> None:
         check_option(self.weights, "weights", WEIGHTS)

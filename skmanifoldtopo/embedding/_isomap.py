@@ -14,10 +14,13 @@ from .._utils import (
     Array,
     Estimator,
     MatrixLike,
+    all_but_strays,
     check_int,
     is_auto,
+    length_weights,
     power_of_two_scale,
     row_blocks,
+    some_rows,
     validate_points,
 )
 from ..geometry import GeodesicMetric
@@ -66,25 +69,31 @@ def classical_scaling(squares: Array, count: int) -> tuple[Array, Array, Array]:
 
 
 def scale_table(
-    squares: Array, landmarks: Array | None, count: int
+    squares: Array, landmarks: Array | None, is_tame: Array, count: int
 ) -> tuple[Array, Array, Array, Array]:
     """Embed rows from their squared distances to the landmarks, or to each other.
 
     Returns the coordinates, their sums of squares, and the weights and offset that give them.
     """
-    if landmarks is None:
+    if landmarks is None and is_tame.all():
         values, weights, offset = classical_scaling(squares, count)
         return squares @ weights + offset, values, weights, offset
+    rows = np.arange(len(squares)) if landmarks is None else landmarks
+    is_used = is_tame[rows]
     # Landmarks crowd the rim of the data, so their principal axes are not those of all rows.
-    values, weights, offset = classical_scaling(squares[landmarks], count + _N_SPARE_AXES)
+    _, used, _ = classical_scaling(squares[np.ix_(rows[is_used], is_used)], count + _N_SPARE_AXES)
+    weights = np.zeros((len(rows), used.shape[1]))
+    weights[is_used] = used
     coordinates = squares @ weights
-    offset = -coordinates.mean(axis=0)
+    offset = -coordinates[is_tame].mean(axis=0)
     coordinates += offset
-    values, axes = largest_eigenpairs(coordinates.T @ coordinates, count)
+    values, axes = largest_eigenpairs(coordinates[is_tame].T @ coordinates[is_tame], count)
     return coordinates @ axes, np.maximum(values, 0), weights @ axes, offset @ axes
 
 
-def residual_variances(squares: Array, landmarks: Array | None, coordinates: Array) -> Array:
+def residual_variances(
+    squares: Array, landmarks: Array | None, is_tame: Array, coordinates: Array
+) -> Array:
     """Return 1 - R2 between the distances and those in the first 1, 2, ... coordinates."""
     landmarks = np.arange(len(coordinates)) if landmarks is None else landmarks
     # Sampled by rank along the first axis, which does not depend on the order of the rows.
@@ -92,7 +101,9 @@ def residual_variances(squares: Array, landmarks: Array | None, coordinates: Arr
         np.argsort(axis)[:: -(-len(axis) // _N_RESIDUAL_ROWS)]
         for axis in (coordinates[:, 0], coordinates[landmarks, 0])
     )
-    is_pair = rows[:, None] != landmarks[columns]
+    is_pair = (
+        (rows[:, None] != landmarks[columns]) & is_tame[rows, None] & is_tame[landmarks[columns]]
+    )
     geodesic = np.sqrt(squares[np.ix_(rows, columns)][is_pair])
     geodesic -= geodesic.mean()
     total, residuals = np.zeros(is_pair.shape), np.zeros(coordinates.shape[1])
@@ -111,7 +122,8 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
     This is Isomap (Tenenbaum, de Silva and Langford, 2000). With landmarks, time and memory are
     linear in the rows. Components of the graph are joined by their shortest links. A closed
-    surface cannot be laid flat, so it comes out folded.
+    surface cannot be laid flat, so it comes out folded. A few wild rows are placed like new
+    ones, and take no part in choosing the axes.
 
     Parameters
     ----------
@@ -221,14 +233,15 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
                 f"The graph has {geodesic.n_components_} components, which cannot be laid out "
                 'infinitely far apart. Give the GeodesicMetric disconnected="connect".'
             )
+        is_tame = all_but_strays(length_weights(np.median(some_rows(distances.T, 16), axis=0)))
         unit = power_of_two_scale(one_column)
         squares = square_in_place(distances, unit)
-        coordinates, values, weights, offset = scale_table(squares, landmarks, count)
-        signs = orient(coordinates[np.argsort(geodesic.vertices_)])
+        coordinates, values, weights, offset = scale_table(squares, landmarks, is_tame, count)
+        signs = orient((coordinates * is_tame[:, None])[np.argsort(geodesic.vertices_)])
         coordinates *= signs
-        self.residual_variance_ = residual_variances(squares, landmarks, coordinates)
+        self.residual_variance_ = residual_variances(squares, landmarks, is_tame, coordinates)
         with np.errstate(over="ignore"):
-            self.explained_variance_ = values / len(squares) * unit * unit
+            self.explained_variance_ = values / is_tame.sum() * unit * unit
         self._triangulation = Triangulation(unit, weights * signs, offset * signs)
         self.embedding_, self.geodesic_, self.landmarks_ = coordinates * unit, geodesic, landmarks
         self.n_components_ = self._n_features_out = count

@@ -42,7 +42,7 @@ def reconstruction_weights(
     for count in np.unique(counts).tolist():
         rows = np.flatnonzero(counts == count)
         blocks += [rows[part] for part in row_blocks(len(rows), 32 * count**2, max_rows=block_size)]
-    thread_map(solve, blocks, n_jobs=n_jobs)
+    thread_map(solve, blocks, n_jobs=n_jobs, description="Weights")
     return sparse.csr_array((weights, graph.indices, graph.indptr), shape=graph.shape)
 
 
@@ -133,8 +133,12 @@ class LocallyLinearMap(SpectralTransformer):
         are weighed by the distances between them, which a sparse neighbour graph lacks.
     metric_params : dict, default=None
         Keyword arguments of a metric given by name or as a callable.
+    search : {"auto", "exact", "approximate"}, default="auto"
+        How neighbours are found; see :class:`~skmanifoldtopo.NeighborGraph`.
     n_jobs : int, default=None
         Number of threads for the neighbours and their weights.
+    verbose : int, default=0
+        Whether to show progress bars.
 
     Attributes
     ----------
@@ -148,6 +152,8 @@ class LocallyLinearMap(SpectralTransformer):
         Number of components of the graph.
     component_labels_ : ndarray of shape (n_samples,)
         The component of each fitted row.
+    recall_ : float
+        Share of the true neighbours that were found; 1 if the search was exact.
     n_features_in_ : int
         Number of columns seen in `fit`.
     feature_names_in_ : ndarray of str
@@ -172,14 +178,18 @@ class LocallyLinearMap(SpectralTransformer):
         reg: float = 1e-3,
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
+        search: str = "auto",
         n_jobs: int | None = None,
+        verbose: int = 0,
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
         self.reg = reg
         self.metric = metric
         self.metric_params = metric_params
+        self.search = search
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def _embed(self, X: MatrixLike, distances: Array, indices: Array) -> None:
         check_real(self.reg, "reg", at_least=NEGLIGIBLE)
@@ -189,10 +199,9 @@ class LocallyLinearMap(SpectralTransformer):
             is_geodesic = isinstance(self.metric, GeodesicMetric)
             self._points = X[self._first] if is_geodesic else self._index.X
         self._scales = local_scales(distances)
-        graph = open_closed_groups(
-            csr_from_neighbors(np.ones(indices.shape), indices, len(indices))
-        )
-        weights = self._weigh(self._points, graph)
+        graph = csr_from_neighbors(np.isfinite(distances).astype(float), indices, len(indices))
+        graph.eliminate_zeros()
+        weights = self._weigh(self._points, open_closed_groups(graph))
         errors = self._embed_components(weights, distances, linear_modes)
         self.reconstruction_error_ = float(errors.sum())
 

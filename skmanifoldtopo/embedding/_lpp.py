@@ -11,10 +11,13 @@ from .._linalg import orient, principal_axes
 from .._utils import (
     Array,
     MatrixLike,
+    all_but_strays,
     check_int,
     check_option,
     encode_classes,
     is_auto,
+    progress_bars,
+    robust_weights,
     validate_points,
 )
 from ..graph import laplacian
@@ -68,32 +71,42 @@ def project(X: MatrixLike, mean: Array, directions: Array) -> Array:
 
 
 def class_neighbors(
-    X: MatrixLike, classes: Array, count: int, metric: Any, n_jobs: int | None
-) -> tuple[Array, Array]:
+    X: MatrixLike, classes: Array, count: int, metric: Any, search: str, n_jobs: int | None
+) -> tuple[Array, Array, float]:
     """Return neighbours within each row's class, or among all rows where the class is -1.
 
-    Rows of a small class are padded with infinitely distant neighbours.
+    Rows of a small class are padded with infinitely distant neighbours. The least recall of the
+    searches comes last.
     """
     n_rows = len(classes)
     count = min(count, n_rows - 1)
+    recalls = [1.0]
+
+    def nearest(points: MatrixLike, size: int) -> tuple[Array, Array]:
+        index = NeighborIndex(points, metric, search=search)
+        found = index.kneighbors(size, n_jobs=n_jobs)
+        recalls.append(index.recall)
+        return found
+
     if (classes < 0).any():
-        distances, indices = NeighborIndex(X, metric).kneighbors(count, n_jobs=n_jobs)
+        distances, indices = nearest(X, count)
         distances[classes >= 0] = np.inf
     else:
         distances, indices = np.full((n_rows, count), np.inf), np.zeros((n_rows, count), dtype=int)
     for code in np.flatnonzero(np.bincount(classes + 1)[1:] > 1):
         rows = np.flatnonzero(classes == code)
         size = min(count, len(rows) - 1)
-        lengths, positions = NeighborIndex(X[rows], metric).kneighbors(size, n_jobs=n_jobs)
+        lengths, positions = nearest(X[rows], size)
         distances[rows, :size], indices[rows, :size] = lengths, rows[positions]
-    return distances, indices
+    return distances, indices, min(recalls)
 
 
 class LocalityPreservingProjection(NeighborTransformer):
     """The linear map under which neighbours stay closest (He and Niyogi, 2003).
 
     It is Laplacian eigenmaps restricted to linear functions of the columns, so `transform` is one
-    matrix product. Repeated rows count once, and sparse input stays sparse.
+    matrix product. Repeated rows count once, a few wild ones not at all, and sparse input stays
+    sparse.
 
     Parameters
     ----------
@@ -117,8 +130,12 @@ class LocalityPreservingProjection(NeighborTransformer):
         Picks the neighbours. The map is linear in the coordinates, so it cannot be "precomputed".
     metric_params : dict, default=None
         Keyword arguments of a metric given by name or as a callable.
+    search : {"auto", "exact", "approximate"}, default="auto"
+        How neighbours are found; see :class:`~skmanifoldtopo.NeighborGraph`.
     n_jobs : int, default=None
         Number of threads for the neighbour search.
+    verbose : int, default=0
+        Whether to show progress bars.
 
     Attributes
     ----------
@@ -130,6 +147,8 @@ class LocalityPreservingProjection(NeighborTransformer):
         How much each coordinate varies between neighbours, relative to its variance.
     n_components_ : int
         Number of coordinates.
+    recall_ : float
+        Share of the true neighbours that were found; 1 if the search was exact.
     n_features_in_ : int
         Number of columns seen in `fit`.
     feature_names_in_ : ndarray of str
@@ -155,7 +174,9 @@ class LocalityPreservingProjection(NeighborTransformer):
         unlabeled: Any = "auto",
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
+        search: str = "auto",
         n_jobs: int | None = None,
+        verbose: int = 0,
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
@@ -165,7 +186,9 @@ class LocalityPreservingProjection(NeighborTransformer):
         self.unlabeled = unlabeled
         self.metric = metric
         self.metric_params = metric_params
+        self.search = search
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
         """Find the directions.
@@ -209,9 +232,14 @@ class LocalityPreservingProjection(NeighborTransformer):
             classes[labeled] = codes
             positions, classes = np.unique([inverse, classes], axis=1)  # a twin may differ in class
             first = first[positions]
-        neighbors = class_neighbors(measured[first], classes, self.n_neighbors, metric, self.n_jobs)
+        is_tame = all_but_strays(robust_weights(X))[first]
+        first, classes = first[is_tame], classes[is_tame]
+        with progress_bars(self.verbose):
+            distances, indices, self._recall = class_neighbors(
+                measured[first], classes, self.n_neighbors, metric, self.search, self.n_jobs
+            )
         X = take_rows(X, first)
-        affinity = edge_weights(*neighbors, self.weights)
+        affinity = edge_weights(distances, indices, self.weights)
         if not affinity.count_nonzero():
             raise ValueError(
                 "No class has two distinct rows, so no row has a neighbour. Add rows, labelled or "
@@ -221,6 +249,11 @@ class LocalityPreservingProjection(NeighborTransformer):
         self.components_ = directions.T
         self.n_components_ = self._n_features_out = count
         return self
+
+    @property
+    def recall_(self) -> float:
+        """Share of the true neighbours that the search found; 1 if it was exact."""
+        return self._recall
 
     def transform(self, X: MatrixLike) -> Array:
         """Project rows.

@@ -3,9 +3,11 @@ import pytest
 from scipy import linalg, sparse
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import ortho_group, spearmanr
-from sklearn.datasets import load_digits, make_swiss_roll
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_digits, load_iris, make_swiss_roll
 from sklearn.linear_model import LinearRegression
 from sklearn.manifold import Isomap, LocallyLinearEmbedding, SpectralEmbedding
+from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
 
 from skmanifoldtopo import (
@@ -135,6 +137,40 @@ def test_each_component_keeps_its_shape_and_its_new_rows(kind, arc):
     assert min(order_kept(small), order_kept(large)) > 0.99
     assert large.max() < small.min()
     np.testing.assert_allclose(model.transform(X + 1e-3), model.embedding_, atol=0.02)
+
+
+@pytest.mark.parametrize("kind", NONLINEAR)
+def test_a_clusterer_finds_the_components_and_the_groups_within_them(kind):
+    X, y = load_iris(return_X_y=True)
+    labels = KMeans(3, n_init=10, random_state=0).fit_predict(kind().fit_transform(X))
+    assert adjusted_rand_score(y, labels) > 0.7
+
+
+@pytest.mark.filterwarnings("ignore::skmanifoldtopo.SuspectDataWarning")
+@pytest.mark.parametrize("value", [-999, 2**31 - 1])
+@pytest.mark.parametrize(
+    "model",
+    [
+        LaplacianEigenmaps(),
+        LocallyLinearMap(1),  # its next two modes all but tie on this roll
+        LocalityPreservingProjection(),
+        GeodesicIsomap(),
+        GeodesicIsomap(n_landmarks=100),
+        LaplacianEigenmaps(weights="heat"),
+    ],
+)
+def test_a_wild_cell_sets_no_axis(model, value):
+    X = ROLL.copy()
+    X[0, 1] = value
+    assert_equal_up_to_signs(model.fit_transform(X)[1:], model.fit_transform(ROLL[1:]), 0.05)
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_progress_is_shown_only_on_request(kind, capsys):
+    kind().fit(ROLL)
+    assert not capsys.readouterr().err
+    kind(verbose=1).fit(ROLL)
+    assert "100%" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("kind", NONLINEAR)
