@@ -227,11 +227,11 @@ CASES = {
         lambda X, y: label_curve(VOTERS[0], X, y, baseline=VOTERS[1], n_labels=[10, 20], cv=5),
         "two learning_curves", two_learning_curves, "sheet", 1000),
     "labeled_scorer": Case(
-        partial(smt.labeled_scorer("accuracy"), GUESSER), "a mask + get_scorer",
+        partial(smt.labeled_scorer("accuracy", unlabeled=-1), GUESSER), "a mask + get_scorer",
         lambda X, y: get_scorer("accuracy")(GUESSER, X[y >= 0], y[y >= 0]),
         "few_labels", 5000, same_values),
     "LabeledKFold": Case(
-        lambda X, y: list(smt.LabeledKFold().split(X, y)), "StratifiedKFold",
+        lambda X, y: list(smt.LabeledKFold(unlabeled=-1).split(X, y)), "StratifiedKFold",
         lambda X, y: list(model_selection.StratifiedKFold(shuffle=True).split(X, y)),
         "few_labels", 5000),
 }

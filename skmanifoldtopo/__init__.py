@@ -41,6 +41,7 @@ from .model_selection import (
     Comparison,
     LabelCurve,
     LabeledKFold,
+    compare_on_disagreements,
     compare_to_baseline,
     labeled_scorer,
 )
@@ -107,6 +108,7 @@ __all__ = [
     "betti_numbers",
     "bottleneck_distance",
     "cluster_significance",
+    "compare_on_disagreements",
     "compare_to_baseline",
     "complexes",
     "confidence_band",

@@ -60,7 +60,7 @@ def search_grid(flag, backend):
     )
     grid = [{"classifier__n_neighbors": [1, 5, 15]}, {"manifold": [None], "classifier": [None]}]
     scoring = partial(crashing_score, flag)
-    splits = list(LabeledKFold(4).split(X, y))
+    splits = list(LabeledKFold(4, unlabeled=-1).split(X, y))
     search = GridSearchCV(model, grid, cv=splits, scoring=scoring, n_jobs=-1)
     # joblib leaves any other array on one worker, with which it would be lost.
     options = {"scatter": [X, y, *chain(*splits)]} if backend == "dask" else {}

@@ -1,21 +1,29 @@
 """The same model on the raw metric."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from scipy import sparse
+from sklearn.base import clone, is_classifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.manifold import Isomap, LocallyLinearEmbedding
 from sklearn.model_selection import GridSearchCV, ParameterGrid, ParameterSampler
-from sklearn.pipeline import Pipeline
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils import get_tags
 
 from .._utils import MatrixLike, is_ours
 from ..geometry import DistanceKernel, GeodesicMetric
 from ..neighbors import takes_distances
-from ..topology import CloudHistogram, PersistenceDiagrams, as_items, nesting
-from ._unlabeled import is_search
+from ..topology import CloudHistogram, RawValues
+from ._wrappers import Rewritten, is_estimator, is_search, parts_of
 
-_WAS_DIAGRAMS = 0  # as a depth: an earlier step gave diagrams, and its twin gives raw columns
+_REPLACED = object()  # in place of X: an earlier step read the samples, and its twin gives columns
 _REMEDY = "Pass baseline=, a model that works on the raw data, such as baseline=SVC()."
 
 
@@ -26,7 +34,8 @@ def raw_baseline(estimator: Any, X: MatrixLike = None) -> Any:
       it gets an RBF kernel.
     - An estimator with a ``raw_baseline`` method, as our classifiers have, supplies its own.
     - Embeddings and topological features of a table give way to the columns themselves.
-    - Topological features of clouds give way to a histogram of each cloud's points.
+    - Topological features of other samples give way to the raw features of their kind, such as a
+      histogram of each cloud's points.
     - :class:`~skmanifoldtopo.PersistenceDiagrams` and the features after it count as one step.
     - A search is run over the raw twins of all its candidates, so both sides are tuned alike.
 
@@ -58,7 +67,7 @@ def raw_baseline(estimator: Any, X: MatrixLike = None) -> Any:
     >>> raw_baseline(make_pipeline(GeodesicIsomap(), SVC(C=10)))
     Pipeline(steps=[('geodesicisomap', 'passthrough'), ('svc', SVC(C=10))])
     """
-    twin = _twin(clone(estimator), 2 if X is None else nesting(as_items(X)))
+    twin = _twin(clone(estimator), X)
     if _signature(twin) == _signature(estimator):
         raise ValueError(
             f"No baseline can be derived from {estimator!r}: it has no manifold or topological "
@@ -67,13 +76,9 @@ def raw_baseline(estimator: Any, X: MatrixLike = None) -> Any:
     return twin
 
 
-def _is_estimator(value: Any) -> bool:
-    return hasattr(value, "get_params") and not isinstance(value, type)
-
-
 def _signature(value: Any) -> Any:
     """Return something hashable that is equal for equal settings."""
-    if _is_estimator(value):
+    if is_estimator(value):
         return type(value), _signature(value.get_params(deep=False))
     if isinstance(value, dict):
         value = list(value.items())
@@ -85,34 +90,41 @@ def _signature(value: Any) -> Any:
     return type(value) if type(value).__repr__ is object.__repr__ else repr(value)
 
 
-def _twin(value: Any, depth: int) -> Any:
-    """Rewrite a cloned estimator, or a list that holds some, for input nested ``depth`` deep."""
+def _twin(value: Any, X: MatrixLike) -> Any:
+    """Rewrite a cloned estimator, or a list that holds some, for the input ``X``."""
     if type(value) in (list, tuple):
-        return type(value)(_twin(item, depth) for item in value)
-    if not _is_estimator(value) or isinstance(value, DistanceKernel | CloudHistogram):
+        return type(value)(_twin(item, X) for item in value)
+    if not is_estimator(value) or isinstance(value, DistanceKernel | CloudHistogram | RawValues):
         return value
+    if isinstance(value, FrozenEstimator):  # its own clone, so it must not be changed
+        twin = _twin(clone(value.estimator), X) if hasattr(value, "transform") else value.estimator
+        return value if _signature(twin) == _signature(value.estimator) else twin
     if is_search(value):
-        return _search_twin(value, depth)
+        return _search_twin(value, X)
     if isinstance(value, Pipeline):
-        return _pipeline_twin(value, depth)
+        return _pipeline_twin(value, X)
     if isinstance(value, GeodesicMetric):
         return value.set_params(method="ambient")
     if hasattr(value, "raw_baseline"):
-        # Clouds cannot be passed through, so there the step that reads them is replaced instead.
-        value = value.raw_baseline() if depth <= 2 else value
+        # Samples other than rows cannot be passed through; the step that reads them is replaced.
+        value = value if _reads_samples(value) else value.raw_baseline()
     elif _describes_shape(value):
-        return _raw_features(value, depth)
+        return _raw_features(value, X)
     settings = value.get_params(deep=False)
-    return value.set_params(**{name: _twin(one, depth) for name, one in settings.items()})
+    return value.set_params(**{name: _twin(one, X) for name, one in settings.items()})
 
 
-def _pipeline_twin(pipeline: Pipeline, depth: int) -> Pipeline:
+def _pipeline_twin(pipeline: Pipeline, X: MatrixLike) -> Pipeline:
     steps = []
     for name, step in pipeline.steps:
-        steps.append((name, _twin(step, depth)))
-        if isinstance(step, PersistenceDiagrams):
-            depth = _WAS_DIAGRAMS
+        X_next = _REPLACED if _reads_samples(step) else X
+        steps.append((name, _twin(step, X)))
+        X = X_next
     return pipeline.set_params(steps=steps)
+
+
+def _reads_samples(model: Any) -> bool:
+    return any(hasattr(part, "raw_features") for part in parts_of(model))
 
 
 def _describes_shape(estimator: Any) -> bool:
@@ -120,29 +132,31 @@ def _describes_shape(estimator: Any) -> bool:
     return is_embedding or (is_ours(estimator) and hasattr(estimator, "transform"))
 
 
-def _raw_features(transformer: Any, depth: int) -> Any:
-    if depth == _WAS_DIAGRAMS:
+def _raw_features(transformer: Any, X: MatrixLike) -> Any:
+    if X is _REPLACED:
         return "passthrough"
     metric = getattr(transformer, "metric", None)
-    takes_diagrams = depth > 3 or getattr(transformer, "input_type", None) == "diagrams"
-    if takes_diagrams or takes_distances(metric) or get_tags(transformer).input_tags.pairwise:
+    if takes_distances(metric) or get_tags(transformer).input_tags.pairwise:
         raise ValueError(
-            f"No baseline can be derived from {transformer!r}: its input is distances or diagrams, "
-            f"which are no raw features for the next step. {_REMEDY}"
+            f"No baseline can be derived from {transformer!r}: its input is distances, which are "
+            f"no raw features for the next step. {_REMEDY}"
         )
-    return CloudHistogram() if depth == 3 and hasattr(transformer, "input_type") else "passthrough"
+    return transformer.raw_features(X) if hasattr(transformer, "raw_features") else "passthrough"
 
 
-def _search_twin(search: Any, depth: int) -> Any:
-    if hasattr(search, "param_grid"):
-        settings = ParameterGrid(search.param_grid)
-    elif hasattr(search, "param_distributions") and hasattr(search, "n_iter"):
+def _search_twin(search: Any, X: MatrixLike) -> Any:
+    if hasattr(search, "n_iter") and hasattr(search, "param_distributions"):
         seed = 0 if search.random_state is None else search.random_state
         settings = ParameterSampler(search.param_distributions, search.n_iter, random_state=seed)
-    else:
-        raise ValueError(f"The candidates of {type(search).__name__} cannot be listed. {_REMEDY}")
+    elif isinstance(search, GridSearchCV):
+        settings = ParameterGrid(search.param_grid)
+    else:  # its candidates depend on the data, so each becomes its twin as it is fitted
+        parts = list(parts_of(search))[1:]
+        if _signature(_twin(clone(parts), _REPLACED)) != _signature(parts):
+            search.estimator = Rewritten(search.estimator, (_twin_for_fit,))
+        return search
     candidates = [clone(search.estimator).set_params(**clone(one, safe=False)) for one in settings]
-    twins = {_signature(twin): twin for twin in _twin(clone(candidates), depth)}
+    twins = {_signature(twin): twin for twin in _twin(clone(candidates), X)}
     if twins.keys() == set(map(_signature, candidates)):
         return search
     # Whole models are the grid, since a twin need not have the parameters of its original.
@@ -151,3 +165,65 @@ def _search_twin(search: Any, depth: int) -> Any:
         name: getattr(search, name) for name in ("scoring", "cv", "refit", "n_jobs", "error_score")
     }
     return GridSearchCV(Pipeline([("model", models[0])]), {"model": models}, **shared)
+
+
+def _twin_for_fit(model: Any, X: MatrixLike, y: MatrixLike) -> Any:
+    return _twin(model, X)
+
+
+def common_baselines(estimator: Any, X: MatrixLike, balanced: bool) -> dict[str, Any]:
+    """Return the twin, if there is one, and three usual models on the same raw features."""
+    if get_tags(estimator).input_tags.pairwise:
+        raise ValueError(
+            'baseline="common" needs features, but the model takes a precomputed table. Pass a '
+            "dict of baselines that take it too."
+        )
+    twin = _twin(clone(estimator), X)
+    baselines = {"raw metric": twin} if _signature(twin) != _signature(estimator) else {}
+    if is_classifier(estimator):
+        weights = "balanced" if balanced else None
+        linear = LogisticRegression(max_iter=1000, class_weight=weights)
+        voters = KNeighborsClassifier(weights="distance")
+        forest = RandomForestClassifier(class_weight=weights, random_state=0)
+    else:
+        linear = RidgeCV(tuple(10.0**power for power in range(-4, 5)))
+        voters = KNeighborsRegressor(weights="distance")
+        forest = RandomForestRegressor(max_features=1 / 3, random_state=0)
+    head = _preprocessing(estimator, X)[0]
+    for name, model, scaler in (
+        ("linear", linear, StandardScaler()),
+        ("neighbours", voters, MinMaxScaler()),  # which does not blow up rarely used columns
+        ("forest", forest, "passthrough"),
+    ):
+        last = Rewritten(model, (partial(_suit_to_data, scaler),))
+        baselines[name] = make_pipeline(*head, last) if head else last
+    return baselines
+
+
+def _preprocessing(model: Any, X: MatrixLike) -> tuple[list[Any], bool]:
+    """Return the steps that turn ``X`` into raw columns, and whether they end before the model."""
+    if isinstance(model, Pipeline):
+        head: list[Any] = []
+        for _, step in model.steps:
+            steps, is_over = _preprocessing(step, X)
+            head += steps
+            if is_over:
+                return head, True
+        return head, False
+    if not is_estimator(model):
+        return [], False
+    if hasattr(model, "predict") and not (hasattr(model, "transform") and not is_search(model)):
+        return _preprocessing(getattr(model, "manifold", getattr(model, "estimator", None)), X)[
+            0
+        ], True
+    if _describes_shape(model) and not _reads_samples(model):
+        return [], True
+    return [_twin(clone(model), X)], _reads_samples(model)
+
+
+def _suit_to_data(scaler: Any, model: Any, X: MatrixLike, y: MatrixLike) -> Pipeline:
+    if hasattr(model, "n_neighbors"):  # no more voters than a class has labels
+        n_classes = len(np.unique(y)) if is_classifier(model) else 2
+        model.n_neighbors = int(np.clip(len(y) // n_classes, 1, 5))
+    scaler = "passthrough" if sparse.issparse(X) else clone(scaler, safe=False)
+    return make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), scaler, model)

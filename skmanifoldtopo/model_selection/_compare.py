@@ -41,11 +41,14 @@ def compare_to_baseline(
         Whatever the estimator takes: a table, distances or a collection of clouds.
     y : array-like of shape (n_samples,)
         Classes or numbers, with any unlabelled rows marked.
-    baseline : estimator, default=None
-        By default :func:`~skmanifoldtopo.model_selection.raw_baseline` derives it.
+    baseline : estimator, dict of estimators or "common", default=None
+        By default :func:`~skmanifoldtopo.model_selection.raw_baseline` derives it. "common" is that
+        twin, a linear model, nearest neighbours and a random forest. With several, "better" means
+        better than each, and "worse" worse than some.
     cv : int, splitter or iterable of splits, default=None
         By default 5 shuffled folds, drawn 3 times, and fewer folds for smaller classes. A class
-        with one label then always trains. A splitter is applied to the labelled rows.
+        with one label then always trains. If consecutive rows are dependent, the folds are blocks
+        of rows and a warning says so. A splitter is applied to the labelled rows.
     scoring : str or callable, default=None
         One score, higher being better. By default accuracy, or R2 for a regressor.
     unlabeled : object, default="auto"
@@ -55,7 +58,7 @@ def compare_to_baseline(
         Hide all but this many labels in each training set: so many a class for a classifier, so
         many in all for a regressor. It shows how the two would do with few labels.
     groups : array-like of shape (n_samples,), default=None
-        Rows of one group are never on both sides of a default split.
+        Rows of one group are never on both sides of a default split, or of a model's inner search.
     confidence : float, default=0.95
         The level of the interval, which decides the verdict.
     n_jobs : int, default=None

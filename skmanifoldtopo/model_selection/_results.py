@@ -1,55 +1,57 @@
-"""Paired scores, the test of their difference, and their tables."""
+"""Paired scores, their verdict, and their tables."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+import textwrap
+from dataclasses import dataclass, replace
+from functools import partial
 from html import escape
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from sklearn.base import is_classifier
 
 from .._utils import TIE, Array
+from ._evidence import Gap, Interval, SplitDesign, gap_to_best
 
-Interval = tuple[float, float]
+Layout = tuple[str, list[list[str]], list[str]]
 
 
-@dataclass(frozen=True)
-class SplitDesign:
-    """What the test needs to know about the splits behind the scores."""
+class Table:
+    """A result that prints as a title, a table and remarks, in a terminal or a notebook."""
 
-    variance_factor: float  # turns the variance between splits into that of their mean
-    n_tested: int  # distinct rows
-    counts_rows: bool  # whether the score is a share of right answers
-    confidence: float
+    def _layout(self) -> Layout:
+        raise NotImplementedError
 
-    def mean_test(self, values: Array) -> tuple[Interval, float]:
-        """Return the interval of the mean over splits, and the p-value against a mean of 0."""
-        mean = float(values.mean())
-        unit = float(np.abs(values).max()) or 1.0  # squares of raw errors may overflow
-        error = unit * np.std(values / unit, ddof=1) * np.sqrt(self.variance_factor)
-        # Repeating the folds of a handful of rows adds no evidence.
-        degrees = max(min(len(values), self.n_tested) - 1, 1)
-        margin = float(error * stdtrit(degrees, (1 + self.confidence) / 2))
-        pvalue = 2 * stdtr(degrees, -abs(mean) / error) if error else mean == 0
-        return (mean - margin, mean + margin), float(pvalue)
+    def __repr__(self) -> str:
+        title, rows, remarks = self._layout()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = [
+            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+            for row in rows
+        ]
+        wrapped = [textwrap.fill(remark, 100, subsequent_indent="  ") for remark in remarks]
+        return "\n".join([title, *lines, *wrapped])
 
-    def difference_test(self, differences: Array) -> tuple[Interval, float]:
-        """Do as ``mean_test``, but never be surer than the number of rows won allows."""
-        (low, high), pvalue = self.mean_test(differences)
-        if not self.counts_rows:
-            return (low, high), pvalue
-        # Small folds can agree by chance and show no variance. McNemar's test, in the best case
-        # that no row was lost, bounds the evidence.
-        mean = float(differences.mean())
-        rows_won = abs(mean) * self.n_tested
-        margin = float(ndtri((1 + self.confidence) / 2) * np.sqrt(rows_won) + 1) / self.n_tested
-        bound = float(2 * ndtr((1 - rows_won) / np.sqrt(rows_won))) if rows_won > 1 else 1.0
-        return (min(low, mean - margin), max(high, mean + margin)), max(pvalue, bound)
+    def _repr_html_(self) -> str:
+        def line(cells: list[str], tag: str) -> str:
+            return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+        title, rows, remarks = self._layout()
+        body = "".join(line(row, "td") for row in rows[1:])
+        return (
+            f"<div><p><strong>{escape(title)}</strong></p>"
+            f"<table><thead>{line(rows[0], 'th')}</thead><tbody>{body}</tbody></table>"
+            + "".join(f"<p>{escape(remark)}</p>" for remark in remarks)
+            + "</div>"
+        )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Comparison:
+class Comparison(Table):
     """The result of :func:`~skmanifoldtopo.compare_to_baseline`; prints as a table.
+
+    With several baselines the attributes describe the one that scores highest, and the interval,
+    p-value and verdict are those of the lead over the best.
 
     Attributes
     ----------
@@ -63,6 +65,12 @@ class Comparison:
         Two-sided, against no difference.
     verdict : {"better", "worse", "inconclusive"}
         "inconclusive" when the interval holds 0. That does not show the two to be equal.
+    conclusion : str
+        The verdict in words: what it rules out and, if it is open, how to settle it.
+    notes : tuple of str
+        What else bears on the verdict, such as dependent rows or wild cells.
+    baselines : dict of Comparison
+        The comparison with each baseline alone, by its name. Their own ``baselines`` are empty.
     score_interval, baseline_interval : tuple of float
         Confidence intervals of the two mean scores.
     fit_times, baseline_fit_times : ndarray of shape (n_splits,)
@@ -92,59 +100,81 @@ class Comparison:
     scoring: str
     confidence: float
     n_tested: int
+    notes: tuple[str, ...]
+    baselines: dict[str, "Comparison"]
+    _in_points: bool
+    _can_query: bool
 
-    def _layout(self) -> tuple[str, list[list[str]], list[str]]:
+    @property
+    def headline(self) -> str:
+        """The verdict and its size in a few words, as for the title of a plot."""
+        return headline(Gap(self.difference, self.interval, self.pvalue), self._in_points)
+
+    @property
+    def conclusion(self) -> str:
+        """The verdict in words."""
+        advice = "More labelled rows narrow this: four times as many halve it."
+        if self._can_query:
+            advice = "To settle it, label the rows that compare_on_disagreements names."
+        return conclude(Gap(self.difference, self.interval, self.pvalue), self._in_points, advice)
+
+    def _layout(self) -> Layout:
         title = (
             f"Verdict: {self.verdict} (p = {self.pvalue:.2g}; {len(self.scores)} paired splits, "
             f"{self.n_tested:,} rows tested)"
         )
-        rows = [["", self.scoring, _interval_heading(self), "fit (s)"]]
-        for name, scores, interval, times in (
-            ("model", self.scores, self.score_interval, self.fit_times),
-            ("baseline", self.baseline_scores, self.baseline_interval, self.baseline_fit_times),
-        ):
-            rows.append([name, _number(scores.mean()), _range(interval), f"{times.mean():.2g}"])
-        rows.append(["difference", _number(self.difference, "+"), _range(self.interval, "+"), ""])
-        return title, rows, _name_models(self)
-
-    def __repr__(self) -> str:
-        return _as_text(*self._layout())
-
-    def _repr_html_(self) -> str:
-        return _as_html(*self._layout())
+        rows = [["", self.scoring, "fit (s)", *gap_headings(self.confidence)]]
+        rows.append(
+            ["model", _number(self.scores.mean()), f"{self.fit_times.mean():.2g}"] + [""] * 3
+        )
+        for name, one in (self.baselines or {"baseline": self}).items():
+            seconds = f"{one.baseline_fit_times.mean():.2g}"
+            rows.append([name, _number(one.baseline_scores.mean()), seconds, *gap_cells(one)])
+        return title, rows, [self.conclusion, *self.notes, *_name_models(self)]
 
 
 def summarize(
-    scores: Array, times: Array, design: SplitDesign, models: Sequence[Any], scoring: str
+    scores: Array,
+    times: Array,
+    design: SplitDesign,
+    baselines: dict[str, Any],
+    inflations: list[float],
+    **shared: Any,
 ) -> Comparison:
-    """Test two rows of scores, the model's and the baseline's, against each other."""
-    differences = scores[0] - scores[1]
-    differences[np.abs(differences) <= TIE * np.abs(scores).max(axis=0)] = 0
-    interval, pvalue = design.difference_test(differences)
-    own_intervals = [design.mean_test(row)[0] for row in scores]
-    if design.counts_rows:
-        own_intervals = [(max(low, 0.0), min(high, 1.0)) for low, high in own_intervals]
-    return Comparison(
-        scores=scores[0],
-        baseline_scores=scores[1],
-        difference=float(differences.mean()),
-        interval=interval,
-        pvalue=pvalue,
-        verdict="better" if interval[0] > 0 else "worse" if interval[1] < 0 else "inconclusive",
-        score_interval=own_intervals[0],
-        baseline_interval=own_intervals[1],
-        fit_times=times[0],
-        baseline_fit_times=times[1],
-        estimator=models[0],
-        baseline=models[1],
-        scoring=scoring,
-        confidence=design.confidence,
-        n_tested=design.n_tested,
-    )
+    """Test the first row of scores, the model's, against each of the others."""
+    confidence = shared["confidence"]
+    is_share = is_classifier(shared["estimator"]) and scores.min() >= 0 and scores.max() <= 1
+    intervals = [design.mean_test(row, confidence).interval for row in scores]
+    if is_share:
+        intervals = [(max(low, 0.0), min(high, 1.0)) for low, high in intervals]
+    tests, pairs = [], {}
+    for row, (name, baseline) in enumerate(baselines.items(), start=1):
+        differences = scores[0] - scores[row]
+        differences[np.abs(differences) <= TIE * np.abs(scores[[0, row]]).max(axis=0)] = 0
+        tests.append(partial(design.difference_test, differences, inflations[row - 1]))
+        gap = tests[-1](confidence)
+        pairs[name] = Comparison(
+            scores=scores[0],
+            baseline_scores=scores[row],
+            **gap._asdict(),
+            verdict=gap.verdict,
+            score_interval=intervals[0],
+            baseline_interval=intervals[row],
+            fit_times=times[0],
+            baseline_fit_times=times[row],
+            baseline=baseline,
+            n_tested=design.n_tested,
+            baselines={},
+            _in_points=bool(is_share),
+            **shared,
+        )
+    gap = gap_to_best(tests, confidence)
+    strongest = min(pairs.values(), key=lambda pair: pair.difference)
+    return replace(strongest, **gap._asdict(), verdict=gap.verdict, baselines=pairs)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class LabelCurve:
+class LabelCurve(Table):
     """The result of :func:`~skmanifoldtopo.model_selection.label_curve`; prints as a table.
 
     Attributes
@@ -171,21 +201,53 @@ class LabelCurve:
         """The baseline's scores, of shape (n_counts, n_splits)."""
         return np.array([one.baseline_scores for one in self.comparisons])
 
-    def _layout(self) -> tuple[str, list[list[str]], list[str]]:
+    def _layout(self) -> Layout:
         first = self.comparisons[0]
         counted = "labels a class" if self.per_class else "labels"
-        rows = [[counted, "model", "baseline", "difference", _interval_heading(first), "verdict"]]
+        rows = [[counted, "model", *first.baselines, *gap_headings(first.confidence)]]
         for count, one in zip(self.n_labels, self.comparisons, strict=True):
-            means = [_number(one.scores.mean()), _number(one.baseline_scores.mean())]
-            gain = [_number(one.difference, "+"), _range(one.interval, "+")]
-            rows.append([str(count), *means, *gain, one.verdict])
-        return f"Mean {first.scoring} over {len(first.scores)} splits", rows, _name_models(first)
+            scores = [one.scores, *(pair.baseline_scores for pair in one.baselines.values())]
+            rows.append([str(count), *(_number(row.mean()) for row in scores), *gap_cells(one)])
+        notes = dict.fromkeys(note for one in self.comparisons for note in one.notes)
+        title = f"Mean {first.scoring} over {len(first.scores)} splits"
+        return title, rows, [*notes, *_name_models(first)]
 
-    def __repr__(self) -> str:
-        return _as_text(*self._layout())
 
-    def _repr_html_(self) -> str:
-        return _as_html(*self._layout())
+def headline(gap: Gap, in_points: bool) -> str:
+    """Give a verdict and its size in a few words."""
+    if gap.verdict == "inconclusive":
+        return f"inconclusive: any gain is under {_bound(gap.interval[1], in_points)}"
+    scale, unit = (100, " points") if in_points else (1, "")
+    size, *ends = (abs(scale * value) for value in (gap.difference, *gap.interval))
+    return f"{gap.verdict} by {size:.3g}{unit} ({min(ends):.3g} to {max(ends):.3g})"
+
+
+def conclude(gap: Gap, in_points: bool, advice: str) -> str:
+    """Say in a sentence what a result shows or rules out, and how to settle one that is open."""
+    if gap.verdict != "inconclusive":
+        return f"The model is {headline(gap, in_points)}."
+    loss, gain = (_bound(abs(end), in_points) for end in gap.interval)
+    is_settled = max(map(abs, gap.interval)) <= (0.01 if in_points else 0)
+    return f"Any gain is under {gain}, and any loss under {loss}." + f" {advice}" * (not is_settled)
+
+
+def _bound(value: float, in_points: bool) -> str:
+    """Round upwards, so that what is ruled out stays ruled out."""
+    if in_points:
+        return f"{math.ceil(1000 * value) / 10:.1f} points"
+    step = 10.0 ** (math.floor(math.log10(value)) - 1) if value else 1
+    return f"{math.ceil(value / step) * step:.2g}"
+
+
+def gap_headings(confidence: float) -> list[str]:
+    """Return the headings of :func:`gap_cells`."""
+    return ["model's lead", f"{100 * confidence:g}% interval", "verdict"]
+
+
+def gap_cells(gap: Any) -> list[str]:
+    """Return a difference, its interval and its verdict as text."""
+    difference, low, high = (_number(value, "+") for value in (gap.difference, *gap.interval))
+    return [difference, f"{low} to {high}", gap.verdict]
 
 
 def _number(value: float, sign: str = "") -> str:
@@ -193,36 +255,10 @@ def _number(value: float, sign: str = "") -> str:
     return format(value, sign + style)
 
 
-def _range(interval: Interval, sign: str = "") -> str:
-    return f"{_number(interval[0], sign)} to {_number(interval[1], sign)}"
-
-
-def _interval_heading(comparison: Comparison) -> str:
-    return f"{100 * comparison.confidence:g}% interval"
-
-
 def _name_models(comparison: Comparison) -> list[str]:
-    models = {"model": comparison.estimator, "baseline": comparison.baseline}
-    return [f"{role}: {' '.join(repr(model).split())}" for role, model in models.items()]
-
-
-def _as_text(title: str, rows: list[list[str]], notes: list[str]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
-        for row in rows
+    pairs = comparison.baselines or {"baseline": comparison}
+    models = [(name, pair.baseline) for name, pair in pairs.items()]
+    return [
+        f"{name}: {' '.join(repr(model).split())}"
+        for name, model in [("model", comparison.estimator), *models]
     ]
-    return "\n".join([title, *lines, *notes])
-
-
-def _as_html(title: str, rows: list[list[str]], notes: list[str]) -> str:
-    def line(cells: list[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-    body = "".join(line(row, "td") for row in rows[1:])
-    return (
-        f"<div><p><strong>{escape(title)}</strong></p>"
-        f"<table><thead>{line(rows[0], 'th')}</thead><tbody>{body}</tbody></table>"
-        + "".join(f"<p><code>{escape(note)}</code></p>" for note in notes)
-        + "</div>"
-    )

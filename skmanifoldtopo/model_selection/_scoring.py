@@ -8,18 +8,18 @@ from sklearn.metrics import get_scorer
 from sklearn.utils import _safe_indexing, check_consistent_length
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from .._utils import MatrixLike, split_labels
+from .._utils import MatrixLike, is_auto, split_labels
 
 
-def labeled_scorer(scoring: Any, *, unlabeled: Any = -1) -> Any:
+def labeled_scorer(scoring: Any, *, unlabeled: Any = "auto") -> Any:
     """Make a scorer that ignores unlabelled rows.
 
     Parameters
     ----------
     scoring : str, callable, None, list or dict
         Anything that scikit-learn takes as ``scoring``. None is the estimator's ``score``.
-    unlabeled : object, default=-1
-        The value of ``y`` that marks unlabelled rows. NaN, None and NA mark them too.
+    unlabeled : "auto", None or a label, default="auto"
+        The value of ``y`` that marks unlabelled rows, as in :class:`LabeledKFold`.
 
     Returns
     -------
@@ -31,7 +31,7 @@ def labeled_scorer(scoring: Any, *, unlabeled: Any = -1) -> Any:
     >>> from sklearn.neighbors import KNeighborsClassifier
     >>> from skmanifoldtopo import labeled_scorer
     >>> model = KNeighborsClassifier(1).fit([[0], [3]], [0, 1])
-    >>> labeled_scorer("accuracy")(model, [[0], [1], [2], [3]], [0, -1, -1, 1])
+    >>> labeled_scorer("accuracy", unlabeled=-1)(model, [[0], [1], [2], [3]], [0, -1, -1, 1])
     1.0
     """
     if isinstance(scoring, list | tuple | set):
@@ -50,7 +50,11 @@ class _LabeledScorer:
     def __call__(
         self, estimator: Any, X: MatrixLike, y: MatrixLike, sample_weight: Any = None, **params: Any
     ) -> float:
-        labeled, labels = split_labels(y, self.unlabeled)
+        labeled, labels = split_labels(y, np.nan if is_auto(self.unlabeled) else self.unlabeled)
+        if is_auto(self.unlabeled) and hasattr(estimator, "classes_"):
+            # A test set may lack some classes, so all of them decide whether -1 is ambiguous.
+            values = np.concatenate([estimator.classes_, np.unique(labels)], dtype=object)
+            split_labels(values, "auto")
         check_consistent_length(X, labeled, sample_weight)
         if not labeled.any():
             raise ValueError(

@@ -1,6 +1,7 @@
 """Cross-validation that trains on unlabelled rows and never tests on them."""
 
 from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -27,8 +28,9 @@ class LabeledKFold(BaseCrossValidator):
     ----------
     n_splits : int, default=5
         Number of folds; at least 2 and at most the number of labelled rows.
-    unlabeled : object, default=-1
-        The value of ``y`` that marks unlabelled rows. NaN, None and NA mark them too. With None,
+    unlabeled : "auto", None or a label, default="auto"
+        The value of ``y`` that marks unlabelled rows, such as -1. Under "auto" NaN, None and NA do;
+        -1 among classes is then refused as ambiguous, unless the only other is +1. Under None
         every value is a label.
     n_repeats : int, default=1
         How many times the folds are drawn.
@@ -41,17 +43,19 @@ class LabeledKFold(BaseCrossValidator):
     --------
     >>> from skmanifoldtopo import LabeledKFold
     >>> y = [0, 0, 1, 1, -1, -1]
-    >>> for train, test in LabeledKFold(2).split(y, y):
+    >>> for train, test in LabeledKFold(2, unlabeled=-1).split(y, y):
     ...     print(train[-2:], [y[row] for row in test])
     [4 5] [0, 1]
     [4 5] [0, 1]
     """
 
+    __metadata_request__split = {"groups": True}  # noqa: RUF012
+
     def __init__(
         self,
         n_splits: int = 5,
         *,
-        unlabeled: Any = -1,
+        unlabeled: Any = "auto",
         n_repeats: int = 1,
         stratify: str | bool = "auto",
         random_state: Any = 0,
@@ -86,7 +90,9 @@ class LabeledKFold(BaseCrossValidator):
         train, test : ndarray of int
             Row indices.
         """
-        labeled, labels = split_labels(y, self.unlabeled)
+        # Among numbers to regress on, -1 is just another.
+        is_numbers = is_auto(self.unlabeled) and not self._stratifies(split_labels(y, np.nan)[1])
+        labeled, labels = split_labels(y, np.nan if is_numbers else self.unlabeled)
         check_consistent_length(X, labeled, groups)
         if len(labels) < self.n_splits:
             raise ValueError(
@@ -106,9 +112,12 @@ class LabeledKFold(BaseCrossValidator):
             for train, test in splits:
                 yield _add_unlabeled(rows[train], rows[test], labeled, groups)
 
-    def _strata(self, labels: Array, has_unlabeled: bool) -> Array:
+    def _stratifies(self, labels: Array) -> bool:
         is_whole = labels.dtype.kind != "f" or (labels == np.floor(labels)).all()
-        if not (is_whole if is_auto(self.stratify) else self.stratify):
+        return bool(is_whole if is_auto(self.stratify) else self.stratify)
+
+    def _strata(self, labels: Array, has_unlabeled: bool) -> Array:
+        if not self._stratifies(labels):
             return np.zeros(len(labels), dtype=int)
         classes, codes = np.unique(labels, return_inverse=True)
         if len(classes) == 1 and has_unlabeled:
@@ -145,28 +154,28 @@ def _add_unlabeled(train: Array, test: Array, labeled: Array, groups: Any) -> Sp
     return np.flatnonzero(trains), test
 
 
-class OnLabeledRows(BaseCrossValidator):
-    """Apply any splitter, or list of splits, to the labelled rows; the others always train."""
+def split_labeled_rows(
+    cv: Any, X: MatrixLike, y: MatrixLike, unlabeled: Any, groups: Any
+) -> list[Split]:
+    """Apply any splitter, or list of splits, to the labelled rows; the others always train.
 
-    def __init__(self, cv: Any, unlabeled: Any) -> None:
-        self.cv = cv
-        self.unlabeled = unlabeled
-
-    def get_n_splits(self, X: MatrixLike = None, y: MatrixLike = None, groups: Any = None) -> int:
-        """Return the number of splits."""
-        return sum(1 for _ in self.split(X, y, groups))
-
-    def split(self, X: MatrixLike, y: MatrixLike = None, groups: Any = None) -> Iterator[Split]:
-        """Yield the training and test rows of each split."""
-        labeled, labels = split_labels(y, self.unlabeled)
-        rows = np.flatnonzero(labeled)
-        splits = self.cv.split() if isinstance(self.cv, PredefinedSplit) else self.cv
-        if hasattr(splits, "split"):
-            kept_groups = None if groups is None else np.asarray(groups)[rows]
-            for train, test in splits.split(_safe_indexing(X, rows), labels, kept_groups):
-                yield _add_unlabeled(rows[train], rows[test], labeled, groups)
-            return
-        every_row = np.arange(len(labeled))
-        for train, test in splits:  # these count all rows, labelled or not
-            test = every_row[test]
-            yield _add_unlabeled(every_row[train], test[labeled[test]], labeled, groups)
+    Where every split trains on the past and tests on the future, only past rows do.
+    """
+    labeled, labels = split_labels(y, unlabeled)
+    rows, every_row = np.flatnonzero(labeled), np.arange(len(labeled))
+    cv = cv.split() if isinstance(cv, PredefinedSplit) else cv
+    if isinstance(cv, LabeledKFold):  # the marker is settled, so a -1 that is left is a class
+        cv = copy(cv)
+        cv.unlabeled = None
+    if hasattr(cv, "split"):
+        kept_groups = None if groups is None else np.asarray(groups)[rows]
+        splits = cv.split(_safe_indexing(X, rows), labels, kept_groups)
+        splits = [(rows[train], rows[test]) for train, test in splits]
+    else:  # these count all rows, labelled or not
+        splits = [(every_row[train], every_row[test]) for train, test in cv]
+    splits = [(train, test[labeled[test]]) for train, test in splits if labeled[test].any()]
+    is_forward = all(train.max() < test.min() for train, test in splits)
+    return [
+        _add_unlabeled(train, test, labeled | is_forward & (every_row > train.max()), groups)
+        for train, test in splits
+    ]

@@ -1,95 +1,137 @@
-"""Two models on the same splits: the set-up, the fits and the scores."""
+"""Models on the same splits: the splits, the fits and the scores."""
 
 import time
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.metrics import get_scorer
-from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexable
+from scipy.stats import rankdata
+from sklearn.base import is_classifier
+from sklearn.metrics import accuracy_score, get_scorer, r2_score
+from sklearn.model_selection import PredefinedSplit
+from sklearn.utils import check_random_state
 
-from .._utils import (
-    Array,
-    MatrixLike,
-    check_int,
-    check_real,
-    encode_classes,
-    is_auto,
-    joblib_map,
-    split_labels,
-)
-from ._baseline import raw_baseline
-from ._results import Comparison, SplitDesign, summarize
-from ._split import LabeledKFold, OnLabeledRows, Split
-from ._unlabeled import declared_marker, mark_unlabeled, marker_of, with_labeled_folds
+from .._utils import Array, MatrixLike, check_int, check_real, joblib_map
+from . import _order
+from ._contest import Contest, set_up_contest
+from ._evidence import design_of, reads_probabilities, weighs_rows_alike
+from ._results import Comparison, summarize
+from ._split import LabeledKFold, Split, split_labeled_rows
+from ._unlabeled import mark_unlabeled
 
 _N_FOLDS, _N_REPEATS = 5, 3
-_SHARES_OF_ROWS = ("accuracy", "balanced_accuracy", "f1", "jaccard", "precision", "recall")
+_DEFAULT_SCORES = {"accuracy": accuracy_score, "r2": r2_score}
+
+
+class _Outcome(NamedTuple):
+    score: float
+    seconds: float
+    losses: Array | None  # of each test row
 
 
 @dataclass
 class Trial:
-    """Two models, their data and their splits."""
+    """A contest, its splits and its score."""
 
-    models: tuple[Any, Any]
-    X: MatrixLike
-    labels: Array  # one for each row; meaningless where the row is unlabelled
-    strata: Array  # class index, 0 for a regression target, or -1 where unlabelled
+    contest: Contest
     splits: list[Split]
     seeds: Array
     scorer: Any
     scoring: str
-    design: SplitDesign
+    confidence: float
+    levels: Array | None  # classes or deciles of the rows, if the splits ignore their order
+    is_dependent: bool  # whether consecutive rows are alike, and the splits were not chosen for it
 
     def most_labels(self) -> int:
         """Return the size of the largest class that every training set can supply."""
-        return min(np.bincount(self.strata[train] + 1)[1:].max() for train, _ in self.splits)
+        strata = self.contest.strata
+        return min(np.bincount(strata[train] + 1)[1:].max() for train, _ in self.splits)
 
     def compare(
         self, counts: Sequence[int | None], n_jobs: int | None, verbose: int
     ) -> tuple[Comparison, ...]:
         """Return a comparison for each number of labels kept; None keeps all."""
-        n_splits = len(self.splits)
-        tasks = [(n, model, i) for n in counts for model in self.models for i in range(n_splits)]
-        results = joblib_map(
-            self._fit_and_score, tasks, n_jobs=n_jobs, verbose=verbose, description="Fits"
+        models, n_splits = self.contest.models, len(self.splits)
+        tasks = [(n, model, i) for n in counts for model in models for i in range(n_splits)]
+        outcomes = iter(
+            joblib_map(self._run, tasks, n_jobs=n_jobs, verbose=verbose, description="Fits")
         )
-        table = np.reshape(results, (len(counts), 2, n_splits, 2))
-        if not np.isfinite(table).all():
+        return tuple(
+            self._summarize(count, [[next(outcomes) for _ in self.splits] for _ in models])
+            for count in counts
+        )
+
+    def _run(self, task: tuple[int | None, Any, int]) -> _Outcome:
+        count, model, split = task
+        contest, (train, test) = self.contest, self.splits[split]
+        labeled = _keep_labels(contest.strata[train], count, self.seeds[split])
+        start = time.perf_counter()
+        fitted, train = contest.fit(model, train, labeled)
+        seconds = time.perf_counter() - start
+        X, truth = contest.rows(model, test, train), contest.labels[test]
+        if self.levels is None:
+            return _Outcome(self.scorer(fitted, X, truth), seconds, None)
+        guesses = np.ravel(fitted.predict(X))
+        metric = _DEFAULT_SCORES.get(self.scoring)  # saves predicting twice
+        score = metric(truth, guesses) if metric else self.scorer(fitted, X, truth)
+        losses = guesses != truth if is_classifier(model) else np.abs(guesses - 1.0 * truth)
+        return _Outcome(score, seconds, losses)
+
+    def _summarize(self, count: int | None, outcomes: list[list[_Outcome]]) -> Comparison:
+        contest = self.contest
+        scores, times = np.array([[one[:2] for one in row] for row in outcomes]).transpose(2, 0, 1)
+        if not np.isfinite(scores).all():
             raise ValueError(
                 f"The score {self.scoring!r} is undefined on some test set; the smallest has "
                 f"{min(len(test) for _, test in self.splits)} labelled rows. Use fewer folds, or a "
                 'score of single rows such as "accuracy" or "neg_mean_absolute_error".'
             )
-        return tuple(
-            summarize(one[..., 0], one[..., 1], self.design, self.models, self.scoring)
-            for one in table
+        notes, inflations = list(contest.notes), self._inflations(outcomes)
+        has_unlabeled = bool((contest.strata < 0).any())
+        if has_unlabeled or count is not None:
+            notes += contest.denials()
+        summary = partial(
+            summarize,
+            scores,
+            times,
+            design_of(self.splits, contest.strata, contest.groups, self.scorer),
+            contest.baselines,
+            estimator=contest.estimator,
+            scoring=self.scoring,
+            confidence=self.confidence,
+            _can_query=has_unlabeled and is_classifier(contest.estimator),
         )
+        if self.levels is None or max(inflations) == 1:
+            return summary(inflations, notes=tuple(notes))
+        notes.append(
+            "Consecutive rows are dependent, so the interval is up to "
+            f"{max(inflations) ** 0.5:.1f} times as wide as it would be. {_order.REMEDY}"
+        )
+        result = summary(inflations, notes=tuple(notes))
+        if self.is_dependent and result.verdict != summary([1] * len(scores), notes=()).verdict:
+            warnings.warn(f"The verdict is withheld. {notes[-1]}", stacklevel=5)
+        return result
 
-    def _fit_and_score(self, task: tuple[int | None, Any, int]) -> tuple[float, float]:
-        count, model, split = task
-        train, test = self.splits[split]
-        labeled = _keep_labels(self.strata[train], count, self.seeds[split])
-        labels, marker = self.labels[train[labeled]], marker_of(model)
-        if marker is None or labeled.all():
-            model, train, target = clone(model), train[labeled], labels
-        else:
-            model = with_labeled_folds(model, marker, labels)
-            target = mark_unlabeled(labels, labeled, marker)
-        X_train, X_test = _safe_indexing(self.X, train), _safe_indexing(self.X, test)
-        if get_tags(model).input_tags.pairwise:
-            X_train, X_test = (
-                (part if sparse.issparse(part) else np.asarray(part))[:, train]
-                for part in (X_train, X_test)
-            )
-        start = time.perf_counter()
-        model.fit(X_train, target)
-        seconds = time.perf_counter() - start
-        return self.scorer(model, X_test, self.labels[test]), seconds
+    def _inflations(self, outcomes: list[list[Any]]) -> list[float]:
+        if self.levels is None:
+            return [_order.BLOCKED_INFLATION if self.is_dependent else 1.0] * (len(outcomes) - 1)
+        rows, places, repeats = np.unique(
+            np.concatenate([test for _, test in self.splits]),
+            return_inverse=True,
+            return_counts=True,
+        )
+        own, *others = (
+            np.bincount(places, np.concatenate([one.losses for one in row])) / repeats
+            for row in outcomes
+        )
+        return [
+            _order.variance_inflation(other - own, self.levels[rows], self.is_dependent)
+            for other in others
+        ]
 
 
 def _keep_labels(strata: Array, count: int | None, seed: int) -> Array:
@@ -117,92 +159,77 @@ def set_up_trial(
 ) -> Trial:
     """Check the arguments of a comparison, and draw its splits."""
     confidence = check_real(confidence, "confidence", above=0, below=1)
-    classifies = _classifies(estimator, "estimator")
-    if baseline is None:
-        baseline = raw_baseline(estimator, X)
-    if _classifies(baseline, "baseline") != classifies:
-        raise ValueError(
-            f"estimator and baseline must both classify or both regress; got {estimator!r} and "
-            f"{baseline!r}."
-        )
+    if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
+        raise ValueError(f"scoring must be one name or one scorer; got {scoring!r}.")
+    scorer = get_scorer(scoring or "accuracy")
+    balanced = not (weighs_rows_alike(scorer) or reads_probabilities(scorer))
+    contest = set_up_contest(
+        estimator, X, y, baseline, unlabeled, groups=groups, cv=cv, balanced=balanced
+    )
+    classifies, strata, groups = is_classifier(estimator), contest.strata, contest.groups
     if scoring is None:
         scoring = "accuracy" if classifies else "r2"
-    if not (isinstance(scoring, str) or callable(scoring)):
-        raise ValueError(f"scoring must be one name or one scorer; got {scoring!r}.")
     name = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", repr(scoring))
+    if callable(scoring) and name in _DEFAULT_SCORES:
+        name += "()"
+    scorer, rng = get_scorer(scoring), check_random_state(random_state)
 
-    X, y, groups = indexable(X, y, groups)
-    marker = declared_marker(estimator, baseline, cv) if is_auto(unlabeled) else unlabeled
-    labels, strata = _read_target(y, marker, classifies)
-    rng = check_random_state(random_state)
-    if cv is None or isinstance(cv, Integral):
-        splits = _default_splits(strata, cv, classifies, name, groups, rng)
+    rows = np.flatnonzero(strata >= 0)
+    levels = strata.copy()
+    if not classifies:
+        levels[rows] = (rankdata(contest.labels[rows], "min") - 1) * 10 // len(rows)
+    dependence = _order.serial_dependence(contest.X, rows, levels[rows]) if groups is None else None
+    is_serial = dependence == "strong"
+    is_default = cv is None or isinstance(cv, Integral)
+    if is_default:
+        splits = _default_splits(strata, cv, classifies, scorer, groups, is_serial, rng)
     else:
-        labeled = strata >= 0
-        target = mark_unlabeled(labels[labeled], labeled, np.nan)
-        splits = list(OnLabeledRows(cv, np.nan).split(X, target, groups))
-        splits = [(train, test) for train, test in splits if len(test)]
+        target = mark_unlabeled(contest.labels[rows], strata >= 0, np.nan)
+        splits = split_labeled_rows(cv, contest.X, target, np.nan, groups)
     if len(splits) < 2:
         raise ValueError(
             f"cv gives {len(splits)} split with labelled test rows, and an interval needs at "
             "least 2. Pass more splits, or cv=None."
         )
-    n_test = sum(len(test) for _, test in splits)
-    n_train = sum(np.count_nonzero(strata[train] >= 0) for train, _ in splits)
-    # Our repeats only steady the estimate. Counted as evidence they gave up to 9% false verdicts.
-    n_independent = len(splits) // (_N_REPEATS if cv is None else 1)
-    design = SplitDesign(
-        variance_factor=1 / n_independent + n_test / n_train,
-        n_tested=int(np.count_nonzero(np.bincount(np.concatenate([test for _, test in splits])))),
-        counts_rows=isinstance(scoring, str) and scoring.startswith(_SHARES_OF_ROWS),
-        confidence=confidence,
-    )
-    seeds = rng.randint(2**31 - 1, size=len(splits))
-    scorer = get_scorer(scoring)
-    models = clone(estimator), clone(baseline)
-    return Trial(models, X, labels, strata, splits, seeds, scorer, name, design)
-
-
-def _classifies(model: Any, name: str) -> bool:
-    is_instance = hasattr(model, "__sklearn_tags__") and not isinstance(model, type)
-    if not (is_instance and (is_classifier(model) or is_regressor(model))):
-        raise ValueError(
-            f"{name} must be a classifier or a regressor; got {model!r}. Put a transformer in a "
-            "Pipeline or in ManifoldThenClassify."
+    if groups is not None and len(np.unique(groups[rows])) == 2:
+        contest.notes.append("Two groups cannot give a verdict; it takes at least three.")
+    ignores_order = groups is None and _order.splits_interleave(splits, rows)
+    is_dependent = dependence is not None and (is_default or ignores_order)
+    if is_serial and is_dependent:
+        action = "so blocks of rows were held out" if is_default else "which flatters every score"
+        contest.notes.append(
+            f"Consecutive rows are dependent, and shuffled folds put near copies of the test rows "
+            f"in training, {action}. {_order.REMEDY}"
         )
-    return is_classifier(model)
-
-
-def _read_target(y: MatrixLike, marker: Any, classifies: bool) -> tuple[Array, Array]:
-    if classifies:
-        labeled, classes, codes = encode_classes(y, marker)
-        known = classes[codes]
-        if len(classes) < 2:
-            raise ValueError(
-                f"y has only the class {classes.tolist()[0]!r} (unlabeled={marker!r}). Label "
-                "another class, or pass unlabeled=None if the marker is one."
-            )
-    else:
-        labeled, known = split_labels(y, np.nan if is_auto(marker) else marker)
-        codes = np.zeros(len(known), dtype=int)
-    labels, strata = np.zeros(len(labeled), dtype=known.dtype), np.full(len(labeled), -1)
-    labels[labeled], strata[labeled] = known, codes
-    return labels, strata
+        warnings.warn(contest.notes[-1], stacklevel=3)
+    seeds = rng.randint(2**31 - 1, size=len(splits))
+    return Trial(
+        contest,
+        splits,
+        seeds,
+        scorer,
+        name,
+        confidence,
+        levels if ignores_order else None,
+        is_dependent,
+    )
 
 
 def _default_splits(
     strata: Array,
     n_folds: Any,
     classifies: bool,
-    scoring: str,
+    scorer: Any,
     groups: MatrixLike,
+    in_blocks: bool,
     rng: np.random.RandomState,
 ) -> list[Split]:
     sizes = np.bincount(strata[strata >= 0], minlength=1)
     if classifies and sizes.max() < 2:
         raise ValueError(
             "Every class has one labelled row, so none can be held out for testing. Label at least "
-            "two rows a class, or pass fully labelled data with n_labels=1."
+            "two rows a class, call compare_on_disagreements, or pass fully labelled data with "
+            "n_labels=1."
         )
     # A class's only label cannot be predicted once it is held out, so it always trains.
     testable = np.where(np.isin(strata, np.flatnonzero(sizes > 1)), strata, -1)
@@ -210,18 +237,18 @@ def _default_splits(
     if n_folds is None:
         if not classifies:
             supported = sizes[0] // 2  # R2 needs two test rows
-        elif scoring == "accuracy":
+        elif weighs_rows_alike(scorer):
             supported = sizes.max()
         else:
             supported = sizes[sizes > 1].min()  # other scores need every class in every fold
-        if groups is not None:
-            supported = min(supported, len(np.unique(np.asarray(groups)[testable >= 0])))
-        n_folds, n_repeats = int(np.clip(supported, 2, _N_FOLDS)), _N_REPEATS
+        n_groups = np.inf if groups is None else len(np.unique(groups[testable >= 0]))
+        n_folds = int(np.clip(min(supported, n_groups), 2, _N_FOLDS))
+        n_repeats = _N_REPEATS if n_groups > n_folds else 1  # or they would be the same folds
+    n_folds = check_int(n_folds, "cv", at_least=2)
+    if in_blocks:
+        return list(PredefinedSplit(_order.consecutive_folds(testable, n_folds)).split())
     stratify = bool(np.count_nonzero(sizes > 1) > 1)
     folds = LabeledKFold(
-        check_int(n_folds, "cv", at_least=2),
-        n_repeats=n_repeats,
-        stratify=stratify,
-        random_state=rng,
+        n_folds, unlabeled=-1, n_repeats=n_repeats, stratify=stratify, random_state=rng
     )
     return list(folds.split(testable, testable, groups))

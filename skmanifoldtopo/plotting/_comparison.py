@@ -25,16 +25,21 @@ def plot_comparison(comparison: Any, *, ax: Axes | None = None) -> Axes:
         The axes drawn on.
     """
     ax = _score_axes(comparison, ax)
-    pairs = np.array([comparison.baseline_scores, comparison.scores])
-    ax.plot([0.15, 0.85], pairs, color="0.7", linewidth=0.8, marker=".", zorder=1)
-    intervals = comparison.baseline_interval, comparison.score_interval
-    for position, colour in enumerate([_BASELINE, _MODEL]):
-        ax.vlines(position, *intervals[position], color=colour, linewidth=2)
-        ax.plot(position, pairs[position].mean(), "o", color=colour, markersize=8)
-    ax.set_xticks([0, 1], ["baseline", "model"])
-    ax.set_xlim(-0.4, 1.4)
-    low, high = comparison.interval
-    ax.set_title(f"{comparison.verdict}: {comparison.difference:+.2g} ({low:+.2g} to {high:+.2g})")
+    baselines = comparison.baselines or {"baseline": comparison}
+    columns = [
+        (one.baseline_scores, one.baseline_interval, _BASELINE) for one in baselines.values()
+    ]
+    columns.append((comparison.scores, comparison.score_interval, _MODEL))
+    places = np.arange(len(columns))
+    splits = [scores for scores, _, _ in columns]
+    beside = places + np.where(places < places[-1], 0.15, -0.15)
+    ax.plot(beside, splits, color="0.7", linewidth=0.8, marker=".", zorder=1)
+    for place, (scores, interval, colour) in enumerate(columns):
+        ax.vlines(place, *interval, color=colour, linewidth=2)
+        ax.plot(place, scores.mean(), "o", color=colour, markersize=8)
+    ax.set_xticks(places, [*baselines, "model"], parse_math=False)
+    ax.set_xlim(-0.4, places[-1] + 0.4)
+    ax.set_title(comparison.headline)
     return ax
 
 
@@ -55,9 +60,10 @@ def plot_label_curve(curve: Any, *, ax: Axes | None = None) -> Axes:
     """
     points = curve.comparisons
     ax = _score_axes(points[0], ax)
+    rival = "best baseline" if len(points[0].baselines) > 1 else "baseline"
     lines: list[tuple[str, str, Any, Any]] = [
         ("model", _MODEL, curve.scores, [one.score_interval for one in points]),
-        ("baseline", _BASELINE, curve.baseline_scores, [one.baseline_interval for one in points]),
+        (rival, _BASELINE, curve.baseline_scores, [one.baseline_interval for one in points]),
     ]
     for name, colour, scores, intervals in lines:
         low, high = np.transpose(intervals)

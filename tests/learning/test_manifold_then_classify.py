@@ -148,7 +148,7 @@ def test_memory_builds_each_folds_graph_once(tmp_path, monkeypatch):
     monkeypatch.setattr(GraphKernel, "fit", lambda *args: fits.append(1) or fit(*args))
     model = ManifoldThenClassify(classifier=MACHINE, unlabeled=-1, memory=str(tmp_path))
     grid = {"classifier__C": [0.1, 1, 10]}
-    cached = GridSearchCV(model, grid, cv=LabeledKFold(3), refit=False).fit(X, Y)
+    cached = GridSearchCV(model, grid, cv=LabeledKFold(3, unlabeled=-1), refit=False).fit(X, Y)
     assert len(fits) == 3
     plain = clone(cached).set_params(estimator__memory=None).fit(X, Y)
     assert_array_equal(cached.cv_results_["mean_test_score"], plain.cv_results_["mean_test_score"])
@@ -186,7 +186,9 @@ def test_memory_written_by_other_source_is_never_read(tmp_path, monkeypatch, man
 
 def test_the_default_step_can_be_searched():
     model = ManifoldThenClassify(unlabeled=-1)
-    search = GridSearchCV(model, {"manifold__n_neighbors": [7, 12]}, cv=LabeledKFold(2)).fit(X, Y)
+    search = GridSearchCV(
+        model, {"manifold__n_neighbors": [7, 12]}, cv=LabeledKFold(2, unlabeled=-1)
+    ).fit(X, Y)
     best = search.best_estimator_.manifold_
     assert best.n_neighbors == search.best_params_["manifold__n_neighbors"]
     assert model.manifold is None

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import config_context
 from sklearn.base import BaseEstimator
+from sklearn.linear_model import LinearRegression
 from sklearn.metrics import accuracy_score, get_scorer, make_scorer
 from sklearn.model_selection import cross_validate
 from sklearn.neighbors import KNeighborsClassifier
@@ -67,7 +68,9 @@ def test_scorer_slices_any_metadata_of_rows():
         return factor * np.sum(costs * (y != predicted))
 
     with config_context(enable_metadata_routing=True):
-        scorer = labeled_scorer(make_scorer(metric).set_score_request(costs=True, factor=True))
+        scorer = labeled_scorer(
+            make_scorer(metric).set_score_request(costs=True, factor=True), unlabeled=-1
+        )
         for costs in ([1, 2, 4], np.array([1, 2, 4])):
             model = Fixed(np.array([1, 1]))
             assert scorer(model, [[0], [1], [2]], [0, -1, 0], costs=costs, factor=10) == 50
@@ -93,7 +96,17 @@ def test_scorer_slices_weights_and_passes_on_requests():
 def test_scorer_refuses_to_score_nothing_or_half_of_a_signed_problem():
     model = KNeighborsClassifier(1).fit([[0], [3]], [-1, 1])
     with pytest.raises(ValueError, match="LabeledKFold"):
-        labeled_scorer("accuracy")(model, [[0]], [-1])
+        labeled_scorer("accuracy", unlabeled=-1)(model, [[0]], [-1])
     with pytest.raises(ValueError, match="unlabeled=None"):
-        labeled_scorer("accuracy")(model, [[0], [3]], [-1, 1])
+        labeled_scorer("accuracy", unlabeled=-1)(model, [[0], [3]], [-1, 1])
     assert labeled_scorer("accuracy", unlabeled=None)(model, [[0], [0]], [-1, 1]) == 0.5
+
+
+@pytest.mark.parametrize("y", [[-1, 1], [-1, 0], [0, 1]])
+def test_minus_one_is_never_dropped_unasked(y):
+    X, scorer = [[0], [3]], labeled_scorer("accuracy")
+    assert scorer(KNeighborsClassifier(1).fit(X, [-1, 1]), X, [1, -1]) == 0
+    three = KNeighborsClassifier(1).fit([[0], [3], [6]], [-1, 0, 1])
+    with pytest.raises(ValueError, match="unlabeled=None"):
+        scorer(three, X, y)
+    assert labeled_scorer("r2")(LinearRegression().fit(X, y), X, y) == pytest.approx(1)
