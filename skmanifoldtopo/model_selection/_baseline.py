@@ -153,7 +153,7 @@ def _search_twin(search: Any, X: MatrixLike) -> Any:
     else:  # its candidates depend on the data, so each becomes its twin as it is fitted
         parts = list(parts_of(search))[1:]
         if _signature(_twin(clone(parts), _REPLACED)) != _signature(parts):
-            search.estimator = Rewritten(search.estimator, (_twin_for_fit,))
+            search.estimator = RawTwin(search.estimator, (_twin_for_fit,))
         return search
     candidates = [clone(search.estimator).set_params(**clone(one, safe=False)) for one in settings]
     twins = {_signature(twin): twin for twin in _twin(clone(candidates), X)}
@@ -165,6 +165,13 @@ def _search_twin(search: Any, X: MatrixLike) -> Any:
         name: getattr(search, name) for name in ("scoring", "cv", "refit", "n_jobs", "error_score")
     }
     return GridSearchCV(Pipeline([("model", models[0])]), {"model": models}, **shared)
+
+
+class RawTwin(Rewritten):
+    """A candidate of a search, which is fitted on the raw metric."""
+
+    def __repr__(self) -> str:
+        return f"RawTwin({self.estimator!r})"
 
 
 def _twin_for_fit(model: Any, X: MatrixLike, y: MatrixLike) -> Any:

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import _safe_indexing, get_tags, indexable
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from .._utils import Array, MatrixLike, encode_classes, is_auto, split_labels
 from ._baseline import common_baselines, raw_baseline
@@ -50,7 +52,11 @@ class Contest:
         marker: Any = -1 if is_free and labels.dtype != np.uint64 else np.nan
         X, y = self.rows(model, train, train), mark_unlabeled(labels, labeled, marker)
         groups = None if self.groups is None else self.groups[train]
-        return prepare(clone(model), X, y, marker, groups).fit(X, y), train
+        model = prepare(clone(model), X, y, marker, groups)
+        if groups is None or not _still_needs_groups(model):
+            return model.fit(X, y), train
+        with config_context(enable_metadata_routing=True):
+            return model.fit(X, y, groups=groups), train
 
     def rows(self, model: Any, rows: Array, fitted: Array) -> MatrixLike:
         """Return some rows, as a model that was fitted on others takes them."""
@@ -91,11 +97,17 @@ def set_up_contest(
     labels, strata = _read_target(y, marker, classifies)
     notes: list[str] = []
     if not get_tags(estimator).input_tags.pairwise:
-        X, notes = tame_wild_cells(X)
+        X, notes = tame_wild_cells(X, strata)
     if any(isinstance(part, FrozenEstimator) for part in parts_of(models)):
         notes.append("A frozen step is not refitted: if it has seen these labels, scores are high.")
     groups = None if groups is None else np.asarray(groups)
     return Contest(estimator, baselines, X, labels, strata, groups, marker, notes)
+
+
+def _still_needs_groups(model: Any) -> bool:
+    """Tell whether some group splitter lies too deep for its folds to have been listed."""
+    splitters = [getattr(part, "cv", None) for part in parts_of(model)]
+    return any(get_routing_for_object(cv).consumes("split", ["groups"]) for cv in splitters)
 
 
 def _seeded(model: Any) -> Any:

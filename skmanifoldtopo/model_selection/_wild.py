@@ -19,35 +19,39 @@ def columns_of(X: MatrixLike) -> list[Array]:
     return list(np.asarray(X).T) if is_table else []
 
 
-def tame_wild_cells(X: MatrixLike) -> tuple[MatrixLike, list[str]]:
+def tame_wild_cells(X: MatrixLike, strata: Array) -> tuple[MatrixLike, list[str]]:
     """Return a table with its wild cells moved in, and a note on them; other input as it is."""
-    if sparse.issparse(X):
-        (moved,) = _tamed([X.data], X.shape[0]).values() or [None]
-        if moved is None:
-            return X, []
-        n_moved, X = int((moved != X.data).sum()), X.astype(float)
-        X.data = moved
-        return X, [_note(n_moved, "the sparse table")]
-    is_frame, columns = hasattr(X, "columns"), columns_of(X)
-    names = list(X.columns if is_frame else range(len(columns)))
-    tamed = _tamed(columns, len(X))
+    columns = [X.data] if sparse.issparse(X) else columns_of(X)
+    tamed = _tamed(columns, len(strata))
     if not tamed:
         return X, []
-    n_moved = sum(int((np.abs(new - columns[j]) > 0).sum()) for j, new in tamed.items())
-    if hasattr(X, "with_columns"):
+    rows = np.concatenate(
+        [np.flatnonzero(np.abs(new - columns[j]) > 0) for j, new in tamed.items()]
+    )
+    if _mark_a_class(X.tocoo().row[rows] if sparse.issparse(X) else rows, strata):
+        return X, []
+    is_frame = hasattr(X, "columns")
+    names = {j: list(X.columns)[j] if is_frame else j for j in tamed}
+    where = "column " + ", ".join(map(repr, list(names.values())[:5]))
+    if sparse.issparse(X):
+        X, where = type(X)((tamed[0], X.indices.copy(), X.indptr.copy()), X.shape), "the table"
+    elif hasattr(X, "with_columns"):
         X = X.with_columns(**{str(names[j]): new for j, new in tamed.items()})
     else:
         X = X.copy() if is_frame else np.array(X, dtype=float)
         for j, new in tamed.items():
             X[names[j] if is_frame else np.s_[:, j]] = new
-    return X, [_note(n_moved, "column " + ", ".join(repr(names[j]) for j in list(tamed)[:5]))]
-
-
-def _note(count: int, where: str) -> str:
-    return (
-        f"Wild cells ({count:,}, in {where}) were moved in to the edge of the other values for "
+    return X, [
+        f"Wild cells ({len(rows):,}, in {where}) were moved in to the edge of the other values for "
         "every model, so that no outlier decides the verdict. Mend them before you fit."
-    )
+    ]
+
+
+def _mark_a_class(rows: Array, strata: Array) -> bool:
+    """Tell whether far values are the rule in one class and rare in another, and so a signal."""
+    sizes = np.bincount(strata + 1)[1:]
+    hits = np.bincount(strata[np.unique(rows)] + 1, minlength=len(sizes) + 1)[1:]
+    return bool((hits > np.maximum(sizes / 2, 2)).any() and (hits <= _RARE * sizes).any())
 
 
 def _tamed(columns: list[Array], n_rows: int) -> dict[int, Array]:

@@ -172,6 +172,14 @@ def test_groups_reach_an_inner_search(seen, routing, cv, n_labels):
     assert not any(set(groups[train]) & set(groups[test]) for train, test in seen)
 
 
+def test_groups_reach_a_search_inside_another_wrapper(seen):
+    rows, groups = np.arange(160)[:, None], np.arange(160) // 20
+    model = VotingClassifier([("search", GridSearchCV(Spy(), {}, cv=GroupKFold(2)))])
+    compare_to_baseline(model, rows, Y, baseline=NEAREST, groups=groups, cv=2)
+    assert len(seen) == 6
+    assert not any(set(groups[train]) & set(groups[test]) for train, test in seen)
+
+
 def test_routing_brings_groups_to_the_splitter(seen):
     rows, groups = np.arange(160)[:, None], np.arange(160) // 20
     options = {"cv": LabeledKFold(2), "scoring": labeled_scorer("accuracy")}

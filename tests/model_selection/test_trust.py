@@ -115,7 +115,7 @@ def test_a_drifting_signal_widens_the_interval(rng):
 @pytest.mark.parametrize("name", ["iris", "wine", "digits", "breast_cancer", "diabetes"])
 def test_clean_tables_keep_their_cells_and_shuffled_folds_even_when_sorted(name):
     X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
-    assert tame_wild_cells(X)[0] is X
+    assert tame_wild_cells(X, np.zeros(len(y), dtype=int))[0] is X
     model = DummyRegressor() if name == "diabetes" else DummyClassifier()
     for order in (slice(None), np.argsort(y, kind="stable"))[: 1 + (name != "digits")]:
         assert len(compare_to_baseline(model, X[order], y[order], baseline=model).scores) == 15
@@ -136,6 +136,13 @@ def test_wild_cells_cripple_nobody(form, rows, value):
         sparse.csr_array(given if sparse.issparse(given) else np.array(given))
         != sparse.csr_array(X)
     ).nnz == 0
+
+
+def test_far_values_that_mark_a_class_are_kept(rng):
+    X, y = rng.normal(size=(200, 3)), (np.arange(200) < 8).astype(int)
+    X[:8, 0] += 1000
+    assert tame_wild_cells(X, y)[0] is X
+    assert tame_wild_cells(X, rng.permutation(y))[0].max() < 10
 
 
 class Column(ClassifierMixin, BaseEstimator):
