@@ -21,7 +21,7 @@ def length_weights(lengths: Array) -> Array:
     distance to the others.
     """
     positive = lengths[lengths > 0]
-    if not len(positive):
+    if len(positive) < 5:  # too few to say what is ordinary
         return np.ones(len(lengths))
     fence = _FENCE * np.quantile(positive, 0.9, method="lower")
     return np.divide(fence, lengths, out=np.ones(len(lengths)), where=lengths > fence) ** 2

@@ -102,8 +102,8 @@ def twins_in_table(distances: Array) -> Array:
         twin = _first_within(distances, 0)
     merged = np.flatnonzero(twin != np.arange(len(twin)))
     probes = some_rows(merged, 64)
-    differ = np.abs(distances[probes] - distances[twin[probes]]).max(axis=1) > 0.01 * typical
-    if differ.any() and len(merged) * differ.mean() > len(twin) / 10:
+    differ = np.abs(distances[probes] - distances[twin[probes]]).max(axis=1) > 1e-3 * typical
+    if differ.any() and len(merged) * differ.mean() > len(twin) / 50:
         _warn_of_zeros(len(merged))
     return twin
 
@@ -131,7 +131,7 @@ def twins_in_graph(graph: MatrixLike) -> Array:
     labels = connected_components(copies, directed=False)[1]
     twin = np.unique(labels, return_index=True)[1][labels]
     is_chained = (labels[edges.row] == labels[edges.col]) & (edges.data > 100 * reach)
-    if len(np.unique(edges.row[is_chained])) > len(twin) / 10:
+    if len(np.unique(edges.row[is_chained])) > len(twin) / 50:
         _warn_of_zeros(int(np.sum(twin != every_row)))
     return twin
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils import NEGLIGIBLE, Array, first_largest, row_blocks
+from .._utils import NEGLIGIBLE, Array, first_largest, robust_weights, row_blocks
 from ._cuts import cut_rows, split_gains
 
 _SKETCH_WIDTH = 32
@@ -127,22 +127,27 @@ class SingleDirectionRule(Rule):
 
 
 class PrincipalRule(Rule):
-    """The median along the cell's first principal axis."""
+    """The median along the cell's first principal axis, which wild rows do not turn."""
+
+    def __init__(self, X: Array, origin: Array, scale: float, min_size: int) -> None:
+        super().__init__(X, origin, scale, min_size)
+        self._is_tame = robust_weights(X) == 1
 
     def split(self, rows: Array, draw: float) -> Split | None:
         cell = self._cell(rows)
-        mean, size = cell.mean(axis=0), np.linalg.norm(cell, axis=1).max()
-        cell -= mean
-        is_wide = len(rows) < cell.shape[1]
-        gram = cell @ cell.T if is_wide else cell.T @ cell
+        size, is_tame = np.linalg.norm(cell, axis=1).max(), self._is_tame[rows]
+        tame = cell[is_tame] if is_tame.mean() > 0.5 else cell.copy()
+        tame -= tame.mean(axis=0)
+        is_wide = len(tame) < cell.shape[1]
+        gram = tame @ tame.T if is_wide else tame.T @ tame
         # Asked for the last eigenvector alone, LAPACK may return none where values repeat.
         axis = np.linalg.eigh(gram)[1][:, -1]
-        axis = axis @ cell if is_wide else axis
+        axis = axis @ tame if is_wide else axis
         if not axis.any():
             return None
         axis /= axis[first_largest(np.abs(axis))]  # fixes the sign
         axis /= np.linalg.norm(axis)
-        return self._cut(cell @ axis + mean @ axis, axis, size)
+        return self._cut(cell @ axis, axis, size)
 
 
 class CoordinateRule(Rule):
