@@ -15,6 +15,7 @@ from ._filtrations import FILTRATIONS
 from ._inference._betti import betti_numbers, infer_topology
 from ._inference._guarantees import confidence_band, nsw_sample_size
 from ._inference._report import Bar, TopologyReport, UnreliableTopologyWarning
+from ._mapper._estimator import Mapper
 from ._nerve import nerve
 from ._persistence import persistence
 from ._rips._representatives import Chain
@@ -29,6 +30,7 @@ __all__ = [
     "DiagramKernel",
     "DiagramTestResult",
     "Diagrams",
+    "Mapper",
     "NerveBetti",
     "PersistenceDiagrams",
     "PersistenceFeatures",

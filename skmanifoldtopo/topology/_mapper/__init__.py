@@ -1,0 +1,1 @@
+"""Mapper: slices, the clusters in them, and their nerve."""
