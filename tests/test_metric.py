@@ -34,6 +34,7 @@ TAKE_CLOUDS = {"PersistenceDiagrams"}
 NEED_COORDINATES = {"LocalityPreservingProjection"}
 NEED_ALL_DISTANCES = {
     "LocallyLinearMap",
+    "Mapper",
     "NerveBetti",
     "PersistenceFeatures",
     "TopologicalClustering",

@@ -81,6 +81,7 @@ def plot_mapper(
         texts = [ax.figure.colorbar(dots, ax=ax, label=name, shrink=0.7).ax.yaxis.label]
     plt.setp(texts, parse_math=False)
     ax.set_aspect("equal", adjustable="datalim")
+    ax.margins(0.08)
     ax.set_axis_off()
     return ax
 

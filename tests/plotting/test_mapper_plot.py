@@ -1,3 +1,4 @@
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +13,8 @@ X = np.vstack([make_circle(300, noise=0.03)[0], make_circle(100)[0] / 10 + [0, 3
 
 @pytest.fixture(scope="module")
 def mapper():
-    return Mapper(0).fit(X)
+    yield Mapper(0).fit(X)
+    plt.close("all")
 
 
 def test_nodes_have_the_mean_place_and_value_of_their_rows(mapper):

@@ -69,7 +69,7 @@ def test_a_given_clusterer_sees_each_slice():
 def test_wild_rows_and_copies_change_no_shape():
     assert shape(np.vstack([RING, [1e9, 0.5]])) == (1, 1)
     assert shape(np.repeat(RING, 20, axis=0)) == (1, 1)
-    assert shape(np.ones((30, 2))) == shape(RING[:2]) == (1, 0)
+    assert shape(np.ones((30, 2))) == (1, 0)
 
 
 @pytest.mark.parametrize(

@@ -189,7 +189,7 @@ class Mapper(NeighborTransformer):
     def _principal_lens(self) -> Array:
         X = self._index.X
         if self._metric not in EUCLIDEAN:
-            landmarks = farthest_points(X, _N_REFERENCES, metric=self._metric)[0]
+            landmarks = farthest_points(X, _N_REFERENCES, metric=self._metric, start=0)[0]
             if self._metric == "precomputed":
                 X = X[:, landmarks]
             else:

@@ -5,7 +5,6 @@ import numpy as np
 from ..._utils import Array, find_root, kernel, kernel_array, power_of_two_scale
 from ...neighbors import csr_from_neighbors, estimate_dimension
 
-_STRETCH = 1.5
 _CRUMB = 0.2  # of a neighbourhood
 
 
@@ -15,9 +14,7 @@ class Pieces:
     def __init__(self, distances: Array, neighbors: Array) -> None:
         n_points, self.n_neighbors = neighbors.shape
         radii = distances[:, -1]
-        # An edge far longer than those at its other end comes from a stray point.
-        is_kept = distances <= _STRETCH * radii[neighbors]
-        graph = csr_from_neighbors(is_kept, neighbors, n_points)
+        graph = csr_from_neighbors(np.ones(neighbors.shape, bool), neighbors, n_points)
         graph = graph + graph.T
         self.graph = [kernel_array(part, np.int64) for part in (graph.indptr, graph.indices)]
         logs = np.log(np.clip(radii / power_of_two_scale(radii[radii < np.inf]), 1e-300, 2))
