@@ -14,7 +14,10 @@ from ._features._samples import as_items, check_clouds, nesting
 from ._filtrations import FILTRATIONS
 from ._inference._betti import betti_numbers, infer_topology
 from ._inference._guarantees import confidence_band, nsw_sample_size
+from ._inference._loops import Loop, find_loops
 from ._inference._report import Bar, TopologyReport, UnreliableTopologyWarning
+from ._inference._sample import Sample
+from ._inference._windings import windings
 from ._mapper._estimator import Mapper
 from ._nerve import nerve
 from ._persistence import persistence
@@ -30,11 +33,13 @@ __all__ = [
     "DiagramKernel",
     "DiagramTestResult",
     "Diagrams",
+    "Loop",
     "Mapper",
     "NerveBetti",
     "PersistenceDiagrams",
     "PersistenceFeatures",
     "RawValues",
+    "Sample",
     "TopologyReport",
     "UnreliableTopologyWarning",
     "as_degrees",
@@ -44,10 +49,12 @@ __all__ = [
     "check_clouds",
     "confidence_band",
     "diagram_test",
+    "find_loops",
     "infer_topology",
     "nerve",
     "nesting",
     "nsw_sample_size",
     "persistence",
     "wasserstein_distance",
+    "windings",
 ]

@@ -8,6 +8,7 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ..._linalg import PrincipalAxes
 from ..._utils import (
     Array,
     MatrixLike,
@@ -19,11 +20,23 @@ from ..._utils import (
     is_auto,
     row_blocks,
 )
-from ...neighbors import NeighborTransformer, refuse_graph
+from ...geometry import GeodesicMetric
+from ...neighbors import (
+    EUCLIDEAN,
+    NeighborIndex,
+    NeighborTransformer,
+    farthest_points,
+    refuse_graph,
+    resolve_metric,
+    take_rows,
+)
+from ...topology import Loop, Sample, find_loops, persistence
 from ._flat_torus import to_cos_sin, wrap
-from ._loops import LoopSearch, average_angles
+from ._smoothing import average_angles, even_angles, rough_turns
 
 _N_AVERAGED = 8
+_MOST_SPARE = 5
+_USUAL_RATIO = 2.4
 _NEEDS_LANDMARKS = 'distance="ambient" needs the straight distances to all landmarks'
 
 
@@ -34,9 +47,10 @@ class NoLoopWarning(UserWarning):
 class CircularCoordinates(NeighborTransformer):
     """Angles that go once round the loops of the data, found without any labels.
 
-    The longest loops in the persistent cohomology of some landmarks are smoothed into angles
-    (de Silva, Morozov and Vejdemo-Johansson, 2011), and several are told apart by lattice
-    reduction. Each angle is fixed up to its zero and its direction.
+    The loops are those that :func:`infer_topology` counts, so they are found under noise, outliers
+    and uneven density. Their cocycles are smoothed into angles (de Silva, Morozov and
+    Vejdemo-Johansson, 2011), and several are told apart by lattice reduction. The longest loop
+    comes first, and each angle is fixed up to its zero and its direction.
 
     Only clear loops get an angle. If there are too few, `fit` says so, and the remaining columns
     are constant at 0.
@@ -48,14 +62,14 @@ class CircularCoordinates(NeighborTransformer):
     output : {"angle", "cos_sin"}, default="angle"
         Angles in [0, 2 pi), or the cosine and sine of each, which have no jump and so suit a model.
     distance : {"auto", "ambient", "geodesic"}, default="auto"
-        "auto" tries the raw metric, then distances along the neighbour graph, which also reveal
-        loops that are bent or noisy in many dimensions. A lone loop seen only there must have all
-        the data along it; "geodesic" does not ask that.
+        "ambient" examines the distances of `metric`, and "geodesic" the paths along their
+        neighbour graph. "auto" takes paths only if a sparse graph is all there is.
     n_landmarks : int or "auto", default="auto"
-        "auto" is 200 for one angle, and doubles with each further one, up to 1,600.
+        The rows on which the angles are smoothed. "auto" is 200 for one angle, and doubles with
+        each further one, up to 1,600.
     min_ratio : float, default=2.4
-        A loop is clear if it dies at this many times its birth, and is as large against the
-        spacing of the sample. Lower it to accept fainter loops, which chance also makes.
+        How clear a loop must be: its `Bar.evidence` must exceed ``min_ratio / 2.4``. Lower it to
+        accept fainter loops, which chance also makes.
     if_no_loop : {"warn", "raise"}, default="warn"
         Whether too few loops give a :class:`NoLoopWarning` or a ValueError.
     field : int, default=47
@@ -66,16 +80,17 @@ class CircularCoordinates(NeighborTransformer):
     metric_params : dict, default=None
         Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
-        Number of threads for the neighbour searches.
+        Number of threads.
 
     Attributes
     ----------
     n_loops_ : int
         Number of clear loops found, at most `n_components`.
     bars_ : ndarray of shape (n_loops, 2)
-        Their births and deaths, as edge lengths, longest first.
+        As many of the longest bars of `diagrams_`, longest first.
     diagrams_ : Diagrams
-        The persistence diagrams of the landmarks.
+        The Rips diagrams of the landmarks. They are for display: under noise, a loop can be
+        clear although its bar here is short.
     landmarks_ : ndarray of int
         Their indices among the fitted rows.
     distance_ : {"ambient", "geodesic"}
@@ -143,31 +158,62 @@ class CircularCoordinates(NeighborTransformer):
         self._index_distinct_rows(X)
         size = min(n_landmarks, len(self._first))
         check_memory(64.0 * size**2, f"Finding loops among {size:,} landmarks", "Lower n_landmarks")
-        search = LoopSearch(
-            self._index, self.n_components, n_landmarks, self.min_ratio, self.field, self.n_jobs
-        )
-        loops, landmarks, geodesic = search.best_view(self.distance)
-        if len(loops) < self.n_components:
-            self._report_missing(len(loops))
-        self.n_loops_, self.bars_, self.diagrams_ = len(loops), loops.bars, loops.diagrams
-        self.landmarks_ = self._first[landmarks]
-        self.distance_ = "ambient" if geodesic is None else "geodesic"
-        self._angles = loops.angles() if len(loops) else None
-        self._width = 0.0
-        if size < len(self._first) and len(loops):
-            self._width = float(np.median(np.partition(loops.distances, 1)[:, 1]))
-        if self._angles is not None and geodesic is not None:
-            # The landmark nearest in a straight line may be far along the data.
-            nearest = geodesic.kneighbors(None, min(_N_AVERAGED, len(landmarks)), among=landmarks)
-            position = np.empty(len(self._first), dtype=np.intp)
-            position[landmarks] = np.arange(len(landmarks))
-            self._angles = average_angles(
-                self._angles, nearest[0], position[nearest[1]], self._width
+        rows, metric = self._index.X, self._metric
+        is_geodesic = self.distance == "geodesic" or self._index.lists_edges
+        if is_geodesic:
+            n_neighbors = max(round(2 * np.log(len(self._first))), 2)
+            paths = GeodesicMetric(n_neighbors=n_neighbors, metric=metric)
+            rows, metric, _ = resolve_metric(rows, paths, n_jobs=self.n_jobs)
+        least = self.min_ratio / _USUAL_RATIO
+        sample, loops = find_loops(rows, metric, self.field, least, self.n_jobs)
+        self.n_loops_ = min(len(loops), self.n_components)
+        if self.n_loops_ < self.n_components:
+            self._report_missing(self.n_loops_)
+        self.distance_ = "geodesic" if is_geodesic else "ambient"
+        # A loop may come mixed with any that is as wide, so those are unmixed too.
+        loops = [loop for loop in loops if loop.width >= 0.9 * loops[self.n_loops_ - 1].width]
+        self._angles = self._find_angles(sample, loops[: self.n_components + _MOST_SPARE], size)
+        self._axes = None
+        if not loops:
+            return self
+        examined = take_rows(rows, sample.row, metric)
+        if is_geodesic:  # the examined row that is nearest in a straight line may be far along
+            nearest = NeighborIndex(examined, metric).kneighbors(
+                _N_AVERAGED, rows, n_jobs=self.n_jobs
             )
-            self._width = 0.0
-        else:
-            self._first, self._index = self.landmarks_, self._index.subset(landmarks)
+            self._angles = average_angles(self._angles, *nearest, 0)
+            return self
+        if sample.noise and metric in EUCLIDEAN:  # new rows must shed their noise too
+            self._axes = PrincipalAxes(examined, sample.space.values.shape[1])
+            examined = self._axes.project(examined)
+        self._first, self._index = self._first[sample.row], NeighborIndex(examined, metric)
         return self
+
+    def _find_angles(self, sample: Sample, loops: list[Loop], n_landmarks: int) -> Array:
+        """Choose the landmarks, and return the angles of the sample's points."""
+        space, kept = sample.space, np.arange(sample.space.n_points)
+        if loops:
+            turns, parts = np.transpose(
+                [rough_turns(loop, self.field) for loop in loops], (1, 2, 0)
+            )
+            kept = np.flatnonzero(parts[:, 0] >= 0)
+        chosen = farthest_points(
+            space.subset(kept).values, n_landmarks, metric=space.metric, start=0
+        )
+        landmarks = kept[chosen[0]]
+        distances = space.between(slice(None), landmarks)
+        table = np.maximum(distances[landmarks], distances[landmarks].T)
+        self.landmarks_ = self._first[sample.row[landmarks]]
+        self.diagrams_ = persistence(
+            (table * sample.unit) ** sample.power, metric="precomputed", field=self.field
+        )
+        self.bars_ = self.diagrams_[1][::-1][: self.n_loops_]
+        if not loops:
+            return np.empty((0, 0))
+        angles = even_angles(turns[landmarks], parts[landmarks, 0], table)[:, : self.n_loops_]
+        width = np.median(np.partition(table, 1)[:, 1]) if len(landmarks) < len(kept) else 0
+        nearest = np.argsort(distances, axis=1, kind="stable")[:, :_N_AVERAGED]
+        return average_angles(angles, np.take_along_axis(distances, nearest, 1), nearest, width)
 
     def _check_parameters(self) -> int:
         count = check_int(self.n_components, "n_components")
@@ -185,7 +231,7 @@ class CircularCoordinates(NeighborTransformer):
         found = f"only {n_found} clear loop(s)" if n_found else "no clear loop"
         message = (
             f"The data has {found}, and n_components={self.n_components}. Ask for fewer angles, "
-            f"add rows or landmarks, or lower min_ratio={self.min_ratio:g} to accept fainter loops."
+            f"add rows, or lower min_ratio={self.min_ratio:g} to accept fainter loops."
         )
         if self.if_no_loop == "raise":
             raise ValueError(message)
@@ -209,11 +255,10 @@ class CircularCoordinates(NeighborTransformer):
             refuse_graph(X, self._metric, _NEEDS_LANDMARKS)
         is_paired = self.output == "cos_sin"
         result = np.zeros((X.shape[0], self.n_components * (1 + is_paired)))
-        if self._angles is not None:
+        if self.n_loops_:
+            X = X if self._axes is None else self._axes.project(X)
             for block in row_blocks(X.shape[0], 64 * _N_AVERAGED):
-                angles = average_angles(
-                    self._angles, *self._neighbors(_N_AVERAGED, X[block]), self._width
-                )
+                angles = average_angles(self._angles, *self._neighbors(_N_AVERAGED, X[block]), 0)
                 columns = to_cos_sin(angles) if is_paired else wrap(angles)
                 result[block, : columns.shape[1]] = columns
         return result

@@ -6,9 +6,10 @@ array.
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import breadth_first_order, connected_components
+from scipy.sparse.csgraph import connected_components
 
 from ..._utils import Array, row_blocks
+from ...topology import windings
 
 
 def lift_cocycle(edges: Array, residues: Array, n_vertices: int, prime: int) -> Array | None:
@@ -37,35 +38,10 @@ def lift_cocycle(edges: Array, residues: Array, n_vertices: int, prime: int) -> 
     return None
 
 
-def primitive_cocycles(edges: Array, cocycles: Array, n_vertices: int) -> Array:
-    """Return cocycles with the same rational span whose angles cover the torus only once."""
-    tails, heads = edges.T
-    numbers = sparse.csr_array((np.arange(1, len(edges) + 1), (tails, heads)), (n_vertices,) * 2)
-    signed = (numbers - numbers.T).toarray()
-    potentials = np.zeros((n_vertices, len(cocycles)), dtype=np.int64)
-    labels = connected_components(numbers, directed=False)[1]
-    for root in np.unique(labels, return_index=True)[1][np.bincount(labels) > 1]:
-        order, parents = breadth_first_order(numbers, root, directed=False)
-        entering = signed[parents[order[1:]], order[1:]]
-        steps = (np.sign(entering) * cocycles[:, np.abs(entering) - 1]).T
-        for vertex, step in zip(order[1:], steps, strict=True):
-            potentials[vertex] = potentials[parents[vertex]] + step
-    # Now 0 on a spanning forest, each other edge holds the winding numbers of the loop it closes.
-    windings = cocycles - (potentials[heads] - potentials[tails]).T
-    basis = _lattice_basis(windings[:, windings.any(axis=0)])
-    return np.rint(np.linalg.solve(basis, windings))
-
-
-def _lattice_basis(columns: Array) -> Array:
-    """Return a triangular basis of the integer span of the columns, by Euclid's algorithm."""
-    basis = np.zeros((len(columns), len(columns)), dtype=np.int64)
-    for row in range(len(columns)):
-        while columns[row].any():
-            pivot = np.where(columns[row], np.abs(columns[row]), np.inf).argmin()
-            previous, basis[:, row] = basis[:, [row]], columns[:, pivot]
-            columns = np.hstack([columns, previous])
-            columns -= np.outer(basis[:, row], columns[row] // basis[row, row])
-    return basis
+def primitive_cocycle(edges: Array, cocycle: Array, n_vertices: int) -> Array:
+    """Return the fraction of an integer cocycle's class whose angle goes round only once."""
+    counts = windings(edges, cocycle, np.ones(len(edges)), n_vertices)
+    return counts // np.gcd.reduce(counts)
 
 
 def harmonic_potentials(

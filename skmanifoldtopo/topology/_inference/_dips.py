@@ -15,7 +15,8 @@ from ._links import Links, Settings
 from ._view import Holes, View
 from ._windings import windings
 
-_FIRM = 1.1  # the first hole, and the links that close any, must pass their limits by this factor
+_FIRM = 1.1  # the links that close a loop must pass their limit by this factor
+_LEAST_SHARE = 0.65
 FEWEST_IN_RING = 5
 _TUBE = 2.2  # a tube's void may be this much shallower than a sphere's
 
@@ -32,11 +33,20 @@ def weigh_dips(blurs: list[Blur], links: Links, leader: Array, settings: Setting
     """Weigh the holes that two successive blurs both show."""
     loops, voids = _replicated(blurs, 1, settings), _replicated(blurs, 2, settings)
     widths = loops.weights[:, 1]
-    # The first hole is tested against none at all, and far shallower ones are uneven density.
-    widths /= np.clip(widths[:1].sum() / 2, 1 if (widths[:1] > _FIRM).any() else _FIRM, None)
+    if len(voids.bars) and voids.weights[0, 1] * _TUBE > 1:
+        # The loops of a closed surface come in pairs, so a marginal one goes with its partner.
+        pairs = widths[: len(widths) // 2 * 2].reshape(-1, 2)
+        means = np.sqrt(pairs.prod(axis=1, keepdims=True))
+        pairs[:] = np.clip(means, pairs / FULL_EVIDENCE, pairs * FULL_EVIDENCE)
+    # Dips far shallower than the deepest are uneven density.
+    widths /= max(1, _LEAST_SHARE * widths.max(initial=0))
     ring, n_clusters = np.zeros(len(leader), dtype=bool), 0
-    for rank in np.flatnonzero(widths > FULL_EVIDENCE**-2):
-        loops.weights[rank, 0] = 1 / (_FIRM * _closing_gap(loops.view, loops.bars[rank], links))
+    for rank in np.flatnonzero(widths > 1 / FULL_EVIDENCE):
+        bar = loops.bars[rank]
+        birth, death = loops.view.diagrams[1][bar]
+        # A loop that is wide beside its rim is no jump between folds, so it may cross more.
+        allowance = np.clip(np.sqrt(death / birth) / settings.clear_ratio, 1, _FIRM * FULL_EVIDENCE)
+        loops.weights[rank, 0] = allowance / (_FIRM * _closing_gap(loops.view, bar, links))
     if len(widths) and loops.weights[0, 0] <= 1 < widths[0]:
         clearness, ring, n_clusters = _ring_of_clusters(blurs, leader, settings)
         loops.weights[0, 0] = max(loops.weights[0, 0], clearness)
@@ -46,12 +56,8 @@ def weigh_dips(blurs: list[Blur], links: Links, leader: Array, settings: Setting
     for void, bar in enumerate(finest.ranked(2)[0][: len(voids.bars)]):
         rim = finest.variances[list(finest.view.diagrams.birth_simplex(2, bar))].max()
         voids.weights[void, 0] = 2.5 * rim / finest.view.diagrams[2][bar, 0]
-    if len(voids.bars) and voids.weights[0, 1] * _TUBE > 1:
-        # The loops of a closed surface come in pairs, so a marginal one goes with its partner.
-        pairs = widths[: len(widths) // 2 * 2].reshape(-1, 2)
-        means = np.sqrt(pairs.prod(axis=1, keepdims=True))
-        pairs[:] = np.clip(means, pairs / FULL_EVIDENCE, pairs * FULL_EVIDENCE)
-        voids.weights[0, 1] *= _TUBE if loops.n_counted >= 2 else 1
+    if loops.n_counted >= 2:
+        voids.weights[:1, 1] *= _TUBE
     return Dips([loops, voids], ring, n_clusters)
 
 

@@ -45,7 +45,7 @@ class Settings:
     merge_chambers: bool = True
     open_loop_death: float = 1.12  # a loop must last to this multiple of the hole scale,
     closed_loop_death: float = 0.95  # or to this one if a void counts
-    loop_score: float = 4.0  # standard errors by which the density must dip inside a loop,
+    loop_score: float = 4.2  # standard errors by which the density must dip inside a loop,
     void_score: float = 2.6  # and inside a void
     clear_ratio: float = 2.0  # of death to birth, at which a loop needs no test
     lonely: float = 1.1

@@ -196,19 +196,23 @@ def _as_polygon(space: Space) -> Space | None:
     if n_points < 8:
         return None
     # A few rows show at once that a random sample is no such thing.
-    pairs = np.argsort(space.between(slice(4)), axis=1)[:, 1:3]
-    for point, pair in enumerate(pairs):
-        if any(point not in np.argsort(space.between(slice(at, at + 1))[0])[:3] for at in pair):
-            return None
-    distances, neighbors = space.nearest(2, None)
-    graph = symmetric_graph(
-        np.arange(2 * n_points) // 2, neighbors.ravel(), distances.ravel(), n_points
-    )
+    pairs = np.argpartition(space.between(slice(32)), (0, 2), axis=1)[:, 1:3].ravel()
+    back = np.argpartition(space.between(EVERY_POINT, pairs), 2, axis=0)[:3]
+    if (back == np.arange(len(pairs)) // 2).any(axis=0).mean() < 0.8:
+        return None
+    distances, neighbors = space.nearest(4, None)
+    points = np.arange(n_points)[:, None, None]
+    is_link = (neighbors[neighbors, :2] == points).any(axis=2) & (np.arange(4) < 2)
+    # Where the pace changes the chain may break, and then its loose ends must be neighbours.
+    is_loose = is_link.sum(axis=1) < 2
+    can_mend = is_loose[:, None] & is_loose[neighbors] & ~is_link
+    is_link |= can_mend & (can_mend.cumsum(axis=1) == 1)
+    graph = symmetric_graph(is_link.nonzero()[0], neighbors[is_link], distances[is_link], n_points)
     order = depth_first_order(graph, 0, return_predecessors=False)
-    if graph.nnz > 2 * n_points or len(order) < n_points:
+    if is_loose.mean() > 0.2 or (np.diff(graph.indptr) != 2).any() or len(order) < n_points:
         return None
     angles = 2 * np.pi * np.argsort(order) / n_points
-    radius = distances.mean() / (2 * np.sin(np.pi / n_points))
+    radius = graph.data.mean() / (2 * np.sin(np.pi / n_points))
     return Space(radius * np.column_stack([np.cos(angles), np.sin(angles)]), False)
 
 

@@ -24,7 +24,7 @@ class Space(NamedTuple):
     def metric(self) -> str:
         return "precomputed" if self.is_table else "euclidean"
 
-    def between(self, rows: slice, columns: slice = EVERY_POINT) -> Array:
+    def between(self, rows: slice, columns: slice | Array = EVERY_POINT) -> Array:
         """Return a block of the table of distances, which must not be written to."""
         if self.is_table:
             return self.values[rows, columns]

@@ -11,7 +11,7 @@ from skmanifoldtopo import CircularCoordinates, NoLoopWarning
 from skmanifoldtopo.datasets import make_circle, make_flat_torus, make_sphere, make_torus
 from skmanifoldtopo.embedding._angles._cocycles import (
     lift_cocycle,
-    primitive_cocycles,
+    primitive_cocycle,
     reduce_lattice,
 )
 
@@ -49,8 +49,6 @@ def test_flat_torus_in_30_dimensions_on_fitted_and_new_rows(seed):
 
 def test_torus_of_revolution():
     X, truth = make_torus(2000)
-    # The harmonic angle round the tube is the conformal one, which runs faster on the inside.
-    truth[:, 1] = 2 * np.arctan(np.tan(truth[:, 1] / 2) / np.sqrt(3))
     assert agreement(CircularCoordinates(2).fit_transform(X), truth) > 0.98
 
 
@@ -69,12 +67,11 @@ def test_clutter_and_uneven_density(rng):
     assert agreement(model.transform(X), truth) > 0.98
 
 
-def test_turning_pictures_come_out_in_order_along_the_graph():
+def test_turning_pictures_come_out_in_order():
     turns = np.arange(72) * 2 * np.pi / 72
     pictures = np.exp(100 * (np.cos(turns[:, None] - np.arange(300) * np.pi / 150) - 1))
     model = CircularCoordinates()
     moves = steps(model.fit_transform(pictures)[:, 0])
-    assert model.distance_ == "geodesic"
     assert (moves > 0).all() or (moves < 0).all()
 
 
@@ -145,9 +142,9 @@ def test_a_cocycle_of_the_projective_plane_kind_has_no_lift():
 def test_multiple_covers_are_undone():
     edges = np.array([[0, 1], [1, 2], [0, 2], [0, 3], [3, 4], [0, 4]])  # a figure of eight
     loops = np.array([[1, 1, -1, 0, 0, 0], [0, 0, 0, 1, 1, -1]])
-    cocycles = np.array([[1, 2, -1, 1, 0, -1], [3, 3, 0, 0, 0, 3]])
-    assert abs(np.linalg.det(cocycles @ loops.T)) == pytest.approx(24)
-    assert abs(np.linalg.det(primitive_cocycles(edges, cocycles, 5) @ loops.T)) == pytest.approx(1)
+    cocycle = np.array([1, 2, -1, 3, 0, -3])
+    assert (loops @ cocycle).tolist() == [4, 6]
+    assert (loops @ primitive_cocycle(edges, cocycle, 5)).tolist() == [2, 3]
 
 
 @pytest.mark.parametrize("mixture", [[[2, 1], [1, 1]], [[1, 5, 2], [0, 1, 7], [1, 6, 10]]])
