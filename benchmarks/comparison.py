@@ -75,11 +75,11 @@ def wander(rng, n_columns, memory):
     return lfilter([1], [1, -memory], steps, axis=0)[-400:]
 
 
-def drifting_columns(rng, advantage):
+def drifting_columns(jitter, rng, advantage):
     """Classes come in runs, and every column wanders."""
     y = (wander(rng, 1, 0.9)[:, 0] > 0).astype(int)
-    noise = wander(rng, 6, 0.97) + 0.3 * rng.normal(size=(400, 6))
-    return table(rng, y, advantage, noise), y, {}
+    noise = wander(rng, 6, 0.97) + jitter * rng.normal(size=(400, 6))
+    return table(rng, y, advantage, noise, strength=4), y, {}
 
 
 def drifting_signal(memory, rng, advantage):
@@ -108,8 +108,9 @@ def settings():
         yield case(f"{n_groups} groups", grouped, n_groups)
     for n_rare, scoring in [(3, "f1"), (6, "recall"), (10, "balanced_accuracy"), (30, "f1")]:
         yield case(f"{n_rare} rare rows in 300, `{scoring}`", rare, n_rare, scoring=scoring)
-    yield case("time order, drifting columns", drifting_columns)
-    yield case("the same, `TimeSeriesSplit`", drifting_columns, cv=TimeSeriesSplit())
+    yield case("time order, drifting columns", drifting_columns, 0.3)
+    yield case("the same, `TimeSeriesSplit`", drifting_columns, 0.3, cv=TimeSeriesSplit())
+    yield case("time order, drift under twice as much noise", drifting_columns, 2)
     yield case("time order, signal drifting over 30 rows", drifting_signal, 0.97)
     yield case("time order, signal drifting over 100 rows", drifting_signal, 0.99)
     yield case("the same, `TimeSeriesSplit`", drifting_signal, 0.99, cv=TimeSeriesSplit())
@@ -132,7 +133,7 @@ def verdict_rates(n_runs, words):
             unequal = [compare(draw, options, rng, 2) for _ in range(n_runs // 5)]
             shares = (
                 np.mean([one.verdict != "inconclusive" for one in equal]),
-                np.mean([bool(one.notes) for one in equal]),
+                np.mean([any("onsecutive" in note for note in one.notes) for one in equal]),
                 np.mean([one.verdict == "better" for one in unequal]),
             )
             gain = np.mean([one.difference for one in unequal])
@@ -142,7 +143,7 @@ def verdict_rates(n_runs, words):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", default=[""], help="run the rows that hold one")
-    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--runs", type=int, default=300)
     arguments = parser.parse_args()
     print_table(
         ["Data", "False verdicts", "Dependence noted", "True gain found", "Its size"],

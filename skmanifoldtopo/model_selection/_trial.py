@@ -1,7 +1,6 @@
 """Models on the same splits: the splits, the fits and the scores."""
 
 import time
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +14,7 @@ from sklearn.metrics import accuracy_score, get_scorer, r2_score
 from sklearn.model_selection import PredefinedSplit
 from sklearn.utils import check_random_state
 
-from .._utils import Array, MatrixLike, check_int, check_real, joblib_map
+from .._utils import Array, MatrixLike, check_int, check_real, joblib_map, warn_of
 from . import _order
 from ._contest import Contest, set_up_contest
 from ._evidence import design_of, reads_probabilities, weighs_rows_alike
@@ -44,7 +43,7 @@ class Trial:
     scoring: str
     confidence: float
     levels: Array | None  # classes or deciles of the rows, if the splits ignore their order
-    is_dependent: bool  # whether consecutive rows are alike, and the splits were not chosen for it
+    is_dependent: bool  # whether consecutive rows are alike
 
     def most_labels(self) -> int:
         """Return the size of the largest class that every training set can supply."""
@@ -105,15 +104,16 @@ class Trial:
             confidence=self.confidence,
             _can_query=has_unlabeled and is_classifier(contest.estimator),
         )
-        if self.levels is None or max(inflations) == 1:
-            return summary(inflations, notes=tuple(notes))
-        notes.append(
-            "Consecutive rows are dependent, so the interval is up to "
-            f"{max(inflations) ** 0.5:.1f} times as wide as it would be. {_order.REMEDY}"
-        )
+        if max(inflations) > 1:
+            remedy = "" if self.levels is None else f" {_order.REMEDY}"
+            notes.append(
+                f"The interval is up to {max(inflations) ** 0.5:.1f} times as wide as for "
+                f"independent rows, since consecutive rows are not.{remedy}"
+            )
         result = summary(inflations, notes=tuple(notes))
-        if self.is_dependent and result.verdict != summary([1] * len(scores), notes=()).verdict:
-            warnings.warn(f"The verdict is withheld. {notes[-1]}", stacklevel=5)
+        is_withheld = result.verdict != summary([1] * len(scores), notes=()).verdict
+        if is_withheld and self.is_dependent and self.levels is not None:
+            warn_of(f"The verdict is withheld. {notes[-1]}")
         return result
 
     def _inflations(self, outcomes: list[list[Any]]) -> list[float]:
@@ -194,24 +194,17 @@ def set_up_trial(
     if groups is not None and len(np.unique(groups[rows])) == 2:
         contest.notes.append("Two groups cannot give a verdict; it takes at least three.")
     ignores_order = groups is None and _order.splits_interleave(splits, rows)
-    is_dependent = dependence is not None and (is_default or ignores_order)
-    if is_serial and is_dependent:
+    if is_serial and (is_default or ignores_order):
         action = "so blocks of rows were held out" if is_default else "which flatters every score"
         contest.notes.append(
             f"Consecutive rows are dependent, and shuffled folds put near copies of the test rows "
             f"in training, {action}. {_order.REMEDY}"
         )
-        warnings.warn(contest.notes[-1], stacklevel=3)
+        warn_of(contest.notes[-1])
     seeds = rng.randint(2**31 - 1, size=len(splits))
+    shuffled_levels = levels if ignores_order else None
     return Trial(
-        contest,
-        splits,
-        seeds,
-        scorer,
-        name,
-        confidence,
-        levels if ignores_order else None,
-        is_dependent,
+        contest, splits, seeds, scorer, name, confidence, shuffled_levels, bool(dependence)
     )
 
 

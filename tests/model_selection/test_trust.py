@@ -95,7 +95,7 @@ def test_drifting_columns_are_noticed_and_held_out_in_blocks(rng):
         with pytest.warns(UserWarning, match="blocks of rows were held out.*TimeSeriesSplit"):
             verdicts.append(compare(X, y).verdict)
     assert verdicts.count("inconclusive") >= 29
-    assert not compare(X, y, cv=TimeSeriesSplit()).notes
+    assert "TimeSeriesSplit" not in repr(compare(X, y, cv=TimeSeriesSplit()))
     with pytest.warns(UserWarning, match="TimeSeriesSplit"):
         assert "flatters" in compare(X, y, cv=KFold(shuffle=True, random_state=0)).notes[0]
 
