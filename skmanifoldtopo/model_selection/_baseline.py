@@ -38,6 +38,7 @@ def raw_baseline(estimator: Any, X: MatrixLike = None) -> Any:
       histogram of each cloud's points.
     - :class:`~skmanifoldtopo.PersistenceDiagrams` and the features after it count as one step.
     - A search is run over the raw twins of all its candidates, so both sides are tuned alike.
+      Seed a random one, or pass it to :func:`~skmanifoldtopo.compare_to_baseline`, which does.
 
     The rules apply at any depth inside Pipelines and other composite estimators.
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import betaincinv
 from scipy.stats import binomtest
 from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
@@ -57,7 +58,7 @@ class Disagreements:
     indices : ndarray of shape (n_rows,)
         Positions in ``X`` of the rows to label, in random order.
     rate : float
-        The share of the unlabelled rows on which the models disagree. No gap can be larger.
+        The share of the unlabelled rows on which the models disagree, which bounds the gap.
     predictions : ndarray of shape (n_rows,)
         The model's answers on those rows. Keep them from whoever labels.
     baseline_predictions : dict of ndarray of shape (n_rows,)
@@ -122,8 +123,10 @@ class Disagreements:
         """Bound the gap as a product: rate x share that one side got right x margin among those."""
 
         def share(count: int, total: int) -> Array:
-            ends = binomtest(count, total).proportion_ci(confidence) if total else (0.0, 1.0)
-            return np.array(ends)
+            tail = (1 - confidence) / 2  # Clopper and Pearson's exact bounds
+            low = betaincinv(count, total - count + 1, tail) if count else 0.0
+            high = betaincinv(count + 1, total - count, 1 - tail) if count < total else 1.0
+            return np.array([low, high])
 
         rate = share(round(self.rate * self.n_unlabeled), self.n_unlabeled)
         corners = np.outer(rate * share(won + lost, n_judged), 2 * share(won, won + lost) - 1)

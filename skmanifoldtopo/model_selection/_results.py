@@ -67,6 +67,8 @@ class Comparison(Table):
         "inconclusive" when the interval holds 0. That does not show the two to be equal.
     conclusion : str
         The verdict in words: what it rules out and, if it is open, how to settle it.
+    headline : str
+        The same in a few words, as for the title of a plot.
     notes : tuple of str
         What else bears on the verdict, such as dependent rows or wild cells.
     baselines : dict of Comparison

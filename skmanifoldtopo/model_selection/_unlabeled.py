@@ -86,7 +86,7 @@ def prepare(model: Any, X: MatrixLike, y: Array, marker: Any, groups: MatrixLike
             head = [(key, _Step(one, marker) if is_estimator(one) else one) for key, one in head]
         return model.set_params(steps=[*head, (name, prepare(last, X, y, marker, groups))])
     if hasattr(model, "unlabeled"):
-        model.set_params(unlabeled=np.nan if labeled.all() else marker)
+        model.set_params(unlabeled=None if labeled.all() else marker)
     if is_ours(model) and is_estimator(getattr(model, "classifier", None)):
         kept = None if groups is None else groups[labeled]
         model.classifier = prepare(model.classifier, labels, labels, np.nan, kept)
