@@ -56,7 +56,7 @@ FILTRATIONS = {
         check_cech_input,
         partial(_one_by_one, cech_diagrams),
         works_on="Euclidean points",
-        takes=("n_landmarks",),
+        takes=("n_landmarks", "representatives"),
         scale="radius",
         stability=1.0,
     ),

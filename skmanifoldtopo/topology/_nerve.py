@@ -82,7 +82,9 @@ def nerve(
     ((3, 3), (3, 3, 1))
     """
     radius = check_real(radius, "radius", at_least=0, allow_inf=True)
-    X, metric = ball_centres(check_points(X, keep_sparse=True), metric, metric_params)
+    X, metric = ball_centres(
+        check_points(X, metric=metric, keep_sparse=True), metric, metric_params
+    )
     top = X.shape[0] - 1
     if max_dim is not None:
         top = min(top, check_int(max_dim, "max_dim", at_least=0))

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._utils import Array
-from ._diagrams._result import Diagrams
-from ._rips._representatives import Representatives
+from ._diagrams._result import Diagrams, Source
 
 
 class Options(NamedTuple):
@@ -32,7 +31,7 @@ class Options(NamedTuple):
         bars: list[Array],
         landmarks: Array | None = None,
         error_bound: float = 0.0,
-        representatives: Representatives | None = None,
+        representatives: Source | None = None,
     ) -> Diagrams:
         """Wrap the bars that were computed under these options."""
         return Diagrams(

@@ -70,7 +70,7 @@ def persistence(
         and an edge at ``max(d + w + w', 2 w, 2 w')``.
     representatives : bool, default=False
         Keep what :meth:`Diagrams.cycle`, :meth:`Diagrams.cocycle`, :meth:`Diagrams.birth_simplex`
-        and :meth:`Diagrams.death_simplex` need. Under "cubical", keep
+        and :meth:`Diagrams.death_simplex` need; "cech" has no cocycles. Under "cubical", keep
         :meth:`Diagrams.pixels`.
     superlevel : bool, default=False
         Sweep pixels or vertices from the highest value down. The bars, and ``max_scale``, are those

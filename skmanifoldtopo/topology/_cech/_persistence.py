@@ -1,6 +1,7 @@
 """The Cech entry of the table of filtrations, in any ambient dimension."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,9 +9,10 @@ from ..._utils import Array, MatrixLike, check_points, kernel
 from ...neighbors import farthest_points
 from .._diagrams._result import Diagrams
 from .._options import Options, longest_last
-from ._complex import delaunay_levels, thinned_levels
+from ._complex import Level, delaunay_levels, thinned_levels
 from ._delaunay import MAX_DIM, spatial_order
-from ._reduction import death_values
+from ._reduction import death_values, paired_simplices
+from ._representatives import CechRepresentatives
 
 _EPSILON = 2.0**-52
 # Per point, the size of a nerve that takes about as long as the Delaunay complex of each dimension.
@@ -28,6 +30,9 @@ def cech_diagrams(X: Array, options: Options) -> Diagrams:
     if options.n_landmarks is not None and options.n_landmarks < len(X):
         landmarks, radii = farthest_points(X, options.n_landmarks)
         X, error_bound = X[landmarks], float(radii[-1])
+    if options.representatives:
+        bars, source = _located_bars(X, options, landmarks)
+        return options.diagrams(bars, landmarks, error_bound, source)
     bars = cech_bars(X, max_dim=options.max_dim, max_scale=options.max_scale, field=options.field)
     return options.diagrams([longest_last(item) for item in bars], landmarks, error_bound)
 
@@ -37,26 +42,60 @@ def cech_bars(points: Array, *, max_dim: int, max_scale: float, field: int) -> l
 
     Loops and voids that last no longer than the rounding of their coordinates are left out.
     """
-    diagrams = []
+    bars = []
     if len(points):
-        points, rounding, unit = normalise(points)
-        limit = squared_limit(float(max_scale), unit)
-        points = _in_affine_span(points, rounding)
-        n_points, dim = points.shape
-        # Balls in ``dim`` dimensions, or round ``dim + 1`` points, have no higher homology.
-        top = max(1, min(max_dim + 1, dim, n_points - 1))
-        budget = n_points * _BREAK_EVEN.get(dim, np.inf)
-        levels = thinned_levels(points, top, limit, budget) if dim > 3 else []
-        is_delaunay = not levels
-        if is_delaunay:
-            order = spatial_order(points)
-            levels, rounding = delaunay_levels(points[order], top, limit), rounding[order]
-        deaths = death_values(levels, field, fills_space=is_delaunay and top == dim)
-        diagrams = [
-            _bars_in_unit(level.values, death, level.last, rounding, unit, degree > 0)
-            for degree, (level, death) in enumerate(zip(levels, deaths, strict=False))
-        ]
-    return diagrams + [np.empty((0, 2)) for _ in range(len(diagrams), max_dim + 1)]
+        grown = _grow(points, max_dim, max_scale)
+        deaths = death_values(grown.levels, field, fills_space=grown.fills_space)
+        bars = [grown.bars(degree, death)[0] for degree, death in enumerate(deaths)]
+    return _padded(bars, max_dim)
+
+
+def _located_bars(
+    points: Array, options: Options, landmarks: Array | None
+) -> tuple[list[Array], CechRepresentatives]:
+    grown, bars, births = _grow(points, options.max_dim, options.max_scale), [], []
+    deaths, killers = paired_simplices(grown.levels, options.field)
+    for degree, death in enumerate(deaths):
+        ends, simplices = grown.bars(degree, death)
+        order = np.argsort(ends[:, 1] - ends[:, 0])
+        bars.append(ends[order])
+        births.append(simplices[order])
+    facets, _, values = map(list, zip(*grown.levels, strict=True))
+    names = grown.rows if landmarks is None else landmarks[grown.rows]
+    source = CechRepresentatives(facets, values, killers, births, names, options.field)
+    return _padded(bars, options.max_dim), source
+
+
+class _Grown(NamedTuple):
+    """A complex with the bars of the nerve, in the unit of :func:`normalise`."""
+
+    levels: list[Level]
+    rows: Array  # of the points, for each vertex
+    rounding: Array
+    unit: float
+    fills_space: bool
+
+    def bars(self, degree: int, deaths: Array) -> tuple[Array, Array]:
+        level = self.levels[degree]
+        return _bars_in_unit(level.values, deaths, level.last, self.rounding, self.unit, degree > 0)
+
+
+def _grow(points: Array, max_dim: int, max_scale: float) -> _Grown:
+    points, rounding, unit = normalise(points)
+    limit = squared_limit(float(max_scale), unit)
+    points = _in_affine_span(points, rounding)
+    n_points, dim = points.shape
+    # Balls in ``dim`` dimensions, or round ``dim + 1`` points, have no higher homology.
+    top = max(1, min(max_dim + 1, dim, n_points - 1))
+    budget = n_points * _BREAK_EVEN.get(dim, np.inf)
+    if dim > 3 and (levels := thinned_levels(points, top, limit, budget)):
+        return _Grown(levels, np.arange(n_points), rounding, unit, fills_space=False)
+    rows = spatial_order(points)
+    return _Grown(delaunay_levels(points[rows], top, limit), rows, rounding[rows], unit, top == dim)
+
+
+def _padded(bars: list[Array], max_dim: int) -> list[Array]:
+    return bars + [np.empty((0, 2)) for _ in range(len(bars), max_dim + 1)]
 
 
 def squared_limit(radius: float, unit: float) -> float:
@@ -130,15 +169,19 @@ def _in_affine_span(points: Array, rounding: Array) -> Array:
 @kernel
 def _bars_in_unit(
     births: Array, deaths: Array, vertices: Array, rounding: Array, unit: float, drop_noise: bool
-) -> Array:
-    """Turn squared radii into bars in the caller's unit."""
-    bars = np.empty((len(births), 2))
+) -> tuple[Array, Array]:
+    """Turn squared radii into bars in the caller's unit, and name the simplex that opens each."""
+    bars, simplices = np.empty((len(births), 2)), np.empty(len(births), np.int32)
     count = 0
     for simplex in range(len(births)):
         if deaths[simplex] > births[simplex]:
             birth, death = math.sqrt(births[simplex]), math.sqrt(deaths[simplex])
             noise = 8 * (rounding[vertices[simplex]] + 8 * _EPSILON * birth) if drop_noise else 0.0
             if death - birth > noise:
-                bars[count, 0], bars[count, 1] = birth * unit, death * unit
+                bars[count, 0], bars[count, 1], simplices[count] = (
+                    birth * unit,
+                    death * unit,
+                    simplex,
+                )
                 count += 1
-    return bars[:count].copy()
+    return bars[:count].copy(), simplices[:count]

@@ -33,9 +33,28 @@ def death_values(levels: list[Level], field: int, *, fills_space: bool) -> list[
             # A face that closes a void kills nothing, so the degree below can ignore it.
             levels.append(faces._replace(values=np.where(merged >= 0, np.inf, faces.values)))
     for level, above in pairwise(levels[1:]):
-        death, is_killer = _cohomology(level.values, above, is_killer, field)
+        death, victims = _cohomology(level.values, above, is_killer, field)
         deaths.append(death)
+        is_killer = victims >= 0
     return deaths + voids
+
+
+def paired_simplices(levels: list[Level], field: int) -> tuple[list[Array], list[Array]]:
+    """Return :func:`death_values`, and the coface at which each class dies, or -1.
+
+    Ties go by row throughout, which cycles need and the values alone do not.
+    """
+    vertices, edges = levels[:2]
+    victims = [_merge(edges.facets, edges.values.argsort(kind="stable"), -vertices.values)]
+    deaths = []
+    for level, above in pairwise(levels[1:]):
+        death, killed = _cohomology(level.values, above, victims[-1] >= 0, field)
+        deaths.append(death)
+        victims.append(killed)
+    killers = [np.full(len(level.values), _ABSENT) for level in levels[:-1]]
+    for found, killed in zip(killers, victims, strict=True):
+        found[killed[killed >= 0]] = np.flatnonzero(killed >= 0)
+    return [np.append(edges.values, np.inf)[killers[0]], *deaths], killers
 
 
 @kernel
@@ -67,7 +86,7 @@ def _sides_of(facets: Array, n_faces: int) -> Array:
 
 
 def _cohomology(values: Array, above: Level, is_killer: Array, field: int) -> tuple[Array, Array]:
-    """Reduce the coboundaries; return the deaths, and which cofaces cause one."""
+    """Reduce the coboundaries; return the deaths, and the simplex that each coface kills."""
     is_column = ~is_killer & (values < np.inf)
     starts, entries, owners, deaths = _coboundaries(above.facets, above.values, values, is_column)
     pending = np.flatnonzero(is_column & (deaths == np.inf))
@@ -84,7 +103,7 @@ def _cohomology(values: Array, above: Level, is_killer: Array, field: int) -> tu
             columns, starts, entries, above.values, field,
             owners, deaths, records, coefficients, stored, n_stored,
         )  # fmt: skip
-    return np.where(is_column, deaths, values), owners >= 0
+    return np.where(is_column, deaths, values), owners >> 1
 
 
 @kernel(inline="always")

@@ -16,7 +16,10 @@ from ..._utils import (
     check_real,
     pickled_from,
 )
+from .._cech._representatives import CechRepresentatives
 from .._rips._representatives import Chain, Representatives
+
+Source = Representatives | CechRepresentatives
 
 KINDS = ("ordinary", "relative", "extended+", "extended-")  # in gudhi's order
 _HIGHEST_DEGREE = 9  # a third column with more is taken for a coordinate
@@ -93,7 +96,7 @@ class Diagrams(StoredResult, Sequence[Array]):
     array([3, 0, 1, 2])
     """
 
-    _representatives: Representatives | None = None
+    _representatives: Source | None = None
     _pixels: list[Array] | None = None
     kinds: list[Array] | None = None
     views: "dict[str, Diagrams] | None" = None
@@ -118,7 +121,7 @@ class Diagrams(StoredResult, Sequence[Array]):
         self.error_bound = error_bound
         self.superlevel = superlevel
 
-    def _adopt(self, bars: list[Array], representatives: Representatives | None) -> Self:
+    def _adopt(self, bars: list[Array], representatives: Source | None) -> Self:
         """Take bars that need no check, which would outlast the sweep of a small cloud."""
         self._bars, self._representatives = bars, representatives
         return self
@@ -136,7 +139,10 @@ class Diagrams(StoredResult, Sequence[Array]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if isinstance(arrays := state.get("_representatives"), dict):  # format 1 holds the object
-            self._representatives = Representatives.from_arrays(arrays)
+            is_cech = self.filtration == "cech"
+            self._representatives = (
+                CechRepresentatives(**arrays) if is_cech else Representatives.from_arrays(arrays)
+            )
 
     def __getitem__(self, degree: Any) -> Any:
         return self._bars[degree]
@@ -277,7 +283,7 @@ class Diagrams(StoredResult, Sequence[Array]):
         return source.loop(bar) if degree == 1 else source.surface(bar)
 
     def cocycle(self, bar: int = -1) -> Chain:
-        """Return a cocycle that detects a bar of degree 1.
+        """Return a cocycle that detects a Rips bar of degree 1.
 
         It is a cocycle, and no coboundary, at every scale within the bar, once edges longer than
         that scale are dropped. Its sum along ``cycle(1, bar)`` is not zero.
@@ -294,7 +300,7 @@ class Diagrams(StoredResult, Sequence[Array]):
         """
         return self._source(1, bar, lowest=1).cocycle(bar)
 
-    def _source(self, degree: int, bar: int, lowest: int) -> Representatives:
+    def _source(self, degree: int, bar: int, lowest: int) -> Source:
         if self._pixels is not None:
             raise ValueError("Cubical diagrams hold no cycles; pixels(degree) locates their bars.")
         if self._representatives is None:

@@ -50,6 +50,18 @@ class Chain(NamedTuple):
         return rows[np.sort(np.unique(rows, return_index=True)[1])]
 
 
+def shortest_loop(ends: Array, lengths: Array, names: Array) -> Chain:
+    """Close the last of some edges by the shortest path among the others."""
+    earlier = sparse.csr_array((lengths[:-1], ends[:-1].T), (len(names),) * 2)
+    first, last = ends[-1]
+    towards_last = dijkstra(earlier, directed=False, indices=last, return_predecessors=True)[1]
+    path = [first]
+    while path[-1] != last:
+        path.append(towards_last[path[-1]])
+    steps = np.column_stack([path, np.roll(path, -1)])
+    return Chain(names[steps], np.ones(len(path), dtype=np.intp))
+
+
 class _Column(NamedTuple):
     """A cycle of edges, and the triangles and earlier columns whose boundaries add up to it."""
 
@@ -103,16 +115,8 @@ class Representatives:
 
     def loop(self, bar: int) -> Chain:
         """Close the birth edge by the shortest path among earlier edges."""
-        birth = self.classes[1][self.rows[1][bar], BIRTH_EDGE]
-        shape = (self.graph.n_vertices,) * 2
-        earlier = sparse.csr_array((self.lengths[:birth], self.graph.ends[:birth].T), shape)
-        first, last = self.graph.ends[birth]
-        towards_last = dijkstra(earlier, directed=False, indices=last, return_predecessors=True)[1]
-        path = [first]
-        while path[-1] != last:
-            path.append(towards_last[path[-1]])
-        steps = np.column_stack([path, np.roll(path, -1)])
-        return Chain(self.names[steps], np.ones(len(path), dtype=np.intp))
+        edges = slice(self.classes[1][self.rows[1][bar], BIRTH_EDGE] + 1)
+        return shortest_loop(self.graph.ends[edges], self.lengths[edges], self.names)
 
     def cocycle(self, bar: int) -> Chain:
         """Return each edge's coefficient of the class, just before it dies."""
