@@ -4,13 +4,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components, shortest_path
-from sklearn.manifold import smacof
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils import Array, MatrixLike, check_points
+from .._utils import MatrixLike, check_points
 from ..topology import Mapper
+from ._layout import graph_layout
 from ._view import in_view
 
 
@@ -55,11 +53,11 @@ def plot_mapper(
         raise ValueError(f"positions needs the {n_rows} fitted rows; got {len(positions)}.")
     ax = plt.subplots()[1] if ax is None else ax
     if positions is None:
-        places = _layout(edges, len(nodes))
+        places = graph_layout(edges, len(nodes))
     else:
         places = np.array([positions[rows].mean(axis=0) for rows in nodes])
         places = in_view(places, np.arange(len(nodes)), ax)
-    ax.add_collection(LineCollection(places[edges], color="0.55", linewidth=1, zorder=1))
+    ax.add_collection(LineCollection([*places[edges]], color="0.55", linewidth=1, zorder=1))
     sizes = np.array([*map(len, nodes)])
     areas = min(300, 12_000 / len(nodes)) * (0.15 + 0.85 * sizes / sizes.max())
     style = {"s": areas, "edgecolor": "0.2", "linewidth": 0.5}
@@ -68,7 +66,7 @@ def plot_mapper(
         palette = plt.get_cmap(cmap or ("tab10" if len(classes) <= 10 else "tab20"))
         colors = palette(np.linspace(0, 1, max(len(classes), 10 * (cmap is None))))
         commonest = np.array([np.bincount(codes[rows]).argmax() for rows in nodes])
-        ax.scatter(*places.T, c=colors[commonest], **style)
+        ax.scatter(places[:, 0], places[:, 1], c=colors[commonest], **style)
         shown = np.unique(commonest)
         keys = [plt.Line2D([], [], color=colors[k], marker="o", linestyle="") for k in shown]
         legend = ax.legend(keys, classes[shown], title=name, loc="center left", frameon=False)
@@ -77,31 +75,12 @@ def plot_mapper(
     else:
         known = np.ma.masked_invalid(values.astype(float))
         means = [known[rows].mean() if known[rows].count() else np.nan for rows in nodes]
-        dots = ax.scatter(*places.T, c=means, cmap=cmap, plotnonfinite=True, **style)
+        dots = ax.scatter(
+            places[:, 0], places[:, 1], c=means, cmap=cmap, plotnonfinite=True, **style
+        )
         texts = [ax.figure.colorbar(dots, ax=ax, label=name, shrink=0.7).ax.yaxis.label]
     plt.setp(texts, parse_math=False)
     ax.set_aspect("equal", adjustable="datalim")
     ax.margins(0.08)
     ax.set_axis_off()
     return ax
-
-
-def _layout(edges: Array, n_nodes: int) -> Array:
-    """Place each component so that distances follow numbers of edges, and set them in rows."""
-    graph = sparse.csr_matrix((np.ones(len(edges)), edges.T), (n_nodes, n_nodes))
-    labels, places = connected_components(graph, directed=False)[1], np.zeros((n_nodes, 2))
-    left, top, bottom, width = 0.0, 0.0, 0.0, 2 * np.sqrt(n_nodes)
-    for label in np.argsort(-np.bincount(labels), kind="stable"):
-        members, part = np.flatnonzero(labels == label), np.zeros((1, 2))
-        if len(members) > 1:
-            hops = shortest_path(graph[members][:, members], directed=False)
-            centred = hops**2 - (hops**2).mean(axis=0)
-            start = np.linalg.eigh(centred - centred.mean(axis=1, keepdims=True))[1][:, :2]
-            # The jitter parts twins, such as two leaves of one node.
-            start = start + np.random.default_rng(0).normal(0, 0.01, start.shape)
-            part = smacof(hops, init=start, n_init=1, eps=1e-5, normalized_stress=False)[0]
-        if left > width:
-            left, top = 0.0, bottom - 1.5
-        places[members] = part = part - [part[:, 0].min() - left, part[:, 1].max() - top]
-        left, bottom = part[:, 0].max() + 1.5, min(bottom, part[:, 1].min())
-    return places

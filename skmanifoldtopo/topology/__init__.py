@@ -5,6 +5,7 @@ from ._comparing._kernel import DiagramKernel
 from ._comparing._two_groups import DiagramTestResult, diagram_test
 from ._diagrams._distances import bottleneck_distance, wasserstein_distance
 from ._diagrams._result import Diagrams, as_degrees
+from ._explain import BarEffect, Explanation, explain_bars
 from ._features._delay_embedding import DelayEmbedding
 from ._features._inputs._raw import CloudHistogram, RawValues
 from ._features._nerve_betti import NerveBetti
@@ -26,6 +27,7 @@ from ._rips._representatives import Chain
 __all__ = [
     "FILTRATIONS",
     "Bar",
+    "BarEffect",
     "Chain",
     "CloudHistogram",
     "DelayEmbedding",
@@ -33,6 +35,7 @@ __all__ = [
     "DiagramKernel",
     "DiagramTestResult",
     "Diagrams",
+    "Explanation",
     "Loop",
     "Mapper",
     "NerveBetti",
@@ -49,6 +52,7 @@ __all__ = [
     "check_clouds",
     "confidence_band",
     "diagram_test",
+    "explain_bars",
     "find_loops",
     "infer_topology",
     "nerve",

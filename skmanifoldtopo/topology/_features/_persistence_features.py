@@ -1,6 +1,7 @@
 """Persistent homology as features for scikit-learn."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import partial
 from typing import Any, Self
 
@@ -261,6 +262,13 @@ class PersistenceFeatures(DiagramTransformer):
             [frame.low + (frame.high - frame.low) * centres for frame in self._map.frames]
         )
         return self._map.apply(diagrams, fit=True, n_jobs=self.n_jobs)
+
+    def _for_diagrams(self, example: Any) -> Self:
+        """Return a fitted copy that takes, in place of samples, the diagrams that they have."""
+        other = copy(self)
+        other.input_type_, other._units = "diagrams", None
+        other._given_channels = channels_of(example, self.max_dim)
+        return other
 
     def _check_features(self) -> tuple[list[str], Settings]:
         return check_names(self.features, "features", VECTORIZERS), Settings(

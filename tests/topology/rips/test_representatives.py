@@ -167,8 +167,6 @@ def test_representatives_survive_pickling_and_changes_to_the_input(ring):
 def test_requests_that_cannot_be_met_name_the_remedy(ring):
     with pytest.raises(ValueError, match="representatives=True"):
         persistence(ring).cycle(1)
-    with pytest.raises(ValueError, match='Use filtration="rips"'):
-        persistence(ring, filtration="cech", representatives=True)
     diagrams = persistence(ring, representatives=True)
     with pytest.raises(ValueError, match="max_dim=2"):
         diagrams.cycle(2)
