@@ -84,17 +84,19 @@ def _sweep(samples: Sequence[Array], options: Options) -> list[Diagrams]:
         inside[inside > options.max_scale] = np.inf
     found = _PAIRS[len(shape)](block, options.max_dim, options.field, options.n_jobs)
     found += [np.empty((0, 2), np.int32)] * (options.max_dim + 1 - len(found))
-    bars, pixels = [], []
+    bars, pixels, origin, slot = [], [], _LEAD * block[0].size, slots[0].size
     for pairs in found[: options.max_dim + 1]:
-        pairs = pairs[: len(lifetimes := _keep_lasting(block.ravel(), pairs))]
-        origin, slot = _LEAD * block[0].size, slots[0].size
-        ends, pairs, starts = _by_sample(
-            block.ravel(), pairs, stable_order(lifetimes), origin, slot, n_samples
-        )
+        ends, lifetimes = _keep_lasting(block.ravel(), pairs)
+        order, starts = stable_order(lifetimes), np.array([0, len(ends)])
+        if n_samples > 1:
+            owners = ((pairs[: len(ends), 0] - origin) // slot).astype(np.min_scalar_type(n_samples))
+            order = order.take(owners.take(order).argsort(kind="stable"))
+            starts = np.append(0, np.bincount(owners, minlength=n_samples).cumsum())
+        ends = ends.take(order, axis=0)
         cuts = list(map(slice, starts[:-1].tolist(), starts[1:].tolist()))
         bars.append([ends[cut] for cut in cuts])
         if options.representatives:
-            places = np.stack(np.unravel_index((pairs - origin) % slot, slots.shape[1:]), axis=-1)
+            places = np.stack(np.unravel_index((pairs[order] - origin) % slot, slots.shape[1:]), axis=-1)
             places[..., 1:] -= 1
             places[ends == np.inf] = -1
             pixels.append([places[cut] for cut in cuts])
@@ -106,33 +108,12 @@ def _sweep(samples: Sequence[Array], options: Options) -> list[Diagrams]:
 
 
 @kernel
-def _keep_lasting(values: Array, pairs: Array) -> Array:
-    """Move the pairs that have a lifetime to the front, and return those lifetimes."""
-    lifetimes, count = np.empty(len(pairs)), np.uint64(0)
+def _keep_lasting(values: Array, pairs: Array) -> tuple[Array, Array]:
+    """Move the pairs that have a lifetime to the front, and return their bars and lifetimes."""
+    bars, lifetimes, count = np.empty((len(pairs), 2)), np.empty(len(pairs)), np.uint64(0)
     for row in range(len(pairs)):
-        birth, death = pairs[row, 0], pairs[row, 1]
-        pairs[count, 0], pairs[count, 1] = birth, death
-        lifetimes[count] = values[death] - values[birth]
-        count += np.uint64(values[death] > values[birth])
-    return lifetimes[:count]
-
-
-@kernel
-def _by_sample(
-    values: Array, pairs: Array, order: Array, origin: int, slot: int, n_samples: int
-) -> tuple[Array, Array, Array]:
-    """Return the bars and their pairs, sample by sample in some order, and each sample's start."""
-    bars, ordered = np.empty((len(pairs), 2)), np.empty((len(pairs), 2), np.int32)
-    starts = np.zeros(n_samples + 2, np.int64)
-    for row in range(len(pairs) if n_samples > 1 else 0):
-        starts[np.uint32(pairs[row, 0] - origin) // np.uint32(slot) + 2] += 1
-    for sample in range(n_samples):
-        starts[sample + 2] += starts[sample + 1]
-    for row in order:
-        birth, death = pairs[row, 0], pairs[row, 1]
-        sample = np.int64(np.uint32(birth - origin) // np.uint32(slot)) if n_samples > 1 else 0
-        place = starts[sample + 1]
-        starts[sample + 1] += 1
-        bars[place, 0], bars[place, 1] = values[birth], values[death]
-        ordered[place, 0], ordered[place, 1] = birth, death
-    return bars, ordered, starts[:-1]
+        birth, death = values[pairs[row, 0]], values[pairs[row, 1]]
+        pairs[count, 0], pairs[count, 1] = pairs[row, 0], pairs[row, 1]
+        bars[count, 0], bars[count, 1], lifetimes[count] = birth, death, death - birth
+        count += np.uint64(death > birth)
+    return bars[:count], lifetimes[:count]

@@ -26,6 +26,8 @@ def _arcs_and_gaps() -> tuple[Array, Array]:
                 counts[pattern] += 1
         if not counts[pattern]:  # a minimum has one gap all round, and a maximum one arc
             steps[int(pattern == 0), pattern, 0] = _RING[0]
+        if counts[pattern] < 2 and earlier[6]:  # a step within the row would wait for the last one
+            steps[0, pattern, 0] = _RING[6]
     return counts, steps
 
 
@@ -40,7 +42,7 @@ def plane_pairs(image: Array, max_dim: int, field: int, n_jobs: int | None) -> l
     saddles = saddles.take(stable_order(values.take(saddles)))
 
     def pairs_in(degree: int) -> Array:
-        parents, joins = _basins(patterns, saddles, width, _N_ARCS, steps[degree])
+        parents, joins = _basins(patterns, saddles, width, _N_ARCS, steps[degree], degree)
         pairs = merge_basins(values, parents, joins, degree)
         return pairs if degree else with_survivor(pairs, parents, 0)
 
@@ -51,38 +53,43 @@ def plane_pairs(image: Array, max_dim: int, field: int, n_jobs: int | None) -> l
 def _find_saddles(values: Array, width: int, n_arcs: Array) -> tuple[Array, Array]:
     """Return each pixel's earlier neighbours as bits, from pixel ``width + 1``, and the saddles."""
     size = len(values) - 2 * width - 2
-    patterns, saddles, count = np.empty(size, np.uint8), np.empty(size + 1, np.int32), np.uint64(0)
-    above, level, below = values, values[width:], values[2 * width :]
-    for i in range(size):
-        value = level[i + 1]
-        patterns[i] = (
-            (level[i + 2] < value) | (below[i + 2] < value) << 1
+    patterns, saddles, count = np.empty(size, np.uint8), np.empty(size + 1, np.int32), 0
+    # Each pair of neighbours is compared once, by the one that comes first in the array.
+    ahead, right, below = np.empty(size + width + 1, np.uint8), values[1:], values[width - 1 :]
+    for i in range(len(ahead)):
+        value = values[i]
+        ahead[i] = (
+            (right[i] < value) | (below[i + 2] < value) << 1
             | (below[i + 1] < value) << 2 | (below[i] < value) << 3
-            | (level[i] <= value) << 4 | (above[i] <= value) << 5
-            | (above[i + 1] <= value) << 6 | (above[i + 2] <= value) << 7
         )  # fmt: skip
+    level = ahead[width:]
     for i in range(size):
-        saddles[count] = i + width + 1
-        count += np.uint64(n_arcs[patterns[i]] > 1)
+        behind = level[i] & 1 | ahead[i] & 2 | ahead[i + 1] & 4 | ahead[i + 2] & 8
+        patterns[i] = level[i + 1] | (15 - behind) << 4
+    for i in range(size):
+        if n_arcs[patterns[i]] > 1:
+            saddles[count], count = i + width + 1, count + 1
     return patterns, saddles[:count]
 
 
 @kernel
 def _basins(
-    patterns: Array, saddles: Array, width: int, n_arcs: Array, steps: Array
+    patterns: Array, saddles: Array, width: int, n_arcs: Array, steps: Array, degree: int
 ) -> tuple[Array, Array]:
     """Return the forest of first steps, and the joins that the saddles' other steps make."""
-    parents = np.empty(len(patterns) + 2 * width + 2, np.int32)
-    inner = parents[width + 1 :]
-    for i in range(width + 1):  # the outside is one node
-        parents[i] = inner[len(patterns) + i] = 0
-    for i in range(len(patterns)):
-        inner[i] = i + width + 1 + steps[patterns[i], 0]
+    parents = np.zeros(len(patterns) + 2 * width + 2, np.int32)  # the outside is one node
+    # Against the steps across a plateau, so that a path of visited pixels shrinks to its end.
+    start, stride = (len(patterns) - 1, -1) if degree else (0, 1)
+    for visit in range(len(patterns)):
+        i = start + stride * visit
+        pixel, step = i + width + 1, steps[patterns[np.uint64(i)], 0]
+        onward = parents[np.uint64(pixel + step)]
+        parents[np.uint64(pixel)] = onward if step * stride < 0 else pixel + step
     joins, count = np.empty((3 * len(saddles), 3), np.int32), 0
     for saddle in saddles:
         pattern = patterns[saddle - width - 1]
         for arc in range(1, n_arcs[pattern]):
-            joins[count, 0], joins[count, 1] = saddle, saddle + steps[pattern, 0]
-            joins[count, 2] = saddle + steps[pattern, arc]
+            joins[count, 0], joins[count, 1] = saddle, parents[saddle]
+            joins[count, 2] = parents[saddle + steps[pattern, arc]]
             count += 1
     return parents, joins[:count]
