@@ -48,6 +48,7 @@ from .model_selection import (
 from .topology import (
     Bar,
     Chain,
+    DelayEmbedding,
     DiagramDistance,
     DiagramKernel,
     Diagrams,
@@ -77,6 +78,7 @@ __all__ = [
     "CircularCoordinates",
     "ClusterSignificance",
     "Comparison",
+    "DelayEmbedding",
     "DiagramDistance",
     "DiagramKernel",
     "Diagrams",

@@ -33,6 +33,7 @@ MODES = {
     ],
     "NerveBetti": [{"radius": 0.5}, {"radius": [0.2, 0.5], "euler": True}],
     "PersistenceFeatures": [
+        {"input_type": "series", "image_size": 4},
         {"features": ["betti", "landscape", "silhouette", "image", "entropy"], "resolution": 5},
         {"filtration": "cech"},
         {"metric": GeodesicMetric()},

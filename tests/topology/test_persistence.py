@@ -278,3 +278,17 @@ def test_diagrams_are_a_sequence_of_arrays_with_the_longest_bar_last(rng):
 def test_diagrams_refuse_bad_bars(bars):
     with pytest.raises(ValueError, match="degree 1"):
         Diagrams([[], bars])
+
+
+@pytest.mark.parametrize("offset", [0, -5])
+@pytest.mark.parametrize(("n", "max_scale"), [(12, np.inf), (150, np.inf), (40, 1.5)])
+def test_births_on_the_diagonal_match_ripser(rng, n, offset, max_scale):
+    births, points = rng.integers(0, 64, n) / 64 + offset, rng.integers(0, 64, (n, 2)) / 64
+    table = np.maximum.outer(births, births) + cdist(points, points, "cityblock")
+    expected = ripser(table, distance_matrix=True, thresh=max_scale)["dgms"]
+    edges = np.triu_indices(n)
+    for X in (table, sparse.coo_array((table[edges], edges))):
+        found = persistence(X, metric="precomputed", max_scale=max_scale)
+        assert [sorted(bars.tolist()) for bars in found] == [sorted(x.tolist()) for x in expected]
+    with pytest.raises(ValueError, match="births on its diagonal"):
+        persistence(table, metric="precomputed", n_landmarks=5)

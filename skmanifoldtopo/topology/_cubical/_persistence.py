@@ -89,14 +89,18 @@ def _sweep(samples: Sequence[Array], options: Options) -> list[Diagrams]:
         ends, lifetimes = _keep_lasting(block.ravel(), pairs)
         order, starts = stable_order(lifetimes), np.array([0, len(ends)])
         if n_samples > 1:
-            owners = ((pairs[: len(ends), 0] - origin) // slot).astype(np.min_scalar_type(n_samples))
+            owners = ((pairs[: len(ends), 0] - origin) // slot).astype(
+                np.min_scalar_type(n_samples)
+            )
             order = order.take(owners.take(order).argsort(kind="stable"))
             starts = np.append(0, np.bincount(owners, minlength=n_samples).cumsum())
         ends = ends.take(order, axis=0)
         cuts = list(map(slice, starts[:-1].tolist(), starts[1:].tolist()))
         bars.append([ends[cut] for cut in cuts])
         if options.representatives:
-            places = np.stack(np.unravel_index((pairs[order] - origin) % slot, slots.shape[1:]), axis=-1)
+            places = np.stack(
+                np.unravel_index((pairs[order] - origin) % slot, slots.shape[1:]), axis=-1
+            )
             places[..., 1:] -= 1
             places[ends == np.inf] = -1
             pixels.append([places[cut] for cut in cuts])

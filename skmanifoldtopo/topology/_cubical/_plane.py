@@ -42,7 +42,7 @@ def plane_pairs(image: Array, max_dim: int, field: int, n_jobs: int | None) -> l
     saddles = saddles.take(stable_order(values.take(saddles)))
 
     def pairs_in(degree: int) -> Array:
-        parents, joins = _basins(patterns, saddles, width, _N_ARCS, steps[degree], degree)
+        parents, joins = _basins(patterns, saddles, width, _N_ARCS, steps[degree])
         pairs = merge_basins(values, parents, joins, degree)
         return pairs if degree else with_survivor(pairs, parents, 0)
 
@@ -74,17 +74,18 @@ def _find_saddles(values: Array, width: int, n_arcs: Array) -> tuple[Array, Arra
 
 @kernel
 def _basins(
-    patterns: Array, saddles: Array, width: int, n_arcs: Array, steps: Array, degree: int
+    patterns: Array, saddles: Array, width: int, n_arcs: Array, steps: Array
 ) -> tuple[Array, Array]:
     """Return the forest of first steps, and the joins that the saddles' other steps make."""
     parents = np.zeros(len(patterns) + 2 * width + 2, np.int32)  # the outside is one node
-    # Against the steps across a plateau, so that a path of visited pixels shrinks to its end.
-    start, stride = (len(patterns) - 1, -1) if degree else (0, 1)
-    for visit in range(len(patterns)):
-        i = start + stride * visit
-        pixel, step = i + width + 1, steps[patterns[np.uint64(i)], 0]
-        onward = parents[np.uint64(pixel + step)]
-        parents[np.uint64(pixel)] = onward if step * stride < 0 else pixel + step
+    inner = parents[width + 1 :]
+    for i in range(len(patterns)):
+        inner[i] = i + width + 1 + steps[patterns[i], 0]
+    # A pass each way shortens most paths at no mispredicted branch.
+    for i in range(len(parents)):
+        parents[i] = parents[np.uint32(parents[i])]
+    for i in range(len(parents) - 1, -1, -1):
+        parents[np.uint64(i)] = parents[np.uint32(parents[np.uint64(i)])]
     joins, count = np.empty((3 * len(saddles), 3), np.int32), 0
     for saddle in saddles:
         pattern = patterns[saddle - width - 1]
