@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils import estimator_checks
 
 import skmanifoldtopo
-from skmanifoldtopo import GeodesicMetric, GraphKernel, PersistenceDiagrams
+from skmanifoldtopo import DelayEmbedding, GeodesicMetric, GraphKernel, PersistenceDiagrams
 
 # The checks feed noise, which has no loop.
 pytestmark = pytest.mark.filterwarnings("ignore::skmanifoldtopo.NoLoopWarning")
@@ -66,7 +66,12 @@ ESTIMATORS = [
     if inspect.isclass(item := getattr(skmanifoldtopo, name)) and issubclass(item, BaseEstimator)
     for mode in [{}, *MODES.get(name, [])]
 ]
-TRANSFORMERS = [estimator for estimator in ESTIMATORS if hasattr(estimator, "transform")]
+# DelayEmbedding gives clouds, which have no columns to name.
+TRANSFORMERS = [
+    estimator
+    for estimator in ESTIMATORS
+    if hasattr(estimator, "transform") and not isinstance(estimator, DelayEmbedding)
+]
 # check_estimator leaves these out.
 OUTPUT_CHECKS = [
     "check_get_feature_names_out_error",

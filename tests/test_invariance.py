@@ -23,7 +23,7 @@ CLASSES = {
     if inspect.isclass(item := getattr(skmanifoldtopo, name)) and issubclass(item, BaseEstimator)
 }
 PARAMETERS = {"TopologicalClustering": {"betti": (1, 1)}, "RandomProjectionTree": {"max_depth": 3}}
-IN_UNITS_OF_X = {"DiagramDistance", "GeodesicMetric", "GeodesicIsomap"}
+IN_UNITS_OF_X = {"DelayEmbedding", "DiagramDistance", "GeodesicMetric", "GeodesicIsomap"}
 ONE_COLUMN_A_ROW = {
     "DiagramDistance",
     "DiagramKernel",
@@ -61,6 +61,8 @@ def answer(model, X):
         return model.indices_
     method = next(m for m in ("predict_proba", "transform", "predict") if hasattr(model, m))
     result = getattr(model, method)(X)
+    if result.ndim == 3:  # clouds, which a shift moves
+        return np.diff(result, axis=1)
     if result.dtype == object:  # diagrams
         return skmanifoldtopo.PersistenceFeatures("entropy").fit_transform(result)
     return result.toarray() if sparse.issparse(result) else result
@@ -125,7 +127,8 @@ def test_scaling(name, unit):
     assert_close(found / unit if name in IN_UNITS_OF_X else found, expected(name))
 
 
-@every_estimator
+# The columns of a series are its steps, which no rotation mixes.
+@pytest.mark.parametrize("name", [name for name in CLASSES if name != "DelayEmbedding"])
 def test_rotating(name):
     rotation = special_ortho_group.rvs(3, random_state=0)
     # Random directions are drawn in the coordinates given, so only the PCA rule can follow.

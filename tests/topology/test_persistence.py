@@ -3,8 +3,9 @@ import pandas as pd
 import polars as pl
 import pytest
 from gudhi.dtm_rips_complex import DTMRipsComplex
+from ripser import ripser
 from scipy import sparse
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 from scipy.stats import special_ortho_group
 from sklearn.neighbors import kneighbors_graph
 

@@ -31,7 +31,7 @@ _MOST_PIXELS = 2**29  # so that 32 bits can name their edges
 def check_pixels(X: MatrixLike, options: Options | None = None) -> Array:
     """Return an array of numbers without NaN, in which masked entries have become ``inf``."""
     if np.ma.isMaskedArray(X):
-        X = X.astype(float).filled(-np.inf if options and options.superlevel else np.inf)
+        X = np.ma.filled(X.astype(float), -np.inf if options and options.superlevel else np.inf)
     X = to_dense(X) if sparse.issparse(X) else X
     if not (isinstance(X, np.ndarray) and X.dtype.kind in "biuf"):
         settings = {"ensure_2d": False, "allow_nd": True, "ensure_all_finite": False}
@@ -88,6 +88,9 @@ def _sweep(samples: Sequence[Array], options: Options) -> list[Diagrams]:
     for pairs in found[: options.max_dim + 1]:
         ends, lifetimes = _keep_lasting(block.ravel(), pairs)
         order, starts = stable_order(lifetimes), np.array([0, len(ends)])
+        # Immortal bars met in an order that depends on the other samples. Put the oldest last.
+        last = order[len(order) - np.count_nonzero(lifetimes == np.inf) :]
+        last[:] = last[np.lexsort((pairs[last, 0], -ends[last, 0]))]
         if n_samples > 1:
             owners = ((pairs[: len(ends), 0] - origin) // slot).astype(
                 np.min_scalar_type(n_samples)
@@ -106,8 +109,8 @@ def _sweep(samples: Sequence[Array], options: Options) -> list[Diagrams]:
             pixels.append([places[cut] for cut in cuts])
     template = options.diagrams([])
     diagrams = [template._with(_bars=one) for one in map(list, zip(*bars, strict=True))]
-    for item, *places in zip(diagrams, *pixels, strict=True) if pixels else ():
-        item._pixels = places
+    for item, *own in zip(diagrams, *pixels, strict=True) if pixels else ():
+        item._pixels = own
     return diagrams
 
 

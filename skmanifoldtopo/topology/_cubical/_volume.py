@@ -134,7 +134,7 @@ def _list_cells(voxels: Array, cells: Array, anchors: Array, steps: Array) -> Ar
 @inline_kernel
 def _axis_of(joins: Array, row: int, strides: Array) -> int:
     step = abs(joins[row, 2] - joins[row, 1])
-    return np.int64(step < strides[0]) + np.int64(step < strides[1])
+    return int(step < strides[0]) + int(step < strides[1])
 
 
 @inline_kernel
@@ -215,7 +215,7 @@ def _loops(edges: Array, squares: Array, flows: Array, strides: Array, field: in
                         chain = term
                     elif term > 0:
                         _add(pool, end, chain, term, factor, field)
-                        chain = end if pool[end] else 0
+                        chain = end * (pool[end] > 0)
                 if edge >= 0:
                     flows[edge], end = chain, end + (pool[end] + 1 if chain == end else 0)
                 depth -= 1

@@ -368,8 +368,8 @@ def as_degrees(diagrams: Any, n_degrees: int = 1) -> Sequence[Array]:
         return Diagrams(diagrams["dgms"])
     if (rows := labelled_rows(diagrams)) is not None:
         check_bars(np.sort(rows[:, :2]) if rows.shape[1] == 4 else rows[:, :2])
-        bars, kinds = sort_by_degree(rows, max(n_degrees, int(rows[:, 2].max()) + 1))
-        return Diagrams(bars)._with(kinds=kinds)
+        degrees, kinds = sort_by_degree(rows, max(n_degrees, int(rows[:, 2].max()) + 1))
+        return Diagrams(degrees)._with(kinds=kinds)
     if isinstance(diagrams, list | tuple) and diagrams and np.shape(diagrams[0]) != (2,):
         return Diagrams(diagrams)
     return [check_bars(diagrams)]

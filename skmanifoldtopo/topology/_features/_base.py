@@ -133,7 +133,7 @@ class SampleTransformer(TransformerMixin, Estimator):
             One name for each column.
         """
         check_is_fitted(self)
-        if self.input_type_ == "table":
+        if self.input_type_ != "clouds" and hasattr(self, "n_features_in_"):
             OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # for its checks
         return np.array(self._column_names(), dtype=object)
 

@@ -12,7 +12,7 @@ from ..._utils import Array, MatrixLike, check_int, check_real
 from .._diagrams._result import as_degrees, check_same_units, labelled_rows
 from .._options import Options
 from ._base import DiagramTransformer, check_names, compute_diagrams
-from ._feature_map import Channel, FeatureMap, channels_of, check_and_pack, join, pack
+from ._feature_map import Channel, FeatureMap, channels_of, check_and_pack, join
 from ._input_types import INPUT_TYPES
 from ._samples import Samples, check_each
 from ._vectorizers import VECTORIZERS, Bars, Settings
@@ -312,7 +312,7 @@ def _compute_bars(
     """Return the bars of each channel, the largest error that landmarks allow, and the channels."""
     diagrams = compute_diagrams(samples, options)
     channels = channels or channels_of(diagrams[0], options.max_dim)
-    packed = [pack(channel.bars_of_each(diagrams)) for channel in channels]
+    packed = [check_and_pack(channel.bars_of_each(diagrams)) for channel in channels]
     return packed, max(item.error_bound for item in diagrams), channels
 
 

@@ -18,8 +18,7 @@ def check_series(model: Any, X: MatrixLike, reset: bool) -> list[Array]:
     if reset:
         for name in ("n_features_in_", "feature_names_in_"):
             vars(model).pop(name, None)
-    is_table = len(getattr(X, "shape", ())) == 2 or (hasattr(X, "__array__") and np.ndim(X) == 2)
-    if is_table or nesting(X) < 2:
+    if nesting(X) < 2 or len(getattr(X, "shape", ())) == 2:  # a table, or no collection at all
         X = validate_points(model, X, reset=reset, metric=None, ensure_all_finite="allow-nan")
     series = check_each(X, _check_one, "Series")
     lengths, widths = np.transpose([one.shape for one in series])
