@@ -143,7 +143,7 @@ def verdict_rates(n_runs, words):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", default=[""], help="run the rows that hold one")
-    parser.add_argument("--runs", type=int, default=300)
+    parser.add_argument("--runs", type=int, default=400)
     arguments = parser.parse_args()
     print_table(
         ["Data", "False verdicts", "Dependence noted", "True gain found", "Its size"],

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.stats import rankdata
 from sklearn import config_context
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.frozen import FrozenEstimator
@@ -28,6 +29,7 @@ class Contest:
     X: MatrixLike
     labels: Array  # one for each row; meaningless where the row is unlabelled
     strata: Array  # class index, 0 for a regression target, or -1 where unlabelled
+    levels: Array  # as strata, but the decile of a regression target
     groups: MatrixLike
     marker: Any  # the user's
     notes: list[str]
@@ -95,13 +97,16 @@ def set_up_contest(
     X, y, groups = indexable(X, y, groups)
     marker = declared_marker(y, models, cv) if is_auto(unlabeled) else unlabeled
     labels, strata = _read_target(y, marker, classifies)
+    levels, labeled = strata.copy(), strata >= 0
+    if not classifies:
+        levels[labeled] = (rankdata(labels[labeled], "min") - 1) * 10 // labeled.sum()
     notes: list[str] = []
     if not get_tags(estimator).input_tags.pairwise:
-        X, notes = tame_wild_cells(X, strata)
+        X, notes = tame_wild_cells(X, levels)
     if any(isinstance(part, FrozenEstimator) for part in parts_of(models)):
         notes.append("A frozen step is not refitted: if it has seen these labels, scores are high.")
     groups = None if groups is None else np.asarray(groups)
-    return Contest(estimator, baselines, X, labels, strata, groups, marker, notes)
+    return Contest(estimator, baselines, X, labels, strata, levels, groups, marker, notes)
 
 
 def _still_needs_groups(model: Any) -> bool:

@@ -217,6 +217,8 @@ class LabelCurve(Table):
 
 def headline(gap: Gap, in_points: bool) -> str:
     """Give a verdict and its size in a few words."""
+    if gap.interval == (0, 0):
+        return "inconclusive: the same scores"
     if gap.verdict == "inconclusive":
         return f"inconclusive: any gain is under {_bound(gap.interval[1], in_points)}"
     scale, unit = (100, " points") if in_points else (1, "")
@@ -228,6 +230,8 @@ def conclude(gap: Gap, in_points: bool, advice: str) -> str:
     """Say in a sentence what a result shows or rules out, and how to settle one that is open."""
     if gap.verdict != "inconclusive":
         return f"The model is {headline(gap, in_points)}."
+    if gap.interval == (0, 0):
+        return "The two scored exactly the same on every split."
     loss, gain = (_bound(abs(end), in_points) for end in gap.interval)
     is_settled = max(map(abs, gap.interval)) <= (0.01 if in_points else 0)
     return f"Any gain is under {gain}, and any loss under {loss}." + f" {advice}" * (not is_settled)
@@ -237,7 +241,7 @@ def _bound(value: float, in_points: bool) -> str:
     """Round upwards, so that what is ruled out stays ruled out."""
     if in_points:
         return f"{math.ceil(1000 * value) / 10:.1f} points"
-    step = 10.0 ** (math.floor(math.log10(value)) - 1) if value else 1
+    step = 10.0 ** (math.floor(math.log10(value or 1)) - 1)
     return f"{math.ceil(value / step) * step:.2g}"
 
 

@@ -8,9 +8,8 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 from sklearn.base import is_classifier
-from sklearn.metrics import accuracy_score, get_scorer, r2_score
+from sklearn.metrics import get_scorer, r2_score
 from sklearn.model_selection import PredefinedSplit
 from sklearn.utils import check_random_state
 
@@ -23,7 +22,6 @@ from ._split import LabeledKFold, Split, split_labeled_rows
 from ._unlabeled import mark_unlabeled
 
 _N_FOLDS, _N_REPEATS = 5, 3
-_DEFAULT_SCORES = {"accuracy": accuracy_score, "r2": r2_score}
 
 
 class _Outcome(NamedTuple):
@@ -42,7 +40,7 @@ class Trial:
     scorer: Any
     scoring: str
     confidence: float
-    levels: Array | None  # classes or deciles of the rows, if the splits ignore their order
+    ignores_order: bool  # whether the splits part consecutive rows
     is_dependent: bool  # whether consecutive rows are alike
 
     def most_labels(self) -> int:
@@ -72,12 +70,16 @@ class Trial:
         fitted, train = contest.fit(model, train, labeled)
         seconds = time.perf_counter() - start
         X, truth = contest.rows(model, test, train), contest.labels[test]
-        if self.levels is None:
+        if not self.ignores_order:
             return _Outcome(self.scorer(fitted, X, truth), seconds, None)
         guesses = np.ravel(fitted.predict(X))
-        metric = _DEFAULT_SCORES.get(self.scoring)  # saves predicting twice
-        score = metric(truth, guesses) if metric else self.scorer(fitted, X, truth)
         losses = guesses != truth if is_classifier(model) else np.abs(guesses - 1.0 * truth)
+        if self.scoring == "accuracy":  # the default scores need not predict again
+            score = np.mean(guesses == truth)
+        else:
+            score = (
+                r2_score(truth, guesses) if self.scoring == "r2" else self.scorer(fitted, X, truth)
+            )
         return _Outcome(score, seconds, losses)
 
     def _summarize(self, count: int | None, outcomes: list[list[_Outcome]]) -> Comparison:
@@ -105,19 +107,19 @@ class Trial:
             _can_query=has_unlabeled and is_classifier(contest.estimator),
         )
         if max(inflations) > 1:
-            remedy = "" if self.levels is None else f" {_order.REMEDY}"
+            remedy = f" {_order.REMEDY}" if self.ignores_order else ""
             notes.append(
                 f"The interval is up to {max(inflations) ** 0.5:.1f} times as wide as for "
                 f"independent rows, since consecutive rows are not.{remedy}"
             )
         result = summary(inflations, notes=tuple(notes))
         is_withheld = result.verdict != summary([1] * len(scores), notes=()).verdict
-        if is_withheld and self.is_dependent and self.levels is not None:
+        if is_withheld and self.is_dependent and self.ignores_order:
             warn_of(f"The verdict is withheld. {notes[-1]}")
         return result
 
     def _inflations(self, outcomes: list[list[Any]]) -> list[float]:
-        if self.levels is None:
+        if not self.ignores_order:
             return [_order.BLOCKED_INFLATION if self.is_dependent else 1.0] * (len(outcomes) - 1)
         rows, places, repeats = np.unique(
             np.concatenate([test for _, test in self.splits]),
@@ -129,7 +131,7 @@ class Trial:
             for row in outcomes
         )
         return [
-            _order.variance_inflation(other - own, self.levels[rows], self.is_dependent)
+            _order.variance_inflation(other - own, self.contest.levels[rows], self.is_dependent)
             for other in others
         ]
 
@@ -170,14 +172,11 @@ def set_up_trial(
     if scoring is None:
         scoring = "accuracy" if classifies else "r2"
     name = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", repr(scoring))
-    if callable(scoring) and name in _DEFAULT_SCORES:
+    if callable(scoring) and name in ("accuracy", "r2"):  # a namesake, which must be called
         name += "()"
     scorer, rng = get_scorer(scoring), check_random_state(random_state)
 
-    rows = np.flatnonzero(strata >= 0)
-    levels = strata.copy()
-    if not classifies:
-        levels[rows] = (rankdata(contest.labels[rows], "min") - 1) * 10 // len(rows)
+    rows, levels = np.flatnonzero(strata >= 0), contest.levels
     dependence = _order.serial_dependence(contest.X, rows, levels[rows]) if groups is None else None
     is_serial = dependence == "strong"
     is_default = cv is None or isinstance(cv, Integral)
@@ -202,10 +201,7 @@ def set_up_trial(
         )
         warn_of(contest.notes[-1])
     seeds = rng.randint(2**31 - 1, size=len(splits))
-    shuffled_levels = levels if ignores_order else None
-    return Trial(
-        contest, splits, seeds, scorer, name, confidence, shuffled_levels, bool(dependence)
-    )
+    return Trial(contest, splits, seeds, scorer, name, confidence, ignores_order, bool(dependence))
 
 
 def _default_splits(

@@ -2,13 +2,15 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.stats import binom
 
 from .._utils import Array, MatrixLike
 from ..topology import nesting
 
-_FAR = 8  # spans of a column's central values
+_TRIMMED = 0.15  # of a column's distinct values at each end; the rest are its core
+_FAR = 5  # spans of the core
+_WIDENING = 3  # of a column's variance; cells that cause less do no harm
 _FEW_VALUES = 10
-_RARE = 0.05
 
 
 def columns_of(X: MatrixLike) -> list[Array]:
@@ -19,17 +21,18 @@ def columns_of(X: MatrixLike) -> list[Array]:
     return list(np.asarray(X).T) if is_table else []
 
 
-def tame_wild_cells(X: MatrixLike, strata: Array) -> tuple[MatrixLike, list[str]]:
+def tame_wild_cells(X: MatrixLike, levels: Array) -> tuple[MatrixLike, list[str]]:
     """Return a table with its wild cells moved in, and a note on them; other input as it is."""
     columns = [X.data] if sparse.issparse(X) else columns_of(X)
-    tamed = _tamed(columns, len(strata))
+    tamed = _tamed(columns, len(levels))
+    cells = {j: np.flatnonzero(np.abs(new - columns[j]) > 0) for j, new in tamed.items()}
+    rows = np.concatenate([np.zeros(0, dtype=int), *cells.values()])
+    if len(rows) and _tell_of_target(X.tocoo().row[rows] if sparse.issparse(X) else rows, levels):
+        # A repeated sentinel tells as much from the edge of its column.
+        tamed = {j: tamed[j] for j, at in cells.items() if len(at) > 1 == len(set(columns[j][at]))}
     if not tamed:
         return X, []
-    rows = np.concatenate(
-        [np.flatnonzero(np.abs(new - columns[j]) > 0) for j, new in tamed.items()]
-    )
-    if _mark_a_class(X.tocoo().row[rows] if sparse.issparse(X) else rows, strata):
-        return X, []
+    n_cells = sum(len(cells[j]) for j in tamed)
     is_frame = hasattr(X, "columns")
     names = {j: list(X.columns)[j] if is_frame else j for j in tamed}
     where = "column " + ", ".join(map(repr, list(names.values())[:5]))
@@ -42,16 +45,16 @@ def tame_wild_cells(X: MatrixLike, strata: Array) -> tuple[MatrixLike, list[str]
         for j, new in tamed.items():
             X[names[j] if is_frame else np.s_[:, j]] = new
     return X, [
-        f"Wild cells ({len(rows):,}, in {where}) were moved in to the edge of the other values for "
+        f"Wild cells ({n_cells:,}, in {where}) were moved in to the edge of the other values for "
         "every model, so that no outlier decides the verdict. Mend them before you fit."
     ]
 
 
-def _mark_a_class(rows: Array, strata: Array) -> bool:
-    """Tell whether far values are the rule in one class and rare in another, and so a signal."""
-    sizes = np.bincount(strata + 1)[1:]
-    hits = np.bincount(strata[np.unique(rows)] + 1, minlength=len(sizes) + 1)[1:]
-    return bool((hits > np.maximum(sizes / 2, 2)).any() and (hits <= _RARE * sizes).any())
+def _tell_of_target(rows: Array, levels: Array) -> bool:
+    """Tell whether some rows gather in one class, or one decile of a target, beyond chance."""
+    sizes = np.bincount(levels + 1)[1:]
+    hits = np.bincount(levels[np.unique(rows)] + 1, minlength=len(sizes) + 1)[1:]
+    return bool(binom.sf(hits - 1, hits.sum(), sizes / sizes.sum()).min() * len(sizes) < 0.002)
 
 
 def _tamed(columns: list[Array], n_rows: int) -> dict[int, Array]:
@@ -62,20 +65,22 @@ def _tamed(columns: list[Array], n_rows: int) -> dict[int, Array]:
             # Among distinct values a sentinel counts once, and so do the zeros of a rare feature.
             values = np.unique(column[np.isfinite(column)]).astype(float)
             if len(values) > 1:
-                trim = int(np.ceil(_RARE * len(values)))
+                trim = int(np.ceil(_TRIMMED * len(values)))
                 middle = [np.nanmedian(column)] * 2
                 cores[j] = values, (values[[trim, -1 - trim]] if len(values) > 2 else middle)
     spans = [high - low for _, (low, high) in cores.values() if high > low]
     tamed = {}
     for j, (values, (low, high)) in cores.items():
+        column, is_few = columns[j].astype(float), len(values) < _FEW_VALUES
         # A handful of values tells little of a column's scale, so the others' is borrowed.
-        few = len(values) < _FEW_VALUES
-        span = max(high - low, np.median(spans or [np.inf])) if few else high - low
-        is_wild = (columns[j] < low - _FAR * span) | (columns[j] > high + _FAR * span)
-        is_wild &= np.isfinite(columns[j])
-        is_sentinel = len(np.unique(columns[j][is_wild])) == 1 and not few
-        if is_wild.any() and (is_sentinel or is_wild.sum() <= max(_RARE * n_rows, 1)):
-            rest = columns[j][~is_wild]
-            edge = np.clip(columns[j], np.nanmin(rest) - span / 2, np.nanmax(rest) + span / 2)
-            tamed[j] = np.where(is_wild, edge, columns[j])
+        span = max(high - low, np.median(spans or [np.inf])) if is_few else high - low
+        reach = span * _FAR * (3 if is_few else 1)
+        is_finite = np.isfinite(column)
+        is_wild = is_finite & ((column < low - reach) | (column > high + reach))
+        is_sentinel = len(np.unique(column[is_wild])) == 1 and not is_few
+        if is_wild.any() and (is_sentinel or is_wild.sum() <= max(2 * _TRIMMED * n_rows, 1)):
+            rest, unit = column[is_finite & ~is_wild], np.abs(values).max()
+            if np.var(column[is_finite] / unit) > _WIDENING * np.var(rest / unit):
+                edge = np.clip(column, rest.min() - span / 2, rest.max() + span / 2)
+                tamed[j] = np.where(is_wild, edge, column)
     return tamed

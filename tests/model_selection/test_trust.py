@@ -124,7 +124,9 @@ def test_clean_tables_keep_their_cells_and_shuffled_folds_even_when_sorted(name)
 @pytest.mark.parametrize(
     "form", [np.array, np.ndarray.tolist, pd.DataFrame, pl.DataFrame, sparse.csr_array]
 )
-@pytest.mark.parametrize(("rows", "value"), [([7], -999), ([7, 80], 2**31 - 1)])
+@pytest.mark.parametrize(
+    ("rows", "value"), [([7], -999), ([7, 80], 2**31 - 1), (range(0, 150, 5), 99)]
+)
 def test_wild_cells_cripple_nobody(form, rows, value):
     X, y = datasets.load_iris(return_X_y=True)
     X[rows, 2] = value
@@ -143,6 +145,12 @@ def test_far_values_that_mark_a_class_are_kept(rng):
     X[:8, 0] += 1000
     assert tame_wild_cells(X, y)[0] is X
     assert tame_wild_cells(X, rng.permutation(y))[0].max() < 10
+
+
+def test_a_heavy_tail_that_drives_the_target_is_kept(rng):
+    X = rng.lognormal(0, 2.5, size=(300, 1))
+    result = compare_to_baseline(Ridge(), X, X[:, 0], baseline=DummyRegressor(), cv=3)
+    assert result.scores.min() > 0.999
 
 
 class Column(ClassifierMixin, BaseEstimator):
