@@ -77,10 +77,12 @@ def _tamed(columns: list[Array], n_rows: int) -> dict[int, Array]:
         reach = span * _FAR * (3 if is_few else 1)
         is_finite = np.isfinite(column)
         is_wild = is_finite & ((column < low - reach) | (column > high + reach))
-        is_sentinel = len(np.unique(column[is_wild])) == 1 and not is_few
-        if is_wild.any() and (is_sentinel or is_wild.sum() <= max(2 * _TRIMMED * n_rows, 1)):
+        n_values = len(np.unique(column[is_wild]))
+        if n_values and ((n_values == 1 and not is_few) or is_wild.sum() <= 2 * _TRIMMED * n_rows):
             rest, unit = column[is_finite & ~is_wild], np.abs(values).max()
             if np.var(column[is_finite] / unit) > _WIDENING * np.var(rest / unit):
-                edge = np.clip(column, rest.min() - span / 2, rest.max() + span / 2)
-                tamed[j] = np.where(is_wild, edge, column)
+                # Beside a sentinel the rest is sound; scattered outliers have nearer kin in it.
+                ends = (rest.min(), rest.max()) if n_values <= 2 else (low - span, high + span)
+                edge = np.clip(column, ends[0] - span / 2, ends[1] + span / 2)
+                tamed[j] = np.where(is_finite, edge, column)
     return tamed

@@ -140,6 +140,12 @@ def test_wild_cells_cripple_nobody(form, rows, value):
     ).nnz == 0
 
 
+def test_scattered_outliers_cripple_nobody(rng):
+    X, y = datasets.make_moons(300, noise=0.1, random_state=0)
+    X[:15] = rng.normal(0, 30, size=(15, 2))
+    assert compare_to_baseline(KNeighborsClassifier(), X, y, baseline=SVC()).difference < 0.04
+
+
 def test_far_values_that_mark_a_class_are_kept(rng):
     X, y = rng.normal(size=(200, 3)), (np.arange(200) < 8).astype(int)
     X[:8, 0] += 1000
