@@ -25,6 +25,7 @@ from .embedding import (
     LaplacianEigenmaps,
     LocalityPreservingProjection,
     LocallyLinearMap,
+    NeighborMap,
     NoLoopWarning,
     TorusMap,
 )
@@ -98,6 +99,7 @@ __all__ = [
     "ManifoldThenClassify",
     "Mapper",
     "MemoryLimitError",
+    "NeighborMap",
     "NerveBetti",
     "NoLoopWarning",
     "OptimalDesign",

@@ -54,6 +54,7 @@ MODES = {
     "OptimalDesign": [{"criterion": criterion} for criterion in "ADEV"],
     "GeodesicIsomap": [{"n_landmarks": 5}, {"n_components": "auto"}, {"metric": "precomputed"}],
     "LaplacianEigenmaps": [{"metric": "precomputed"}, {"metric": GeodesicMetric()}],
+    "NeighborMap": [{"metric": "precomputed"}],
     "LocallyLinearMap": [{"metric": GeodesicMetric()}],
     "TopologicalClustering": [{"metric": GeodesicMetric()}],
     "LocalityPreservingProjection": [{"class_aware": True}, {"metric": GeodesicMetric()}],

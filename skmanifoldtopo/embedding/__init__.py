@@ -6,6 +6,7 @@ from ._eigenmaps import LaplacianEigenmaps
 from ._isomap import GeodesicIsomap
 from ._lle import LocallyLinearMap
 from ._lpp import LocalityPreservingProjection
+from ._map._estimator import NeighborMap
 
 __all__ = [
     "CircularCoordinates",
@@ -13,6 +14,7 @@ __all__ = [
     "LaplacianEigenmaps",
     "LocalityPreservingProjection",
     "LocallyLinearMap",
+    "NeighborMap",
     "NoLoopWarning",
     "TorusMap",
 ]

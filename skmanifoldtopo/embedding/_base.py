@@ -13,7 +13,7 @@ from .._utils import Array, MatrixLike, check_int, is_auto, progress_bars, valid
 from ..geometry import IntrinsicDimension
 from ..neighbors import NeighborTransformer, takes_distances
 
-_STRAY = 10  # times the spacing among its neighbours
+STRAY = 10  # times the spacing among its neighbours
 
 
 def resolve_n_components(n_components: Any, X: MatrixLike, y: MatrixLike = None, **how: Any) -> int:
@@ -29,6 +29,15 @@ def resolve_n_components(n_components: Any, X: MatrixLike, y: MatrixLike = None,
     return count
 
 
+def refuse_missing(X: MatrixLike, estimator: Any) -> None:
+    """Refuse the NaN that ``metric="nan_euclidean"`` admits, where rows are also added up."""
+    if np.isnan(X.data if sparse.issparse(X) else X).any():
+        raise ValueError(
+            f"X contains NaN, but {type(estimator).__name__} needs complete coordinates. Impute "
+            "them, or use LaplacianEigenmaps, which needs only distances."
+        )
+
+
 def pad_columns(values: Array, count: int) -> Array:
     """Add zeros for the coordinates that the data lack."""
     padded = np.zeros((*values.shape[:-1], count))
@@ -42,7 +51,7 @@ def tether_strays(distances: Array, indices: Array) -> Array:
     Seen from afar, unrelated rows are equally near, so its edges would be short cuts between them.
     """
     reach = distances[:, -1]
-    is_stray = reach / _STRAY > np.median(reach[indices], axis=1)
+    is_stray = reach / STRAY > np.median(reach[indices], axis=1)
     rows = np.flatnonzero(is_stray)
     kept = is_stray[indices[rows]].argmin(axis=1)
     tethered = np.where(is_stray[:, None], np.inf, distances)
@@ -50,18 +59,18 @@ def tether_strays(distances: Array, indices: Array) -> Array:
     return tethered
 
 
-class SpectralTransformer(NeighborTransformer):
-    """Base of the embeddings that take the lowest modes of a matrix on the neighbour graph."""
+class NeighborEmbedding(NeighborTransformer):
+    """Base of the embeddings that need only each distinct row's neighbours."""
 
     n_components: int | str
     n_neighbors: int
 
-    def _embed(self, X: MatrixLike, distances: Array, indices: Array) -> None:
-        """Set ``_coordinates`` through :meth:`_embed_components`."""
+    def _lay_out(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
+        """Return the coordinates of the distinct rows; an infinite distance is no edge."""
         raise NotImplementedError
 
-    def _place(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
-        """Return new rows' coordinates within a component; others are infinitely far."""
+    def _extend(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
+        """Return the coordinates of new rows."""
         raise NotImplementedError
 
     def fit(self, X: MatrixLike, y: Any = None) -> Self:
@@ -82,7 +91,7 @@ class SpectralTransformer(NeighborTransformer):
         check_int(self.n_neighbors, "n_neighbors")
         X, measured = self._read(X, reset=True, y=y)
         self.n_components_ = resolve_n_components(
-            self.n_components, measured, metric=self._metric, n_jobs=self.n_jobs
+            self.n_components, measured, metric=self._metric, search=self.search, n_jobs=self.n_jobs
         )
         self._n_features_out = self.n_components_
         inverse = self._index_distinct_rows(measured)
@@ -90,9 +99,7 @@ class SpectralTransformer(NeighborTransformer):
             raise ValueError(f"All {X.shape[0]} rows are equal, so there is no shape to embed.")
         with progress_bars(self.verbose):
             distances, indices = self._neighbors(self.n_neighbors)
-            self._embed(X, tether_strays(distances, indices), indices)
-        self.component_labels_ = self._components[inverse]
-        self.embedding_ = self._shift(self._coordinates[inverse], self.component_labels_)
+            self.embedding_ = self._lay_out(X, tether_strays(distances, indices), indices)[inverse]
         return self
 
     def fit_transform(self, X: MatrixLike, y: Any = None) -> Array:
@@ -113,7 +120,7 @@ class SpectralTransformer(NeighborTransformer):
         return self.fit(X, y).embedding_.copy()
 
     def transform(self, X: MatrixLike) -> Array:
-        """Place each row among its fitted neighbours, in the component of the nearest.
+        """Place each row among its fitted neighbours, whatever other rows come with it.
 
         Parameters
         ----------
@@ -127,16 +134,35 @@ class SpectralTransformer(NeighborTransformer):
         """
         check_is_fitted(self, "embedding_")
         X, measured = self._read(X, reset=False)
-        distances, indices = self._neighbors(self.n_neighbors, measured)
-        components = self._components[indices]
-        distances = np.where(components == components[:, :1], distances, np.inf)
-        return self._shift(self._place(X, distances, indices), components[:, 0])
+        return self._extend(X, *self._neighbors(self.n_neighbors, measured))
 
     def _read(self, X: MatrixLike, *, reset: bool, y: Any = None) -> tuple[MatrixLike, MatrixLike]:
         """Return the rows' coordinates, if they have any, and the form that ``_metric`` takes."""
         X = validate_points(self, X, reset=reset, keep_sparse=True, ensure_min_samples=1 + reset)
         measured = self._measured(X, reset=reset, y=y)
         return measured if takes_distances(self.metric) else X, measured
+
+
+class SpectralTransformer(NeighborEmbedding):
+    """Base of the embeddings that take the lowest modes of a matrix on the neighbour graph."""
+
+    def _embed(self, X: MatrixLike, distances: Array, indices: Array) -> None:
+        """Set ``_coordinates`` through :meth:`_embed_components`."""
+        raise NotImplementedError
+
+    def _place(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
+        """Return new rows' coordinates within a component; others are infinitely far."""
+        raise NotImplementedError
+
+    def _lay_out(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
+        self._embed(X, distances, indices)
+        self.component_labels_ = self._components[self._inverse]
+        return self._shift(self._coordinates.copy(), self._components)
+
+    def _extend(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
+        components = self._components[indices]
+        distances = np.where(components == components[:, :1], distances, np.inf)
+        return self._shift(self._place(X, distances, indices), components[:, 0])
 
     def _shift(self, coordinates: Array, components: Array) -> Array:
         coordinates[:, 0] += self._offsets[components]

@@ -136,13 +136,15 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         None is exact, and needs an n x n table. "auto" is exact up to 5,000 rows, and then takes
         from 500 landmarks down to 64 as the rows grow.
     geodesic : GeodesicMetric, default=None
-        The distances to embed, in place of `n_neighbors` and `metric`. Its own ``n_landmarks``,
-        if set, replaces "auto".
+        The distances to embed, in place of `n_neighbors`, `metric` and `search`. Its own
+        ``n_landmarks``, if set, replaces "auto".
     metric : str, callable or GeodesicMetric, default="euclidean"
         What edges are measured in: a scikit-learn metric, or "precomputed" for a dense table or a
         sparse neighbour graph.
     metric_params : dict, default=None
         Keyword arguments of a metric given by name or as a callable.
+    search : {"auto", "exact", "approximate"}, default="auto"
+        How neighbours are found; see :class:`~skmanifoldtopo.NeighborGraph`.
     n_jobs : int, default=None
         Number of threads.
     verbose : int, default=0
@@ -163,6 +165,8 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         Indices of the landmarks; None if the embedding is exact.
     n_components_ : int
         Number of coordinates.
+    recall_ : float
+        Share of the true neighbours that were found; 1 if the search was exact.
     n_features_in_ : int
         Number of columns seen in `fit`.
     feature_names_in_ : ndarray of str
@@ -186,6 +190,7 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         geodesic: GeodesicMetric | None = None,
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
+        search: str = "auto",
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -195,6 +200,7 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         self.geodesic = geodesic
         self.metric = metric
         self.metric_params = metric_params
+        self.search = search
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -221,6 +227,7 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
             y,
             metric=geodesic.metric,
             metric_params=geodesic.metric_params,
+            search=geodesic.search,
             n_jobs=self.n_jobs,
         )
         geodesic.n_landmarks = self._count_landmarks(X.shape[0], count, geodesic.n_landmarks)
@@ -244,13 +251,17 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
             self.explained_variance_ = values / is_tame.sum() * unit * unit
         self._triangulation = Triangulation(unit, weights * signs, offset * signs)
         self.embedding_, self.geodesic_, self.landmarks_ = coordinates * unit, geodesic, landmarks
+        self.recall_ = geodesic.recall_
         self.n_components_ = self._n_features_out = count
         return self
 
     def _make_geodesic(self) -> GeodesicMetric:
         if self.geodesic is None:
             geodesic = GeodesicMetric(
-                n_neighbors=self.n_neighbors, metric=self.metric, metric_params=self.metric_params
+                n_neighbors=self.n_neighbors,
+                metric=self.metric,
+                metric_params=self.metric_params,
+                search=self.search,
             )
         elif isinstance(self.geodesic, GeodesicMetric):
             geodesic = clone(self.geodesic)

@@ -13,7 +13,7 @@ from .._utils import NEGLIGIBLE, Array, MatrixLike, check_real, row_blocks, thre
 from ..geometry import GeodesicMetric
 from ..graph import extension_weights, local_scales
 from ..neighbors import csr_from_neighbors, pairwise_distances, takes_distances
-from ._base import SpectralTransformer
+from ._base import SpectralTransformer, refuse_missing
 
 
 def reconstruction_weights(
@@ -213,6 +213,7 @@ class LocallyLinearMap(SpectralTransformer):
         return self._weigh(X, graph) @ self._coordinates
 
     def _weigh(self, X: MatrixLike, graph: sparse.csr_array) -> sparse.csr_array:
+        refuse_missing(X, self)
         block_size = 32 if sparse.issparse(self._points) else 2**16 // X.shape[1] + 1
         grams = _grams_of_distances if takes_distances(self.metric) else _grams_of_points
         return reconstruction_weights(

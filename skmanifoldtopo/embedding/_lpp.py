@@ -29,7 +29,7 @@ from ..neighbors import (
     takes_distances,
     unique_rows,
 )
-from ._base import pad_columns, resolve_n_components
+from ._base import pad_columns, refuse_missing, resolve_n_components
 from ._eigenmaps import WEIGHTS, edge_weights
 
 _MOST_AXES = 3000
@@ -214,10 +214,13 @@ class LocalityPreservingProjection(NeighborTransformer):
                 'cannot be "precomputed". LaplacianEigenmaps is its counterpart for distances.'
             )
         X = validate_points(self, X, reset=True, keep_sparse=True, ensure_min_samples=2)
+        refuse_missing(X, self)
         measured, metric, _ = resolve_metric(
             X, self.metric, self.metric_params, y=y, n_jobs=self.n_jobs
         )
-        count = resolve_n_components(self.n_components, measured, metric=metric, n_jobs=self.n_jobs)
+        count = resolve_n_components(
+            self.n_components, measured, metric=metric, search=self.search, n_jobs=self.n_jobs
+        )
         n_axes = None
         if not is_auto(self.n_principal_axes):
             n_axes = check_int(self.n_principal_axes, "n_principal_axes", at_least=count)
@@ -270,6 +273,7 @@ class LocalityPreservingProjection(NeighborTransformer):
         """
         check_is_fitted(self, "components_")
         X = validate_points(self, X, reset=False, keep_sparse=True)
+        refuse_missing(X, self)
         return project(X, self.mean_, self.components_.T)
 
     def __sklearn_tags__(self) -> Tags:

@@ -4,6 +4,7 @@ from ._clusters import plot_cluster_span
 from ._comparison import plot_comparison, plot_label_curve
 from ._cycle import plot_cycle
 from ._diagrams import plot_barcode, plot_betti_curves, plot_diagram
+from ._embedding import plot_embedding
 from ._explanation import plot_explanation
 from ._mapper import plot_mapper
 from ._nerve import plot_nerve
@@ -16,6 +17,7 @@ __all__ = [
     "plot_comparison",
     "plot_cycle",
     "plot_diagram",
+    "plot_embedding",
     "plot_evidence",
     "plot_explanation",
     "plot_label_curve",

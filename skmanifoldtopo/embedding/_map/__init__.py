@@ -1,0 +1,1 @@
+"""A picture of the neighbour graph, in the manner of t-SNE and UMAP."""
