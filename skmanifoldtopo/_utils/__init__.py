@@ -35,7 +35,7 @@ from ._points import (
     to_dense,
     validate_points,
 )
-from ._robust import all_but_strays, length_weights, robust_weights, some_rows
+from ._robust import all_but_strays, length_weights, robust_weights, some_rows, typical_distance
 from ._stored import Estimator, StoredResult, pickled_from
 from ._suspects import SuspectDataWarning, warn_of
 from ._tolerances import COINCIDENT, NEGLIGIBLE, SINGLE_ROUNDING, TIE, first_largest
@@ -105,6 +105,7 @@ __all__ = [
     "thread_map",
     "to_dense",
     "trailing_zeros",
+    "typical_distance",
     "validate_points",
     "warn_of",
 ]

@@ -43,7 +43,7 @@ def encode_classes(
 ) -> tuple[Array, Array, Array]:
     """Return the mask of labelled rows, the sorted classes, and each labelled row's class index.
 
-    Given the user's ``X``, this warns of a marker that a wrapper has turned into a class.
+    Given the user's ``X``, this warns of a marker that is read as a class.
     """
     labeled, labels = split_labels(y, unlabeled)
     if not labeled.any():
@@ -58,7 +58,7 @@ def encode_classes(
     if kind not in "iubU" and (kind != "f" or (classes % 1).any()):
         # Repeated, or scikit-learn warns that one label a class looks like a regression target.
         check_classification_targets(np.repeat(classes, 3))
-    if X is not None and unlabeled is not None and kind in "iu" and labeled.all():
+    if X is not None and unlabeled is not None and labeled.all():
         screen_classes(X, classes, codes, expects_marker=not is_auto(unlabeled))
     return labeled, classes, codes
 

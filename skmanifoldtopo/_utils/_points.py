@@ -15,8 +15,8 @@ from sklearn.utils.validation import validate_data
 from ._compiled._jit import kernel_array
 from ._memory import check_memory
 from ._parallel import row_blocks
-from ._robust import some_rows
-from ._suspects import screen_rows
+from ._robust import some_rows, typical_distance
+from ._suspects import screen_rows, warn_of
 from ._typing import Array, MatrixLike
 
 _ROUNDING = 1e-5  # relative asymmetry left by float32 arithmetic or a text file
@@ -81,6 +81,11 @@ def _admit(
         else:
             X = check(X, **options)
         return _for_kernels(X, keep_sparse)
+    if name and n_columns is None and getattr(X, "ndim", 2) == 1 and is_valid_y(np.asarray(X)):
+        raise ValueError(
+            f"Expected a 2D array, got a 1D array of {len(X)} values. Reshape your data if it is "
+            'one feature, or pass metric="precomputed" if it holds condensed distances.'
+        )
     if name == "nan_euclidean":
         options["ensure_all_finite"] = "allow-nan"
     elif (
@@ -171,7 +176,7 @@ def check_distances(distances: MatrixLike, *, square: bool = True) -> MatrixLike
         )
     values = distances.data if sparse.issparse(distances) else distances
     if (least := values.min(initial=0)) < 0:
-        if least < -_ROUNDING * np.max(values, where=np.isfinite(values), initial=0):
+        if least < -100 * _ROUNDING * typical_distance(values):
             raise ValueError(
                 f'Negative values in data: metric="precomputed" needs distances, got {least:g}. '
                 "Convert similarities to distances first, and mark a missing edge with inf."
@@ -199,19 +204,22 @@ def check_distances(distances: MatrixLike, *, square: bool = True) -> MatrixLike
 
 
 def refuse_zeros_for_no_edge(distances: Array) -> None:
-    """Refuse a dense table that has many zeros between rows that are nothing like copies."""
+    """Refuse a dense table that has many zeros between unlike rows, and warn of fewer."""
     probes = some_rows(np.arange(len(distances)), 16)
     is_zero = (distances[probes] == 0) & (distances[:, probes].T == 0)
     is_zero[np.arange(len(probes)), probes] = False
-    if len(distances) < 10 or is_zero.mean() < 1 / 3:
+    if len(distances) < 10 or is_zero.mean() < (1 / 3 if len(distances) < 50 else 0.05):
         return
     rows, others = (some_rows(side, 64) for side in np.nonzero(is_zero))
     pairs = np.stack([distances[probes[rows]], distances[others]])
     if np.mean(pairs.min(axis=0).sum(axis=1) < 0.6 * pairs.max(axis=0).sum(axis=1)) > 0.5:
-        raise ValueError(
+        message = (
             f"{is_zero.mean():.0%} of the precomputed distances are zero, between rows that are no "
             'copies. If zero means "no edge", pass scipy.sparse.csr_array(X), or write inf there.'
         )
+        if is_zero.mean() >= 1 / 3:
+            raise ValueError(message)
+        warn_of(message)
 
 
 def check_zero_diagonal(distances: MatrixLike, tolerance: float = 0.0) -> None:

@@ -58,3 +58,11 @@ def _radii(X: Array, centre: Array) -> Array:
             steps = (X[rows] - centre) / unit
             squares[rows] = np.einsum("ij,ij->i", steps, steps)
     return np.sqrt(squares)
+
+
+def typical_distance(distances: Array) -> float:
+    """Return the median positive entry, without the largest value, which may mean "no edge"."""
+    values = some_rows(distances, 4096 if distances.ndim == 1 else 16)
+    values = values[(values > 0) & (values < np.inf)]
+    inner = values[values < values.max(initial=0)]
+    return float(np.median(inner) if len(inner) else values.max(initial=0))

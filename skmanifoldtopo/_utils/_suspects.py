@@ -12,6 +12,7 @@ from ._robust import some_rows
 from ._typing import Array, MatrixLike
 
 _FEWEST_ROWS = 20  # in fewer, any pattern may be meant
+_VAGUE = {"-", "missing", "na", "none", "unk", "unknown"}
 _GAP = 20.0  # a wild cell lies this many times farther out than all the rest
 
 
@@ -34,14 +35,25 @@ def screen_rows(X: MatrixLike, names: list[object] | None) -> None:
             f"X of shape {X.shape} looks like a table of distances, but each row is read as the "
             'coordinates of a point. Pass metric="precomputed" if it holds distances.'
         )
-    elif isinstance(X, np.ndarray) and len(X) >= _FEWEST_ROWS:
+    elif X.shape[0] >= _FEWEST_ROWS:
+        columns = np.arange(X.shape[1])
+        if sparse.issparse(X):
+            X, columns = _dense_sketch(X)
         sample = some_rows(X).astype(float)
         centre = np.sort(sample, axis=0)[len(sample) // 2]
         with np.errstate(all="ignore"):
             found = _row_number(X, sample, centre) or _wild_cell(X, sample - centre, centre)
-        if found:
-            column, complaint = found
+        if found and found[0] < len(columns):
+            column, complaint = int(columns[found[0]]), found[1]
             warn_of(f"Column {names[column] if names else column!r} of X {complaint}")
+
+
+def _dense_sketch(X: sparse.csr_array) -> tuple[Array, Array]:
+    """Return the largest columns beside a random projection of the others, and which they are."""
+    largest = np.argsort(-np.bincount(X.indices, np.abs(X.data), X.shape[1]))[:4]
+    directions = np.random.default_rng(0).normal(size=(X.shape[1], 4)) / 2
+    directions[largest] = 0
+    return np.hstack([X[:, largest].toarray(), X @ directions]), largest
 
 
 def _looks_like_distances(X: MatrixLike) -> bool:
@@ -54,24 +66,26 @@ def _looks_like_distances(X: MatrixLike) -> bool:
 
 
 def _row_number(X: Array, sample: Array, centre: Array) -> tuple[int, str] | None:
-    """Find a column of distinct whole numbers, consecutive or rising, that outweighs the rest."""
+    """Find a column of distinct whole numbers that outweighs the rest."""
     spreads = np.abs(sample - centre).mean(axis=0)
     ordered = np.sort(sample, axis=0)
     counts = (np.diff(ordered, axis=0) > 0).all(axis=0) & (ordered % 1 == 0).all(axis=0)
     if not counts.any():
         return None
     column = int(np.argmax(spreads * counts))
-    values, rest = X[:, column], np.delete(sample - centre, column, axis=1)
-    weight = spreads[column] / np.linalg.norm(np.delete(spreads, column))
+    values, rest = X[:, column], (sample - centre)[:, ~counts]
+    weight = spreads[column] / np.linalg.norm(spreads[~counts])
     steps = np.diff(rest[np.argsort(sample[:, column])], axis=0)
     # Evenly spaced samples of a curve or a signal vary smoothly along their axis.
     is_rough = (steps**2).sum() > 0.1 * len(rest) * rest.var(axis=0).sum()
     if is_rough and np.ptp(values) < 2 * len(X):
         least = 0.3
-    elif (is_rough or X.shape[1] > 2) and (np.ptp(values) < 10 * len(X) or _rises(values)):
+    elif (is_rough or np.count_nonzero(spreads[~counts]) > 1) and (
+        np.ptp(values) < 10 * len(X) or _rises(values)
+    ):
         least = 3.0
     else:
-        return None
+        least = 100.0 if is_rough else np.inf  # ids drawn at random, or else a measurement
     if not least < weight < np.inf or len(np.unique(values)) < len(X):
         return None
     return column, (
@@ -98,7 +112,7 @@ def _wild_cell(X: Array, centred: Array, centre: Array) -> tuple[int, str] | Non
         inner = np.where(levels > 0, np.maximum(levels, extent), 50 * extent)
         for last in np.flatnonzero(levels[1:] > _GAP * inner[:-1]):
             rows = np.flatnonzero(offsets > levels[last])
-            if 3 * len(rows) < len(X) and len(levels) - last <= 4 + len(X) // 100:
+            if (2 if last else 3) * len(rows) < len(X) and len(levels) - last <= 4 + len(X) // 100:
                 return int(column), (
                     f"holds the outlier {X[rows[0], column]:.10g} in row {rows[0]}, far beyond all "
                     f"the other data ({len(rows)} such in this column). If it is a wild cell or a "
@@ -108,16 +122,16 @@ def _wild_cell(X: Array, centred: Array, centre: Array) -> tuple[int, str] | Non
 
 
 def screen_classes(X: MatrixLike, classes: Array, codes: Array, *, expects_marker: bool) -> None:
-    """Warn if a ``LabelEncoder`` seems to have made a class of the unlabelled rows.
+    """Warn if the unlabelled rows seem to be read as a class, as after a ``LabelEncoder``.
 
-    It puts a marker first or last. Such a class is the largest, and lies among the others as a
-    random subset of the rows would, although those can be told apart.
+    A marker is a vague word, or the first or last number. Such a class is the largest, and lies
+    among the others as a random subset of the rows would, although those can be told apart.
     """
     sizes = np.bincount(codes)
     suspect, last = sizes.argmax(), len(sizes) - 1
-    if last < 2 or suspect not in (0, last) or (classes[0], classes[-1]) != (0, last):
-        return
-    if sizes[suspect] < 1.5 * np.sort(sizes)[-2]:
+    name = classes[suspect : suspect + 1].tolist()[0]
+    may_be_marker = name.lower() in _VAGUE if isinstance(name, str) else suspect in (0, last)
+    if last < 2 or not may_be_marker or sizes[suspect] < 1.5 * np.sort(sizes)[-2]:
         return
     rng = np.random.default_rng(0)
     others = rng.permutation(np.flatnonzero(codes != suspect))[:300]
@@ -139,7 +153,8 @@ def screen_classes(X: MatrixLike, classes: Array, codes: Array, *, expects_marke
     is_clear = agreement > max(0.5, 4 * apart, 3 / np.sqrt(n_others * (last - 1)))
     if is_clear or (expects_marker and sizes[suspect] > 0.8 * len(codes) and apart < 2 * error):
         warn_of(
-            f"No row of y is unlabelled, and class {suspect} ({sizes[suspect]} rows) lies among "
-            "the others as unlabelled rows would. If a wrapper such as VotingClassifier encoded "
-            f"the marker anew, pass unlabeled={suspect}; if it is a class, pass unlabeled=None."
+            f"No row of y is unlabelled, and class {name!r} ({sizes[suspect]} rows) lies among "
+            f"the others as unlabelled rows would. Pass unlabeled={name!r} if it marks them, as "
+            "when a wrapper such as VotingClassifier has encoded the marker anew, or "
+            "unlabeled=None if it is a class."
         )

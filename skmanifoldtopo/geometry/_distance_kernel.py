@@ -16,7 +16,6 @@ from .._utils import (
     check_memory,
     check_option,
     check_real,
-    length_weights,
     some_rows,
     validate_points,
 )
@@ -40,7 +39,7 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
     Attributes
     ----------
     scale_ : float
-        Root mean square of the fitted distances, without those of wild rows.
+        Root mean square of the fitted distances, without wild ones.
     negative_directions_ : ndarray of shape (n_features, n_negative)
         The eigenvectors that are projected out.
     n_features_in_ : int
@@ -117,7 +116,7 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
             )
         X = check_distances(X, square=is_square)
         self._n_features_out = X.shape[1]
-        self.scale_ = _typical_distance(X) or 1.0
+        self.scale_ = _root_mean_square(X) or 1.0
         kernel = self._gaussian(X)
         eigenvalues, self.negative_directions_ = np.empty(0), np.empty((X.shape[1], 0))
         if is_square and self.psd:
@@ -160,10 +159,8 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         return tags
 
 
-def _typical_distance(table: Array) -> float:
-    """Return the root mean square over the rows and columns that are not wild."""
-    rows, columns = (
-        length_weights(np.median(some_rows(side), axis=0)) == 1 for side in (table.T, table)
-    )
-    kept = table if rows.all() and columns.all() else table[np.ix_(rows, columns)]
-    return float(linalg.norm(kept.ravel(), check_finite=False) / np.sqrt(kept.size))
+def _root_mean_square(table: Array) -> float:
+    """Leave out the distances that are wild beside those from nine rows in ten to the rest."""
+    fence = 8 * np.quantile(np.median(some_rows(table.T), axis=0), 0.9, method="lower")
+    kept = table[table <= fence] if 0 < fence < table.max() else table.ravel()
+    return float(linalg.norm(kept, check_finite=False) / np.sqrt(kept.size))

@@ -7,7 +7,15 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils import Array, Estimator, MatrixLike, progress_bars, raw_metric, validate_points
+from .._utils import (
+    Array,
+    Estimator,
+    MatrixLike,
+    progress_bars,
+    raw_metric,
+    some_rows,
+    validate_points,
+)
 from ._index import NeighborIndex
 from ._metric import keeps_distances, refuse_graph, resolve_metric, takes_distances
 from ._rows import take_rows, unique_rows
@@ -70,7 +78,13 @@ class MetricMixin:
         if self._metric != "precomputed":
             return X
         if not sparse.issparse(X):
-            return X[:, self._first]
+            X = X[:, self._first]
+            if X.shape[1] >= 10 and 3 * (some_rows(X) == 0).mean() > 1:
+                raise ValueError(
+                    "Many of the queries' distances are zero, to rows that differ. If zero means "
+                    '"no edge", pass scipy.sparse.csr_array(X), or write inf there.'
+                )
+            return X
         edges = X.tocoo()  # a row may list any copy of its neighbour
         shape = (X.shape[0], len(self._first))
         return shortest_entries(edges.row, self._inverse[edges.col], edges.data, shape)

@@ -10,7 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, MatrixLike, check_distances, check_zero_diagonal, raw_metric, to_dense
+from .._utils import (
+    Array,
+    MatrixLike,
+    check_distances,
+    check_zero_diagonal,
+    raw_metric,
+    robust_weights,
+    to_dense,
+)
 from ._distances import FITTED, NamedMetric, PathMetric, fitted_parameters, pairwise_distances
 from ._rows import unique_rows
 
@@ -100,7 +108,8 @@ def _bind(X: MatrixLike, metric: Any, parameters: dict[str, Any]) -> Any:
     if metric == "minkowski" and parameters.keys() == {"p"} and parameters["p"] in _MINKOWSKI_NAMES:
         return _MINKOWSKI_NAMES[parameters["p"]]
     if metric in FITTED and not parameters:
-        parameters = fitted_parameters(to_dense(X[unique_rows(X)[0]]), metric)
+        distinct = to_dense(X[unique_rows(X)[0]])
+        parameters = fitted_parameters(distinct[robust_weights(distinct) == 1], metric)
     if not parameters:
         return metric
     bound = NamedMetric(metric, parameters)

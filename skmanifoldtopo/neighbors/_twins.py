@@ -4,7 +4,16 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._utils import COINCIDENT, SINGLE_ROUNDING, Array, MatrixLike, row_blocks, some_rows, warn_of
+from .._utils import (
+    COINCIDENT,
+    SINGLE_ROUNDING,
+    Array,
+    MatrixLike,
+    row_blocks,
+    some_rows,
+    typical_distance,
+    warn_of,
+)
 from ._distances import pairwise_distances
 
 _ROUNDING = 4 * SINGLE_ROUNDING  # of a few float32 operations, or of six printed digits
@@ -13,43 +22,49 @@ _N_DIRECTIONS, _N_PROBES = 3, 16
 
 def near_twins(X: MatrixLike, rows: Array) -> Array:
     """Pair the distinct ``rows`` of ``X`` that agree in each column up to its rounding."""
-    twin = np.arange(len(rows))
     centre, scales = _column_scales(X[some_rows(rows)])
     directions = np.random.default_rng(0).normal(size=(X.shape[1], _N_DIRECTIONS)) * scales[:, None]
-    # Copies stay together along any direction, while a few random ones part all other rows.
     shadows = np.concatenate([(X[block] - centre) @ directions for block in _blocks(X, X.shape[0])])
-    members, groups = twin, np.zeros(len(rows), dtype=np.intp)
+    reach = 2 * np.sqrt(np.count_nonzero(scales))
+    best, n_best = np.arange(len(rows)), 0
+    # Far from the origin the full allowance joins neighbours too, so smaller ones are tried next.
+    for share in (1, 1 / 4, 1 / 16):
+        members, leaders = _close_groups(shadows[rows], share * reach)
+        if len(members) <= n_best:
+            break
+        twin, moves = np.arange(len(rows)), np.zeros(len(rows))
+        for block in _blocks(X, len(members)):
+            steps = abs(X[rows[members[block]]] - X[rows[leaders[block]]])
+            agrees = (steps * scales > share).sum(axis=1) + (steps @ (scales == 0) > 0) == 0
+            twin[members[block][agrees]] = leaders[block][agrees]
+            moves[members[block][agrees]] = steps.sum(axis=1)[agrees] / np.sqrt(X.shape[1])
+        if np.count_nonzero(moves) > n_best:
+            kept = rows[moves == 0]
+            probes, blocks = _double(X[some_rows(kept, _N_PROBES)]), _blocks(X, len(kept))
+            table = np.hstack([pairwise_distances(probes, _double(X[kept[b]])) for b in blocks])
+            if _beyond_chance(moves, _spacing(table)):
+                best, n_best = twin, np.count_nonzero(moves)
+    return best
+
+
+def _close_groups(shadows: Array, reach: float) -> tuple[Array, Array]:
+    """Return the rows that no gap in any column parts from an earlier row, and the first such.
+
+    Copies stay together along any direction, while a few random ones part all other rows.
+    """
+    members, groups = np.arange(len(shadows)), np.zeros(len(shadows), dtype=np.intp)
     for shadow in shadows.T:
-        values = shadow[rows[members]]
+        values = shadow[members]
         order = np.lexsort((values, groups)) if groups.any() else np.argsort(values)
-        is_joined = np.diff(values[order]) <= 2 * np.sqrt(np.count_nonzero(scales))
-        is_joined &= np.diff(groups[order]) == 0
+        is_joined = (np.diff(values[order]) <= reach) & (np.diff(groups[order]) == 0)
         if not is_joined.any():
-            return twin
+            return members[:0], members[:0]
         has_company = np.append(is_joined, False) | np.append(False, is_joined)
-        members, groups = (
-            members[order][has_company],
-            np.cumsum(np.append(0, ~is_joined))[has_company],
-        )
+        members = members[order][has_company]
+        groups = np.cumsum(np.append(0, ~is_joined))[has_company]
     starts = np.diff(groups, prepend=-1) > 0
     leaders = np.minimum.reduceat(members, np.flatnonzero(starts))[np.cumsum(starts) - 1]
-    members, leaders = members[members != leaders], leaders[members != leaders]
-    moves = np.zeros(len(rows))
-    for block in _blocks(X, len(members)):
-        steps = abs(X[rows[members[block]]] - X[rows[leaders[block]]])
-        agrees = (steps * scales > 1).sum(axis=1) + (steps @ (scales == 0) > 0) == 0
-        twin[members[block][agrees]] = leaders[block][agrees]
-        moves[members[block][agrees]] = steps.sum(axis=1)[agrees] / np.sqrt(X.shape[1])
-    if not moves.any():
-        return twin
-    kept = rows[moves == 0]
-    probes = X[some_rows(kept, _N_PROBES)]
-    tables = [
-        pairwise_distances(_double(X[kept[b]]), _double(probes)) for b in _blocks(X, len(kept))
-    ]
-    return (
-        twin if _beyond_chance(moves, _spacing(np.concatenate(tables).T)) else np.arange(len(rows))
-    )
+    return members[members != leaders], leaders[members != leaders]
 
 
 def _double(X: MatrixLike) -> MatrixLike:
@@ -92,8 +107,8 @@ def _beyond_chance(moves: Array, spacing: float) -> bool:
 
 def twins_in_table(distances: Array) -> Array:
     """Pair the rows of a square table that lie at no distance, never through a chain of others."""
-    typical = np.median(some_rows(distances, _N_PROBES))
-    twin = _first_within(distances, COINCIDENT * typical)
+    typical = typical_distance(distances)
+    twin = _first_within(distances, _ROUNDING * typical)
     moves = distances[np.arange(len(twin)), twin]
     kept = np.flatnonzero(twin == np.arange(len(twin)))
     if moves.any() and not _beyond_chance(
@@ -102,19 +117,24 @@ def twins_in_table(distances: Array) -> Array:
         twin = _first_within(distances, 0)
     merged = np.flatnonzero(twin != np.arange(len(twin)))
     probes = some_rows(merged, 64)
-    differ = np.abs(distances[probes] - distances[twin[probes]]).max(axis=1) > 1e-3 * typical
-    if differ.any() and len(merged) * differ.mean() > len(twin) / 50:
+    gaps = np.abs(distances[probes] - distances[twin[probes]])
+    is_gross = (np.median(gaps, axis=1) > typical / 4).any()
+    n_differing = np.count_nonzero(gaps.max(axis=1) > 1e-3 * typical)
+    if is_gross or 50 * len(merged) * n_differing > len(twin) * len(probes):
         _warn_of_zeros(len(merged))
     return twin
 
 
 def _first_within(distances: Array, reach: float) -> Array:
-    twin = np.arange(len(distances))
+    twin, witnesses = np.arange(len(distances)), some_rows(distances, 32).T
     for block in row_blocks(len(twin), 0, max_rows=256):
         is_near = distances[block, : block.stop] <= reach
         for row in np.flatnonzero(is_near.argmax(axis=1) < twin[block]) + block.start:
             earlier = np.flatnonzero(is_near[row - block.start, : row + 1])
-            twin[row] = earlier[np.argmax(twin[earlier] == earlier)]
+            earlier = earlier[twin[earlier] == earlier]
+            # Squared distances are tiny between mere neighbours, whom other rows tell apart.
+            agrees = np.isclose(witnesses[earlier], witnesses[row], 0, 4 * reach).all(axis=1)
+            twin[row] = earlier[np.argmax(agrees | (distances[row, earlier] == 0))]
     return twin
 
 
@@ -138,7 +158,7 @@ def twins_in_graph(graph: MatrixLike) -> Array:
 
 def _warn_of_zeros(n_rows: int) -> None:
     warn_of(
-        f"{n_rows} rows are at distance zero from another, and count as its copies, yet differ "
+        f"{n_rows} row(s) lie at distance zero from another, and count as its copies, yet differ "
         "from it in their other distances. If the table was rounded, keep more digits. If zero "
         'means "no edge", leave those entries out of a sparse array, or write inf there.'
     )
