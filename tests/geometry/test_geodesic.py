@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from skmanifoldtopo import DistanceKernel, GeodesicMetric, MemoryLimitError
+from skmanifoldtopo.datasets import make_posterior_roll
 
 METHODS = ["knn", "radius", "density", "posterior", "ambient"]
 
@@ -337,3 +338,14 @@ def test_radius_neighbors_are_the_short_entries_of_the_table(rng, method):
         found = metric.radius_neighbors(given, radius=0.3)
         assert found.nnz == np.sum(table <= 0.3)
         assert np.allclose(found.toarray(), table * (table <= 0.3))
+
+
+def test_posterior_converges():
+    X_test, _, posterior = make_posterior_roll(1000, random_state=100)
+    errors = []
+    for n_rows in (500, 8000):
+        X, y, chances = make_posterior_roll(n_rows)
+        metric = GeodesicMetric("posterior").fit(X, y)
+        anchor = int(chances.argmax())  # where the posterior is 0.9
+        errors.append(np.std(metric.pairwise(X_test, to=[anchor])[:, 0] - (0.9 - posterior)))
+    assert errors[1] < min(0.07, 0.7 * errors[0])  # ten voters would stay near 0.11
