@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
@@ -79,7 +80,8 @@ class MetricMixin:
             return X
         if not sparse.issparse(X):
             X = X[:, self._first]
-            if X.shape[1] >= 10 and 3 * (some_rows(X) == 0).mean() > 1:
+            sample = some_rows(X)
+            if X.shape[1] >= 10 and 3 * np.count_nonzero(sample == 0) > sample.size:
                 raise ValueError(
                     "Many of the queries' distances are zero, to rows that differ. If zero means "
                     '"no edge", pass scipy.sparse.csr_array(X), or write inf there.'
