@@ -35,3 +35,22 @@ def point_clouds() -> dict[str, np.ndarray]:
     """Return the arrays of the ``.npz`` file named by ``POINT_CLOUDS``, or none if it is unset."""
     path = os.environ.get("POINT_CLOUDS")
     return dict(np.load(path)) if path else {}
+
+
+def wide_rows(kind: str, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return 384 noisy float32 columns of intrinsic dimension 24, and ten classes.
+
+    "curved" bends one lump of overlapping classes. "patches" gives each of 40 lumps its own
+    directions, so that no few principal axes hold the neighbours.
+    """
+    rng = np.random.default_rng(0)
+    maps = rng.standard_normal((40, 24, 384), np.float32) / 24**0.5
+    centres = rng.standard_normal((40, 24), np.float32)
+    lumps = rng.integers(10 if kind == "curved" else 40, size=n_rows)
+    X = np.empty((n_rows, 384), np.float32)
+    for lump in np.unique(lumps):
+        rows = np.flatnonzero(lumps == lump)
+        latent = 0.8 * centres[lump] + rng.standard_normal((len(rows), 24), np.float32)
+        noise = rng.standard_normal((len(rows), 384), np.float32)
+        X[rows] = np.tanh(latent @ maps[0 if kind == "curved" else lump]) + 0.1 * noise
+    return X, lumps % 10

@@ -1,14 +1,18 @@
 """Input checks, labels, compilation, threads and the memory limit."""
 
-from ._compiled._bits import select_words, trailing_zeros
+from ._compiled._bits import exchange, select_words, trailing_zeros
 from ._compiled._interpreted import WORDS
 from ._compiled._jit import inline_kernel, inner_kernel, kernel, kernel_array, plain_kernel
 from ._compiled._lanes import (
+    add_squared_gaps,
     aligned_zeros,
     fill_lanes,
+    fold_lanes,
     lane_bits,
     lane_squares,
     load_lanes,
+    prefetch,
+    shift_lanes,
     store_lanes,
 )
 from ._fields import modular_inverse
@@ -56,6 +60,7 @@ __all__ = [
     "StoredResult",
     "SuspectDataWarning",
     "__version__",
+    "add_squared_gaps",
     "aligned_zeros",
     "all_but_strays",
     "check_distances",
@@ -69,9 +74,11 @@ __all__ = [
     "dense_blocks",
     "densify_if_cheap",
     "encode_classes",
+    "exchange",
     "fill_lanes",
     "find_root",
     "first_largest",
+    "fold_lanes",
     "get_memory_limit",
     "import_gudhi",
     "inline_kernel",
@@ -90,6 +97,7 @@ __all__ = [
     "pickled_from",
     "plain_kernel",
     "power_of_two_scale",
+    "prefetch",
     "progress_bars",
     "raw_metric",
     "refuse_zeros_for_no_edge",
@@ -98,6 +106,7 @@ __all__ = [
     "select_words",
     "set_memory_limit",
     "some_rows",
+    "shift_lanes",
     "source_digest",
     "split_labels",
     "steps",

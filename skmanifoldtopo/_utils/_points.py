@@ -65,7 +65,7 @@ def _admit(
 ) -> MatrixLike:
     """Check input; ``n_columns`` is None unless it holds queries for a fitted model.
 
-    ``keep_float32`` spares dense Euclidean rows a float64 copy.
+    ``keep_float32`` spares dense rows under Euclidean or cosine distances a float64 copy.
     """
     names = list(X.columns) if hasattr(X, "columns") else None
     if np.ma.isMaskedArray(X):
@@ -89,7 +89,10 @@ def _admit(
     if name == "nan_euclidean":
         options["ensure_all_finite"] = "allow-nan"
     elif (
-        keep_float32 and isinstance(metric, str) and name == "euclidean" and not sparse.issparse(X)
+        keep_float32
+        and isinstance(metric, str)
+        and name in ("euclidean", "cosine")
+        and not sparse.issparse(X)
     ):
         options["dtype"] = [np.float64, np.float32]
     X = _for_kernels(check(X, **options), keep_sparse)

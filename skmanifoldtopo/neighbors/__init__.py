@@ -9,6 +9,7 @@ from ._distances import (
     squared_distance,
     symmetrize,
 )
+from ._graph import NeighborGraph
 from ._index import NeighborIndex, estimate_dimension
 from ._landmarks import farthest_points, outermost_row
 from ._metric import Measured, check_metric, refuse_graph, resolve_metric, takes_distances
@@ -25,6 +26,7 @@ __all__ = [
     "EUCLIDEAN",
     "Measured",
     "MetricMixin",
+    "NeighborGraph",
     "NeighborIndex",
     "NeighborTransformer",
     "PathMetric",

@@ -17,7 +17,7 @@ from .._utils import (
     some_rows,
     validate_points,
 )
-from ._index import NeighborIndex
+from ._index import MIN_RECALL, NeighborIndex
 from ._metric import keeps_distances, refuse_graph, resolve_metric, takes_distances
 from ._rows import take_rows, unique_rows
 from ._sparse_graphs import shortest_entries
@@ -34,6 +34,8 @@ class MetricMixin:
     n_jobs: int | None
     search = "exact"  # these two hold where the estimator has no such parameter
     verbose = 0
+    _min_recall = MIN_RECALL
+    _keeps_float32 = False  # in dense rows, under Euclidean or cosine distances
     _min_samples = 2
     _needs_all_distances: str | None = None  # why a sparse neighbour graph is not enough
 
@@ -47,7 +49,14 @@ class MetricMixin:
         if not reset:
             check_is_fitted(self, "_metric")
         least = self._min_samples if reset else 1
-        X = validate_points(self, X, reset=reset, keep_sparse=True, ensure_min_samples=least)
+        X = validate_points(
+            self,
+            X,
+            reset=reset,
+            keep_sparse=True,
+            keep_float32=self._keeps_float32,
+            ensure_min_samples=least,
+        )
         return self._measured(X, reset=reset, y=y)
 
     def _measured(self, X: MatrixLike, *, reset: bool, y: MatrixLike = None) -> MatrixLike:
@@ -71,7 +80,9 @@ class MetricMixin:
             X = shortest_entries(inverse[edges.row], inverse[edges.col], edges.data, shape)
         else:
             X = take_rows(X, self._first, self._metric)
-        self._index = NeighborIndex(X, self._metric, search=self.search)
+        self._index = NeighborIndex(
+            X, self._metric, search=self.search, min_recall=self._min_recall
+        )
         return self._inverse
 
     def _queries(self, X: MatrixLike) -> MatrixLike:

@@ -276,7 +276,7 @@ def squared_distance(X: Array, row: int, Y: Array, other: int) -> float:
     """Return the squared distance between ``X[row]`` and ``Y[other]``, from differences."""
     total = 0.0
     for feature in range(X.shape[1]):
-        difference = X[row, feature] - Y[other, feature]
+        difference = np.float64(X[row, feature]) - Y[other, feature]
         total += difference * difference
     return total
 

@@ -1,4 +1,4 @@
-"""The one exact neighbour search."""
+"""The one neighbour search."""
 
 from functools import cached_property
 from typing import Any
@@ -6,19 +6,34 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils import TIE, Array, MatrixLike, check_memory, check_option, densify_if_cheap, to_dense
+from .._utils import (
+    TIE,
+    Array,
+    MatrixLike,
+    check_memory,
+    check_option,
+    dense_blocks,
+    densify_if_cheap,
+    some_rows,
+    to_dense,
+)
+from ._approximate._search import ApproximateSearch, Found
 from ._distances import EUCLIDEAN, PathMetric, safe_unit
 from ._rows import take_rows, unit_rows
-from ._searches import BruteSearch, GivenSearch, PathSearch, ShortlistSearch, TreeSearch
+from ._searches import BruteSearch, GivenSearch, PathSearch, ShortlistSearch, TreeSearch, joined
 from ._sparse_graphs import csr_from_sorted_rows, symmetric_graph
 
 _MINKOWSKI_POWERS = {"euclidean": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
 _FEW_COLUMNS, _MANY_COLUMNS = 8, 128  # between them the data decide whether a tree pays
 _FEW_ROWS = 256  # too few to try a tree on
 _MOST_VISITED = 0.15  # share of a tree's leaves; beyond it matrix products are faster
+_FEW_SEEN = 1500  # rows of a sample that a tree's query visits; beyond it approximation is faster
+_QUICK_WORK = 4e11  # rows squared times columns, which an exact search takes a few seconds for
+_SMALL = 2**20  # float32 entries; a float64 copy of so few spares compiling the kernels again
+MIN_RECALL = 0.97
 
 
-def choose_search(points: MatrixLike, metric: Any) -> BruteSearch:
+def choose_search(points: MatrixLike, metric: Any, search: str, min_recall: float) -> BruteSearch:
     """Return the search that suits the rows and their metric."""
     if metric == "precomputed":
         return GivenSearch(points, metric)
@@ -27,40 +42,63 @@ def choose_search(points: MatrixLike, metric: Any) -> BruteSearch:
     power, (n_rows, n_columns) = _MINKOWSKI_POWERS.get(metric), points.shape
     if sparse.issparse(points) or power is None:
         return BruteSearch(points, metric)
-    if n_columns <= _FEW_COLUMNS or (n_columns <= _MANY_COLUMNS and n_rows > _FEW_ROWS):
-        tree = TreeSearch(points, metric, power)
-        if n_columns <= _FEW_COLUMNS or power != 2 or tree.share_visited() < _MOST_VISITED:
-            return tree
-    return ShortlistSearch(points) if power == 2 else BruteSearch(points, metric)
+    if n_columns <= _FEW_COLUMNS:
+        return TreeSearch(points, metric, power)
+    suits_tree = n_columns <= _MANY_COLUMNS and n_rows > _FEW_ROWS
+    if power != 2:
+        return TreeSearch(points, metric, power) if suits_tree else BruteSearch(points, metric)
+    if search == "approximate" and n_rows > _FEW_ROWS:
+        return ApproximateSearch(points, min_recall)
+    most_work = _QUICK_WORK if min_recall >= MIN_RECALL else _QUICK_WORK / 16
+    if search == "auto" and n_rows**2 * max(n_columns + 20, 160) > most_work:
+        sample = np.array(some_rows(points, 2**14)) if suits_tree else None
+        if (
+            sample is None
+            or TreeSearch(sample, metric, 2).share_visited() * len(sample) > _FEW_SEEN
+        ):
+            return ApproximateSearch(points, min_recall)
+    if suits_tree and (tree := TreeSearch(points, metric, 2)).share_visited() < _MOST_VISITED:
+        return tree
+    return ShortlistSearch(points)
 
 
 class NeighborIndex:
-    """Exact nearest neighbours among fixed rows, at any offset and in any unit.
+    """Nearest neighbours among fixed rows, at any offset and in any unit.
 
     :func:`choose_search` picks the method. Ties go to the lower index.
 
     Parameters
     ----------
-    X : ndarray or CSR array of float64
+    X : ndarray or CSR array
         Validated rows, or square distances under ``metric="precomputed"``. They are not copied.
+        They are float64, but dense rows under Euclidean or cosine distances may be float32.
     metric : str, callable or metric object, default="euclidean"
         As from :func:`resolve_metric`. Sparse precomputed input lists the known distances, in
         either direction.
     search : {"exact", "auto", "approximate"}, default="exact"
         Whether :meth:`kneighbors` may miss a few neighbours: never, where that saves a long wait,
         or wherever the rows allow it.
+    min_recall : float, default=0.97
+        Share of the true neighbours that it must find. Under a lower one "auto" waits less.
 
     Attributes
     ----------
     max_neighbors : int
         How many neighbours of a row are known: all other rows, or what a sparse graph stores.
-    recall : float
-        Share of the true neighbours that the last search among the fitted rows found.
     """
 
-    def __init__(self, X: MatrixLike, metric: Any = "euclidean", *, search: str = "exact") -> None:
+    _found: Found | None = None  # by an approximate search before the index was pickled
+
+    def __init__(
+        self,
+        X: MatrixLike,
+        metric: Any = "euclidean",
+        *,
+        search: str = "exact",
+        min_recall: float = MIN_RECALL,
+    ) -> None:
         check_option(search, "search", ("auto", "exact", "approximate"))
-        self.metric, self.search, self.recall = metric, search, 1.0
+        self.metric, self.search, self.min_recall = metric, search, min_recall
         self.n_rows = X.shape[0]
         self.max_neighbors = self.n_rows - 1
         self.lists_edges = metric == "precomputed" and sparse.issparse(X)
@@ -75,18 +113,44 @@ class NeighborIndex:
         is_euclidean = metric in (*EUCLIDEAN, "cosine", "sqeuclidean")
         self._search_metric = "euclidean" if is_euclidean else metric
         self._unit = safe_unit(X) if metric in (*EUCLIDEAN, "sqeuclidean") else 1.0
-        self._points = self._to_search_space(self.X)
+        is_large = X.shape[0] * X.shape[1] > _SMALL and not sparse.issparse(X)
+        self._dtype = X.dtype if is_large and is_euclidean else np.dtype(float)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k != "_search"}
+        state = {k: v for k, v in vars(self).items() if k not in ("_search", "_points")}
+        if found := getattr(vars(self).get("_search"), "found", None):
+            state["_found"] = found
+        return state
+
+    @property
+    def recall(self) -> float:
+        """Share of the true neighbours that the search among the fitted rows found."""
+        found = self.__getstate__().get("_found")
+        return found.recall if found else 1.0
+
+    @property
+    def is_approximate(self) -> bool:
+        """Whether :meth:`kneighbors` may miss a few."""
+        return isinstance(self._search, ApproximateSearch)
+
+    @cached_property
+    def _points(self) -> MatrixLike:
+        return self._to_search_space(self.X)
 
     def _to_search_space(self, X: MatrixLike) -> MatrixLike:
         if self.metric == "precomputed":
             return X
         X = sparse.csr_array(X) if sparse.issparse(self.X) else np.ascontiguousarray(to_dense(X))
+        if X.dtype == np.float32:
+            X = X.astype(self._dtype, copy=False)
         if self.metric == "cosine":
             return unit_rows(X)
         return X if self._unit == 1 else X / self._unit
+
+    def _dense_blocks(self, queries: MatrixLike) -> list[slice]:
+        """Cut up sparse queries that have to be made dense, as the fitted rows are."""
+        stays = queries is None or sparse.issparse(self.X) or self.metric == "precomputed"
+        return [] if stays else dense_blocks(queries)
 
     def _from_search_space(self, distances: Array) -> Array:
         if self.metric == "cosine":
@@ -96,7 +160,9 @@ class NeighborIndex:
 
     @cached_property
     def _search(self) -> BruteSearch:
-        return choose_search(self._points, self._search_metric)
+        if self._found:
+            return ApproximateSearch(self._points, self.min_recall, self._found)
+        return choose_search(self._points, self._search_metric, self.search, self.min_recall)
 
     def subset(self, rows: Array) -> "NeighborIndex":
         """Return an index of some of the rows."""
@@ -110,6 +176,9 @@ class NeighborIndex:
         Without ``queries`` the fitted rows are searched, each leaving itself out.
         """
         is_self = queries is None
+        if len(blocks := self._dense_blocks(queries)) > 1:
+            parts = [self.kneighbors(n_neighbors, queries[rows], n_jobs=n_jobs) for rows in blocks]
+            return joined(parts)
         n_queries = self.n_rows if is_self else queries.shape[0]
         if n_neighbors > self.n_rows - is_self:
             raise ValueError(
@@ -123,7 +192,7 @@ class NeighborIndex:
         )
         if n_neighbors == 0 or n_queries == 0:
             return np.empty((n_queries, n_neighbors)), np.empty((n_queries, n_neighbors), np.intp)
-        X = self._points if is_self else self._to_search_space(queries)
+        X = self._search.points if is_self else self._to_search_space(queries)
         itself = np.arange(n_queries) if is_self else np.full(n_queries, -1)
         distances, indices = self._search.nearest(X, itself, n_neighbors, n_jobs)
         if not np.isfinite(distances[:, -1]).all():
@@ -140,7 +209,10 @@ class NeighborIndex:
 
         Without ``queries`` the fitted rows are searched, each leaving itself out.
         """
-        X = self._points if queries is None else self._to_search_space(queries)
+        if len(blocks := self._dense_blocks(queries)) > 1:
+            parts = [self.radius_neighbors(radius, queries[rows], n_jobs=n_jobs) for rows in blocks]
+            return sparse.vstack(parts, format="csr")
+        X = self._search.points if queries is None else self._to_search_space(queries)
         n_queries = X.shape[0]
         reach = (1 + TIE) * radius * (2 if self.metric == "cosine" else 1)
         reach = (reach**0.5 if self.metric in ("cosine", "sqeuclidean") else reach) / self._unit

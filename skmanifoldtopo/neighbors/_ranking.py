@@ -42,7 +42,7 @@ def measure_nearest(
 
 
 @inline_kernel
-def _offer(
+def offer(
     distances: Array, indices: Array, row: int, n_held: int, distance: float, candidate: int
 ) -> None:
     """Insert a candidate into a row's list of ``n_held`` entries; the last may drop out."""
@@ -70,7 +70,7 @@ def _offer_table(
             if table[row, column] <= row_reach:
                 candidate = candidates[min(row, len(candidates) - 1), column]
                 if candidate != itself[row]:
-                    _offer(distances, indices, row, n_held, table[row, column], candidate)
+                    offer(distances, indices, row, n_held, table[row, column], candidate)
                     n_held = min(n_held + 1, n_kept)
                     row_reach = min(row_reach, distances[row, n_kept - 1] * (1 + TIE))
         _level_ties(distances, row)
@@ -91,12 +91,12 @@ def _offer_points(
     for row in range(len(X)):
         n_held, reach, listed = 0, np.inf, min(row, len(candidates) - 1)
         for rank in range(candidates.shape[1]):
-            if floors[listed, rank] > reach:
+            if floors[listed, rank] > reach or floors[listed, rank] == np.inf:
                 break
             candidate = candidates[listed, rank]
             distance = _distance(X, row, points, candidate, power)
             if distance <= reach and candidate != itself[row]:
-                _offer(distances, indices, row, n_held, distance, candidate)
+                offer(distances, indices, row, n_held, distance, candidate)
                 n_held = min(n_held + 1, n_kept)
                 reach = distances[row, n_kept - 1] * (1 + TIE)
         _level_ties(distances, row)

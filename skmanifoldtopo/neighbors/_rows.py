@@ -13,6 +13,7 @@ from .._utils import (
     inline_kernel,
     kernel,
     power_of_two_scale,
+    row_blocks,
     to_dense,
 )
 from ._distances import PathMetric
@@ -31,7 +32,7 @@ def unique_rows(X: MatrixLike, metric: Any = "euclidean") -> tuple[Array, Array]
     X = densify_if_cheap(X)
     if metric == "cosine":
         X = unit_rows(X)
-        X = X if sparse.issparse(X) else X.round(13)  # parallel rows differ by rounding
+        X = X if sparse.issparse(X) else X.round(13, out=X)  # parallel rows differ by rounding
     elif metric == "nan_euclidean":
         X = fill_missing(X)
     first, inverse = _equal_rows(X)
@@ -75,12 +76,19 @@ def unit_rows(X: MatrixLike) -> MatrixLike:
 
     All-zero rows get an extra axis of their own, at cosine distance 1 from every other row.
     """
-    X = X / power_of_two_scale(X)
-    norms = np.sqrt((X * X).sum(axis=1))[:, None]
-    is_zero = norms == 0
     if sparse.issparse(X):
+        X = X / power_of_two_scale(X)
+        norms = np.sqrt((X * X).sum(axis=1))[:, None]
+        is_zero = norms == 0
         return sparse.hstack([X / (norms + is_zero), sparse.csr_array(is_zero)], format="csr")
-    return np.hstack([X / (norms + is_zero), is_zero])
+    units = np.empty((len(X), X.shape[1] + 1), X.dtype)
+    for rows in row_blocks(len(X), 0, max_rows=2**17 // X.shape[1] + 1):
+        block = X[rows].astype(float)
+        block /= power_of_two_scale(block)
+        norms = np.sqrt((block * block).sum(axis=1))
+        units[rows, -1] = is_zero = norms == 0
+        units[rows, :-1] = block / (norms + is_zero)[:, None]
+    return units
 
 
 def group_twins(twin: Array) -> tuple[Array, Array]:

@@ -4,12 +4,13 @@
 ``within`` returns the rows, columns and lengths of the pairs in reach.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._utils import TIE, Array, MatrixLike, row_blocks, thread_map
+from .._utils import TIE, Array, MatrixLike, row_blocks, steps, thread_map
 from ._distances import pairwise_distances
 from ._kd_search import GROUP, nearest_in_tree, pairs_in_tree
 from ._kd_tree import build_tree, locate
@@ -17,7 +18,7 @@ from ._ranking import LONG_LIST, measure_nearest, select_nearest
 from ._shortlist import Shortlist
 from ._sparse_graphs import keep_nearest, row_of_each_entry, shortest_entries
 
-Lists = tuple[Array, Array]
+Nearest = tuple[Array, Array]
 Pairs = tuple[Array, Array, Array]
 
 
@@ -27,14 +28,14 @@ class BruteSearch:
     def __init__(self, points: MatrixLike, metric: Any) -> None:
         self.points, self.metric, self.n_rows = points, metric, points.shape[0]
 
-    def nearest(self, X: MatrixLike, itself: Array, count: int, n_jobs: int | None) -> Lists:
+    def nearest(self, X: MatrixLike, itself: Array, count: int, n_jobs: int | None) -> Nearest:
         """Return each query's ``count`` nearest points."""
         every_row = np.arange(self.n_rows)[None]
 
-        def search(rows: slice) -> Lists:
+        def search(rows: slice) -> Nearest:
             return select_nearest(self._table(X[rows]), every_row, itself[rows], count)
 
-        return _joined(thread_map(search, self._blocks(X), n_jobs=n_jobs, description="Neighbours"))
+        return joined(thread_map(search, self._blocks(X), n_jobs=n_jobs, description="Neighbours"))
 
     def within(self, X: MatrixLike, reach: float, n_jobs: int | None) -> Pairs:
         """Return the pairs of a query and a point at most ``reach`` apart."""
@@ -44,7 +45,7 @@ class BruteSearch:
             rows, columns = np.nonzero(table <= reach)
             return rows + block.start, columns, table[rows, columns]
 
-        return _joined(thread_map(search, self._blocks(X), n_jobs=n_jobs))
+        return joined(thread_map(search, self._blocks(X), n_jobs=n_jobs))
 
     def _table(self, X: MatrixLike) -> Array:
         return pairwise_distances(X, self.points, metric=self.metric)
@@ -57,8 +58,8 @@ class TreeSearch(BruteSearch):
     """A k-d tree, for dense rows of low intrinsic dimension under a Minkowski ``power``."""
 
     def __init__(self, points: Array, metric: str, power: float) -> None:
-        super().__init__(points, metric)
-        self.tree, self.power = build_tree(points), power
+        super().__init__(points.astype(float, copy=False), metric)
+        self.tree, self.power = build_tree(self.points), power
 
     def share_visited(self) -> float:
         """Return the share of the leaves that a search visits, from a few trials."""
@@ -67,8 +68,9 @@ class TreeSearch(BruteSearch):
         n_visits = nearest_in_tree(self.tree, self.points, probes, self.tree.leaves, 12, 2)[2]
         return n_visits * GROUP / len(probes) / len(np.unique(self.tree.leaves))
 
-    def nearest(self, X: Array, itself: Array, count: int, n_jobs: int | None) -> Lists:
+    def nearest(self, X: Array, itself: Array, count: int, n_jobs: int | None) -> Nearest:
         """Search with ever longer lists, until each last tie is seen whole."""
+        X = X.astype(float, copy=False)
         pending, leaves = self._locate(X)
         distances = np.empty((len(X), count))
         indices = np.empty(distances.shape, dtype=np.intp)
@@ -98,6 +100,7 @@ class TreeSearch(BruteSearch):
 
     def within(self, X: Array, reach: float, n_jobs: int | None) -> Pairs:
         """Return the pairs of a query and a point at most ``reach`` apart."""
+        X = X.astype(float, copy=False)
         return pairs_in_tree(self.tree, X, self._locate(X)[0], reach, self.power)
 
     def _locate(self, X: Array) -> tuple[Array, Array]:
@@ -109,9 +112,19 @@ class ShortlistSearch(BruteSearch):
 
     def __init__(self, points: Array) -> None:
         super().__init__(points, "euclidean")
-        self.shortlist = Shortlist(points)
 
-    def nearest(self, X: Array, itself: Array, count: int, n_jobs: int | None) -> Lists:
+    @cached_property
+    def shortlist(self) -> Shortlist:
+        """The rounded rows."""
+        return Shortlist(self.points)
+
+    def _table(self, X: Array) -> Array:
+        table, X = np.empty((len(X), self.n_rows)), X.astype(float, copy=False)
+        for part in steps(row_blocks(self.n_rows, 0, max_rows=2**23 // X.shape[1] + 1)):
+            table[:, part] = pairwise_distances(X, self.points[part].astype(float, copy=False))
+        return table
+
+    def nearest(self, X: Array, itself: Array, count: int, n_jobs: int | None) -> Nearest:
         """Rank the candidates in float64, and search in full where they may miss a neighbour."""
         if count > LONG_LIST:
             return super().nearest(X, itself, count, n_jobs)
@@ -119,12 +132,12 @@ class ShortlistSearch(BruteSearch):
         width = min(count + is_self + 4, self.n_rows)
         candidates, floors = self.shortlist.search(None if is_self else X, width)
 
-        def measure(rows: slice) -> Lists:
+        def measure(rows: slice) -> Nearest:
             listed = candidates[rows], floors[rows]
             return measure_nearest(X[rows], self.points, *listed, itself[rows], count)
 
         blocks = row_blocks(len(X), 0, max_rows=2**20 // X.shape[1] + 1)
-        distances, indices = _joined(thread_map(measure, blocks, n_jobs=n_jobs))
+        distances, indices = joined(thread_map(measure, blocks, n_jobs=n_jobs))
         unsure = np.flatnonzero(_may_miss_one(distances, floors[:, -1]))
         if len(unsure) and width < self.n_rows:
             rest = super().nearest(X[unsure], itself[unsure], count, n_jobs)
@@ -135,7 +148,7 @@ class ShortlistSearch(BruteSearch):
 class GivenSearch(BruteSearch):
     """Distances that the user gave: a table or a graph, and queries in either form."""
 
-    def nearest(self, X: MatrixLike, itself: Array, count: int, n_jobs: int | None) -> Lists:
+    def nearest(self, X: MatrixLike, itself: Array, count: int, n_jobs: int | None) -> Nearest:
         """Return the nearest stored entries; paths through them complete a list that is short."""
         if not sparse.issparse(X):
             return super().nearest(X, itself, count, n_jobs)
@@ -176,7 +189,7 @@ class GivenSearch(BruteSearch):
 class PathSearch(BruteSearch):
     """Searches along a graph that stop early, under a :class:`PathMetric`."""
 
-    def nearest(self, X: Array, itself: Array, count: int, n_jobs: int | None) -> Lists:
+    def nearest(self, X: Array, itself: Array, count: int, n_jobs: int | None) -> Nearest:
         """Return each query's ``count`` nearest points."""
         width = count + int(itself[0] >= 0)
         found = self.metric.nearest(X, self.points, width, np.inf, n_jobs)
@@ -200,7 +213,7 @@ def _pairs(graph: sparse.csr_array, reach: float) -> Pairs:
     return row_of_each_entry(graph)[near], graph.indices[near], graph.data[near]
 
 
-def _joined(parts: list[Any]) -> Any:
+def joined(parts: list[Any]) -> Any:
     """Concatenate the tuples of arrays that blocks of rows gave."""
     return parts[0] if len(parts) == 1 else tuple(map(np.concatenate, zip(*parts, strict=True)))
 

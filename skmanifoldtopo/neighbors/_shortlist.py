@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .._utils import Array, kernel, steps, trailing_zeros
+from .._utils import Array, kernel, some_rows, steps, trailing_zeros
 from ._distances import typical_row
 
 _STRIP = 64  # entries tested at once in SIMD lanes, one for each bit of a mask
-_FARTHEST = 1e15  # clipping a query keeps its squares finite and only brings it closer
+_FARTHEST = 1e15  # clipping a row keeps its squares finite and only brings it closer
 _UNDERFLOW = 1e-30
 _INFINITE_ENTRY = np.float32(np.inf).view(np.int32).item() << 32
 
@@ -19,9 +19,11 @@ class Shortlist:
     """Centred float32 copies of rows, whose products bound squared distances from below."""
 
     def __init__(self, points: Array) -> None:
-        self.center = typical_row(points)
+        self.center = typical_row(points).astype(float)
         spread = np.maximum(points.max(axis=0) - self.center, self.center - points.min(axis=0))
-        self.unit = float(spread.max()) or 1.0
+        # In the unit of a wild cell the other rows' squares would vanish.
+        usual = np.median(np.abs(some_rows(points, 32) - self.center).max(axis=1))
+        self.unit = float(usual or spread.max()) or 1.0
         self.varying = np.flatnonzero(spread)  # constant columns add nothing to a product
         self.rounded, self.half_norms = self._round(points)
 

@@ -1,4 +1,4 @@
-"""Bit masks in kernels, and rows of bits combined 512 at a time."""
+"""Bit masks and locks in kernels, and rows of bits combined 512 at a time."""
 
 from typing import Any
 
@@ -37,5 +37,19 @@ def _type_select(typing_context: Any, bits: Any, rows: Any, word: Any) -> Any:
     return types.int64(bits, rows, word), generate
 
 
+def _type_exchange(typing_context: Any, flags: Any, position: Any, value: Any) -> Any:
+    """Set an entry and return what it held, in one step that no other thread can split."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(flags)(context, builder, arguments[0])
+        entry = cgutils.get_item_pointer(
+            context, builder, flags, array, [arguments[1]], boundscheck=context.enable_boundscheck
+        )
+        return builder.atomic_rmw("xchg", entry, arguments[2], "acq_rel")
+
+    return flags.dtype(flags, types.int64, flags.dtype), generate
+
+
+exchange = or_interpreted(intrinsic(_type_exchange), _interpreted.exchange)
 select_words = or_interpreted(intrinsic(_type_select), _interpreted.select_words)
 trailing_zeros = or_interpreted(numbers.trailing_zeros, _interpreted.trailing_zeros)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numba.core import config
 from .._typing import Array
 
 WORDS = 8  # of 64 bits, that ``select_words`` takes at once
+_EXCHANGING = Lock()
 
 
 def or_interpreted(compiled: Any, interpreted: Callable[..., Any]) -> Any:
@@ -51,7 +53,28 @@ def fill_lanes(value: Any, count: int) -> Array:
 
 
 def lane_bits(lanes: Array) -> Array:
-    return lanes.view(np.int64)
+    return lanes.view(f"i{lanes.itemsize}")
+
+
+def fold_lanes(left: Array, right: Array) -> Array:
+    return np.append(left, right).reshape(-1, 2).sum(axis=1, dtype=left.dtype).view(_Lanes)
+
+
+def shift_lanes(left: Array, right: Array) -> Array:
+    return np.append(left[-1], right[:-1]).view(_Lanes)
+
+
+def add_squared_gaps(total: Array, left: Array, right: Array) -> Array:
+    if total.dtype.kind == "f":
+        return total + (left - right) ** 2
+    squares = (left.view(np.int16) - right.view(np.int16)).astype(np.int32) ** 2
+    return total + squares[::2] + squares[1::2]
+
+
+def exchange(flags: Array, position: int, value: int) -> int:
+    with _EXCHANGING:
+        held, flags[position] = flags[position], value
+    return held
 
 
 def select_words(bits: Array, rows: tuple[int, ...], word: int) -> int:

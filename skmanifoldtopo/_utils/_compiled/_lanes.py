@@ -21,6 +21,9 @@ from . import _interpreted
 from ._interpreted import or_interpreted
 
 
+_BYTES = ir.IntType(8).as_pointer()
+
+
 class Lanes(types.Type):
     """The numba type of ``count`` numbers of type ``dtype``."""
 
@@ -75,8 +78,8 @@ def _type_fill(typing_context: Any, value: Any, count: Any) -> Any:
 
 
 def _type_bits(typing_context: Any, lanes: Any) -> Any:
-    """View float64 lanes as int64, which keeps the order of values that are not negative."""
-    kind = Lanes(types.int64, lanes.count)
+    """View lanes as integers, which keeps the order of values that are not negative."""
+    kind = Lanes(types.Integer.from_bitwidth(lanes.dtype.bitwidth), lanes.count)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(kind))
@@ -93,11 +96,65 @@ def _type_square(typing_context: Any, lanes: Any) -> Any:
     return lanes(lanes), generate
 
 
+def _type_fold(typing_context: Any, left: Any, right: Any) -> Any:
+    """Return the sums of adjacent lanes, those of ``left`` and then those of ``right``."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        add = builder.add if isinstance(left.dtype, types.Integer) else builder.fadd
+        return add(*(_pick(builder, arguments, range(i, 2 * left.count, 2)) for i in (0, 1)))
+
+    return left(left, right), generate
+
+
+def _type_shift(typing_context: Any, left: Any, right: Any) -> Any:
+    """Return the last lane of ``left``, and then those of ``right`` but its last."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _pick(builder, arguments, range(left.count - 1, 2 * left.count - 1))
+
+    return left(left, right), generate
+
+
+def _type_gaps(typing_context: Any, total: Any, left: Any, right: Any) -> Any:
+    """Add the squared differences to ``total``; an int32 of either side holds two int16."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if isinstance(total.dtype, types.Float):
+            gaps = builder.fsub(*arguments[1:])
+            return builder.fadd(arguments[0], builder.fmul(gaps, gaps, flags=_FUSED), flags=_FUSED)
+        short, wide = (ir.VectorType(ir.IntType(bits), 2 * total.count) for bits in (16, 32))
+        gaps = builder.sub(*(builder.bitcast(side, short) for side in arguments[1:]))
+        squares = [builder.mul(*[builder.sext(gaps, wide)] * 2)] * 2
+        halves = (_pick(builder, squares, range(i, wide.count, 2)) for i in (0, 1))
+        return builder.add(arguments[0], builder.add(*halves))
+
+    return total(total, left, right), generate
+
+
+def _type_prefetch(typing_context: Any, table: Any, row: Any) -> Any:
+    """Start to load a row of a contiguous table into the cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array, word = context.make_array(table)(context, builder, arguments[0]), ir.IntType(32)
+        size, data = builder.extract_value(array.strides, 0), builder.bitcast(array.data, _BYTES)
+        start = builder.mul(arguments[1], size)
+        kind = ir.FunctionType(ir.VoidType(), [_BYTES, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [_BYTES], kind)
+        with cgutils.for_range_slice(builder, start, builder.add(start, size), size.type(64)) as at:
+            builder.call(hint, [builder.gep(data, [at[0]]), word(0), word(3), word(1)])
+
+    return types.none(table, types.int64), generate
+
+
+prefetch = or_interpreted(intrinsic(_type_prefetch), lambda table, row: None)
+add_squared_gaps = or_interpreted(intrinsic(_type_gaps), _interpreted.add_squared_gaps)
 load_lanes = or_interpreted(intrinsic(prefer_literal=True)(_type_load), _interpreted.load_lanes)
 store_lanes = or_interpreted(intrinsic(_type_store), _interpreted.store_lanes)
 fill_lanes = or_interpreted(intrinsic(prefer_literal=True)(_type_fill), _interpreted.fill_lanes)
 lane_bits = or_interpreted(intrinsic(_type_bits), _interpreted.lane_bits)
 lane_squares = or_interpreted(intrinsic(_type_square), np.square)
+shift_lanes = or_interpreted(intrinsic(_type_shift), _interpreted.shift_lanes)
+fold_lanes = or_interpreted(intrinsic(_type_fold), _interpreted.fold_lanes)
 
 
 def aligned_zeros(n_rows: int, n_lanes: int) -> Array:
@@ -111,6 +168,10 @@ def _spread(builder: Any, value: Any, vector: Any) -> Any:
     lane_number = ir.IntType(32)
     first = builder.insert_element(vector(ir.Undefined), value, lane_number(0))
     return builder.shuffle_vector(first, first, ir.VectorType(lane_number, vector.count)(None))
+
+
+def _pick(builder: Any, vectors: Any, lanes: range) -> Any:
+    return builder.shuffle_vector(*vectors, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))
 
 
 def _is_less(builder: Any, left: Any, right: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Neighbours among many wide rows, found without measuring every pair."""
