@@ -46,6 +46,7 @@ from .model_selection import (
     compare_to_baseline,
     labeled_scorer,
 )
+from .neighbors import NeighborGraph
 from .topology import (
     Bar,
     Chain,
@@ -99,6 +100,7 @@ __all__ = [
     "ManifoldThenClassify",
     "Mapper",
     "MemoryLimitError",
+    "NeighborGraph",
     "NeighborMap",
     "NerveBetti",
     "NoLoopWarning",

@@ -31,6 +31,7 @@ MODES = {
         {"method": method}
         for method in ["twonn", "packing", "growth", "quantization", "covariance"]
     ],
+    "NeighborGraph": [{"metric": "precomputed"}],
     "NerveBetti": [{"radius": 0.5}, {"radius": [0.2, 0.5], "euler": True}],
     "PersistenceFeatures": [
         {"input_type": "series", "image_size": 4},

@@ -20,7 +20,6 @@ from .._typing import Array
 from . import _interpreted
 from ._interpreted import or_interpreted
 
-
 _BYTES = ir.IntType(8).as_pointer()
 
 
