@@ -23,13 +23,20 @@ CLASSES = {
     if inspect.isclass(item := getattr(skmanifoldtopo, name)) and issubclass(item, BaseEstimator)
 }
 PARAMETERS = {"TopologicalClustering": {"betti": (1, 1)}, "RandomProjectionTree": {"max_depth": 3}}
-IN_UNITS_OF_X = {"DelayEmbedding", "DiagramDistance", "GeodesicMetric", "GeodesicIsomap"}
+IN_UNITS_OF_X = {
+    "DelayEmbedding",
+    "DiagramDistance",
+    "GeodesicMetric",
+    "GeodesicIsomap",
+    "NeighborGraph",
+}
 ONE_COLUMN_A_ROW = {
     "DiagramDistance",
     "DiagramKernel",
     "GeodesicMetric",
     "DistanceKernel",
     "GraphKernel",
+    "NeighborGraph",
 }
 N_FITTED = 150
 every_estimator = pytest.mark.parametrize("name", CLASSES)

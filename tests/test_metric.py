@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist, minkowski
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.neighbors import KNeighborsTransformer, kneighbors_graph
@@ -71,7 +72,7 @@ def numbers(result):
         return np.array(result.f_vector)
     if isinstance(result, list):
         return np.concatenate([numbers(item) for item in result])
-    return np.ravel(result)
+    return np.ravel(result.toarray() if sparse.issparse(result) else result)
 
 
 def answer(name, fitted, new, **metric):

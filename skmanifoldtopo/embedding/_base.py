@@ -138,7 +138,14 @@ class NeighborEmbedding(NeighborTransformer):
 
     def _read(self, X: MatrixLike, *, reset: bool, y: Any = None) -> tuple[MatrixLike, MatrixLike]:
         """Return the rows' coordinates, if they have any, and the form that ``_metric`` takes."""
-        X = validate_points(self, X, reset=reset, keep_sparse=True, ensure_min_samples=1 + reset)
+        X = validate_points(
+            self,
+            X,
+            reset=reset,
+            keep_sparse=True,
+            keep_float32=self._keeps_float32,
+            ensure_min_samples=1 + reset,
+        )
         measured = self._measured(X, reset=reset, y=y)
         return measured if takes_distances(self.metric) else X, measured
 

@@ -84,6 +84,8 @@ class LaplacianEigenmaps(SpectralTransformer):
     (100, 2)
     """
 
+    _keeps_float32 = True
+
     def __init__(
         self,
         n_components: int | str = 2,

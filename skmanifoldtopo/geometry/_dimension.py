@@ -169,6 +169,7 @@ class IntrinsicDimension(NeighborTransformer):
                 f'{self.metric!r}. Use "mle", "twonn", "packing" or "growth".'
             )
         rng = check_random_state(self.random_state)
+        self._keeps_float32 = self.method not in ("quantization", "covariance")
         inverse = self._index_distinct_rows(self._validate(X, reset=True, y=y))
         if self._index.lists_edges and len(self._first) > 3:
             self._check_graph()

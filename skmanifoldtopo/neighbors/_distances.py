@@ -127,7 +127,7 @@ def _dense_euclidean(X: Array, Y: Array, n_jobs: int | None) -> Array:
     unit = safe_unit(Y)
     if unit != 1:
         X, Y = X / unit, Y / unit
-    X, Y = np.ascontiguousarray(X), np.ascontiguousarray(Y)
+    X, Y = np.ascontiguousarray(X, float), np.ascontiguousarray(Y, float)
     blocks = row_blocks(len(X), 0, max_rows=2**22 // (Y.size + 1) + 128)
     if X.shape[1] <= _MOST_COLUMNS_FOR_DIFFERENCES:
         table = np.empty((len(X), len(Y)))

@@ -141,7 +141,7 @@ class NeighborGraph(NeighborTransformer):
     def _index_rows(self, X: MatrixLike, y: MatrixLike) -> None:
         n_neighbors = check_int(self.n_neighbors, "n_neighbors")
         X = self._validate(X, reset=True, y=y)
-        self._index = NeighborIndex(X, self._metric, search=self.search)
+        self._index = NeighborIndex(X.copy(), self._metric, search=self.search)
         self._count = min(n_neighbors, self._index.max_neighbors)
         self.n_samples_fit_ = self._n_features_out = X.shape[0]
 

@@ -166,7 +166,7 @@ class NeighborIndex:
 
     def subset(self, rows: Array) -> "NeighborIndex":
         """Return an index of some of the rows."""
-        return NeighborIndex(take_rows(self.X, rows, self.metric), self.metric)
+        return NeighborIndex(take_rows(self.X, rows, self.metric), self.metric, search=self.search)
 
     def kneighbors(
         self, n_neighbors: int, queries: MatrixLike = None, *, n_jobs: int | None = None

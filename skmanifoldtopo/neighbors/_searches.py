@@ -119,9 +119,9 @@ class ShortlistSearch(BruteSearch):
         return Shortlist(self.points)
 
     def _table(self, X: Array) -> Array:
-        table, X = np.empty((len(X), self.n_rows)), X.astype(float, copy=False)
+        table = np.empty((len(X), self.n_rows))  # in parts, since each is copied to be centred
         for part in steps(row_blocks(self.n_rows, 0, max_rows=2**23 // X.shape[1] + 1)):
-            table[:, part] = pairwise_distances(X, self.points[part].astype(float, copy=False))
+            table[:, part] = pairwise_distances(X, self.points[part])
         return table
 
     def nearest(self, X: Array, itself: Array, count: int, n_jobs: int | None) -> Nearest:
@@ -130,7 +130,7 @@ class ShortlistSearch(BruteSearch):
             return super().nearest(X, itself, count, n_jobs)
         is_self = bool(itself[0] >= 0)
         width = min(count + is_self + 4, self.n_rows)
-        candidates, floors = self.shortlist.search(None if is_self else X, width)
+        candidates, floors = self.shortlist.search(None if X is self.points else X, width)
 
         def measure(rows: slice) -> Nearest:
             listed = candidates[rows], floors[rows]

@@ -85,6 +85,7 @@ class NeighborMap(NeighborEmbedding):
     (297, 2)
     """
 
+    _keeps_float32 = True
     _min_recall = 0.9  # a picture gains nothing from more
 
     def __init__(
