@@ -6,7 +6,7 @@ import pytest
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.utils import estimator_checks
+from sklearn.utils import estimator_checks, get_tags
 
 import skmanifoldtopo
 from skmanifoldtopo import DelayEmbedding, GeodesicMetric, GraphKernel, PersistenceDiagrams
@@ -90,6 +90,8 @@ OUTPUT_CHECKS = [
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_common_checks(estimator):
     results = estimator_checks.check_estimator(estimator, on_skip=None, on_fail=None)
+    if get_tags(estimator).input_tags.pairwise:  # this check passes a kernel, never distances
+        results = [one for one in results if one["check_name"] != "check_class_weight_classifiers"]
     failed = [(one["check_name"], one["exception"]) for one in results if one["status"] == "failed"]
     assert not failed, "\n".join(map(str, failed))
     assert sum(one["status"] == "passed" for one in results) > 35

@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from .._utils import NEGLIGIBLE, TIE, Array, MatrixLike, row_blocks
+from .._utils import (
+    NEGLIGIBLE,
+    TIE,
+    Array,
+    MatrixLike,
+    length_weights,
+    robust_weights,
+    row_blocks,
+    steps,
+)
 from ..neighbors import EUCLIDEAN, PathMetric, check_table_memory, pairwise_distances
 
 # For these exp(-d) is positive definite, as exp(-d**2) is for the Euclidean distance.
@@ -16,6 +25,7 @@ _LIKE_SQUARES = ("cityblock", "correlation", "cosine", "hamming", "l1", "manhatt
 _GOLDEN = (5**0.5 - 1) / 2
 _N_REFERENCES = 512
 _SMALLEST_BLOCK = 256  # rows
+_WIDE, _LARGE = 128, 2**22  # columns and bytes from which rows are most of a model's pickle
 # Dot products leave an exponent off by 1e-16 times the squared radius of the rows, in widths.
 _LARGEST_RADIUS = 100.0
 _SMALLEST_EXPONENT = -200.0  # keeps out subnormal numbers, which slow every later product
@@ -32,10 +42,15 @@ def spread_over(order: Array, count: int) -> Array:
     return order[bounds[:-1] + offsets.astype(np.intp)]
 
 
+def _as_double(X: MatrixLike) -> MatrixLike:
+    return X.astype(float) if X.dtype == np.float32 else X
+
+
 class Gaussian:
     """The kernel ``exp(-(distance / width) ** 2)`` between queries and fixed distinct rows.
 
-    ``width`` starts where the exponent's mean over pairs of rows is -2, and may be set.
+    ``width`` starts where the exponent's mean over pairs of rows is -2, and may be set. Wild rows
+    do not count in that mean.
     """
 
     def __init__(self, points: MatrixLike, metric: Any, n_jobs: int | None) -> None:
@@ -43,50 +58,90 @@ class Gaussian:
         self.power = 1 if metric in _LIKE_SQUARES else 2
         self.is_definite = metric in (*EUCLIDEAN, *_LIKE_SQUARES)
         self._radius = np.inf  # measured for dense Euclidean rows only
-        self._remoteness, unit = self._measure_remoteness()
-        mean = float(self._remoteness.mean())
+        self.exact_rows: Array | None = None  # if set, a pickle may round the others
+        remoteness, is_ordinary, unit = self._measure_remoteness()
+        mean = float(remoteness[is_ordinary].mean())
         self.width = unit * (mean / 2) ** (1 / self.power) or 1.0
+        levels = np.minimum(remoteness / (remoteness[is_ordinary].max() or 1.0), 1e100)
+        # The rows from the centre outwards, which no shift, rotation or shuffle changes.
+        self.order = np.argsort(np.rint(levels / TIE), kind="stable")
 
-    def _measure_remoteness(self) -> tuple[Array, float]:
-        """Return each row's mean power of the distance to the others, and the unit of length."""
+    def _measure_remoteness(self) -> tuple[Array, Array, float]:
+        """Return each row's mean power of its distances, the rows that are not wild, and a unit."""
+        points = self.points
         if self.metric in EUCLIDEAN:
-            if sparse.issparse(self.points):
-                self._mean = self.points.mean(axis=0)
+            is_ordinary = robust_weights(points) == 1
+            shares = is_ordinary / is_ordinary.sum()
+            if sparse.issparse(points):
+                self._mean = shares @ points
             else:  # differences keep the digits of rows that share an offset
-                first, blocks = self.points[0], self.blocks(self.points, 0)
-                steps = sum((rows - first).sum(axis=0) for _, rows in blocks)
-                self._mean = first + steps / len(self.points)
-            blocks, mean = self.blocks(self.points, 0), self._mean[None]
-            radii = np.concatenate([pairwise_distances(rows, mean)[:, 0] for _, rows in blocks])
-            unit = float(radii.max()) or 1.0
-            if not sparse.issparse(self.points):
-                self._radius = unit
-            squares = (radii / unit) ** 2
-            return squares + squares.mean(), unit
-        everything = np.arange(self.points.shape[0])
+                first, blocks = points[is_ordinary.argmax()].astype(float), self.blocks(points, 0)
+                self._mean = first + sum(shares[block] @ (rows - first) for block, rows in blocks)
+            blocks, mean = self.blocks(points, 0), self._mean[None]
+            radii = np.concatenate(
+                [pairwise_distances(_as_double(rows), mean)[:, 0] for _, rows in blocks]
+            )
+            if not sparse.issparse(points):
+                self._radius = float(radii.max())
+            unit = float(radii[is_ordinary].max()) or 1.0
+            squares = np.minimum(radii / unit, 1e100) ** 2
+            return squares + squares @ shares, is_ordinary, unit
+        everything = np.arange(points.shape[0])
         if isinstance(self.metric, PathMetric):
-            ends_last = np.argsort(self.metric.remoteness(self.points), kind="stable")
+            ends_last = np.argsort(self.metric.remoteness(points), kind="stable")
             # Each reference costs a search of the whole graph, so a large one gets fewer.
             count = int(np.clip(2**21 // len(everything), 32, _N_REFERENCES))
-            table = self.distances(self.points, spread_over(ends_last, count))
+            references = spread_over(ends_last, count)
+            table = self.distances(points, references)
             # Rows that no path joins count as the farthest that one does.
-            unit = float(table.max(where=np.isfinite(table), initial=0)) or 1.0
-            return (np.minimum(table / unit, 1) ** 2).mean(axis=1), unit
-        references = everything
-        if self.metric != "precomputed":
-            references = spread_over(everything, _N_REFERENCES)
-        unit = float(self.distances(self.points[:1], references).max()) or 1.0
-        means = [
-            ((self.distances(rows, references) / unit) ** self.power).mean(axis=1)
-            for _, rows in self.blocks(self.points, len(references))
-        ]
-        return np.concatenate(means), unit
+            np.minimum(table, table.max(where=np.isfinite(table), initial=0), out=table)
+            among, tables = table[references], iter([table])
+        else:
+            is_given = self.metric == "precomputed"
+            references = everything if is_given else spread_over(everything, _N_REFERENCES)
+            among = points if is_given else self.distances(points[references], references)
+            tables = (
+                self.distances(rows, references) for _, rows in self.blocks(points, len(among))
+            )
+        # Medians are what no wild row moves.
+        lengths = np.concatenate([np.median(rows, axis=1) for _, rows in self.blocks(among, 0)])
+        counts = length_weights(lengths ** (self.power / 2)) == 1
+        unit = float(lengths[counts].max()) or 1.0
+        powers = (np.minimum(table[:, counts] / unit, 1e100) ** self.power for table in tables)
+        means = np.concatenate([table.mean(axis=1) for table in powers])
+        return means, length_weights(np.sqrt(means)) == 1, unit
 
-    @cached_property
-    def order(self) -> Array:
-        """The rows from the centre outwards, which no shift, rotation or shuffle changes."""
-        levels = np.rint(self._remoteness / (self._remoteness.max() or 1.0) / TIE)
-        return np.argsort(levels, kind="stable")
+    def widened(self, factor: float) -> "Gaussian":
+        """Return the kernel on the same rows whose exponents are ``factor**2`` times smaller."""
+        wider = object.__new__(Gaussian)
+        vars(wider).update(vars(self), width=self.width * factor ** (2 / self.power))
+        return wider
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name != "ranks"}
+        points = self.points
+        is_wide = isinstance(points, np.ndarray) and points.shape[1] >= _WIDE
+        if self.exact_rows is None or not is_wide or self.metric not in EUCLIDEAN:
+            return state
+        if points.nbytes < _LARGE or 2 * len(self.exact_rows) > len(points):
+            return state
+        levels = np.empty(points.shape, f"i{points.itemsize // 2}")
+        spacings = np.empty((len(points), 1))
+        for block, rows in self.blocks(points, 0):
+            offsets = rows - self._mean
+            largest = np.abs(offsets).max(axis=1, keepdims=True)
+            spacings[block] = (largest + (largest == 0)) / np.iinfo(levels.dtype).max
+            levels[block] = np.rint(offsets / spacings[block])
+        return {**state, "points": points[self.exact_rows], "rounded": (levels, spacings)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "rounded" in state:
+            levels, spacings = vars(self).pop("rounded")
+            self.points = np.empty(levels.shape, state["points"].dtype)
+            for block, rows in self.blocks(levels, 0):
+                self.points[block] = rows * spacings[block] + self._mean
+            self.points[self.exact_rows] = state["points"]
 
     @cached_property
     def ranks(self) -> Array:
@@ -106,9 +161,8 @@ class Gaussian:
         """Return a new table of distances from the queries to some of the fixed rows."""
         if self.metric == "precomputed":
             return queries[:, rows]
-        return pairwise_distances(
-            queries, self.points[rows], metric=self.metric, n_jobs=self.n_jobs
-        )
+        queries, points = _as_double(queries), _as_double(self.points[rows])
+        return pairwise_distances(queries, points, metric=self.metric, n_jobs=self.n_jobs)
 
     def kernel(self, queries: MatrixLike, rows: Array) -> Array:
         """Return the kernel between the queries and some of the fixed rows."""
@@ -142,7 +196,8 @@ class Gaussian:
             for block in row_blocks(len(rows), 24 * len(values)):
                 values += self.kernel(queries, rows[block]) @ coefficients[block]
             return values
-        for block, some in self.blocks(queries, len(rows)):
+        description = "Scoring rows" if len(values) * len(rows) > 2**26 else None
+        for block, some in steps(self.blocks(queries, len(rows)), description):
             values[block] = self.kernel(some, rows) @ coefficients
         return values
 

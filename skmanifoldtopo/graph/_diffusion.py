@@ -7,11 +7,13 @@ from joblib import effective_n_jobs
 from scipy.sparse.csgraph import connected_components
 
 from .._linalg import LaplacianSolver, PrincipalAxes, count_hops
-from .._utils import Array, MatrixLike, row_blocks
-from ..neighbors import EUCLIDEAN, NeighborIndex, csr_from_neighbors, estimate_dimension
+from .._utils import Array, MatrixLike, row_blocks, some_rows, to_dense
+from ..neighbors import EUCLIDEAN, NeighborIndex, csr_from_neighbors
 from ._laplacian import extension_shares, laplacian, local_scales, shared_neighbor_graph
 
 _CACHED_ENTRIES = 2**17  # of a table of solutions that stays in the processor's cache
+_MOST_TEXTS = 50_000  # a search among sparse rows is quadratic
+_SHARED_OFF_AXES = 0.12  # of the variance; texts have over 0.2, and cells under 0.06
 
 
 class Placement(NamedTuple):
@@ -37,6 +39,21 @@ class Placement(NamedTuple):
         return table
 
 
+def _has_rare_words(points: MatrixLike, axes: PrincipalAxes) -> bool:
+    """Tell whether the rows are mostly zeros, and much that neighbours share is off the axes.
+
+    Short texts are so. In counts of genes, which look alike, what is off the axes is noise.
+    """
+    n_rows, n_columns = points.shape
+    if n_rows > _MOST_TEXTS or (some_rows(points) != 0).mean() > 0.1:
+        return False
+    probes = some_rows(np.argsort(axes.project(points)[:, 0]), min(64, 2**22 // n_columns + 1))
+    nearest = NeighborIndex(points).kneighbors(2, points[probes])[1][:, 1]
+    left, right = ((to_dense(points[rows]) - axes.mean) / axes.unit for rows in (probes, nearest))
+    shared = np.vdot(left, right) - np.vdot(left @ axes.axes, right @ axes.axes)
+    return shared > _SHARED_OFF_AXES * np.vdot(left, left)
+
+
 class AffinityGraph:
     """Weighted neighbours among two or more distinct rows, and the placing of new rows on them."""
 
@@ -47,25 +64,27 @@ class AffinityGraph:
         n_axes: int | None = 48,
         metric: Any = "euclidean",
         n_jobs: int | None = None,
+        search: str = "auto",
     ) -> None:
         self.n_vertices, self.n_jobs = points.shape[0], n_jobs
         self.n_neighbors = min(n_neighbors, self.n_vertices - 1)
-        self._axes = None
+        self.axes = None
         if metric in EUCLIDEAN and n_axes is not None and n_axes < min(points.shape):
-            self._axes = PrincipalAxes(points, n_axes)
-            points = self._axes.project(points)
-        self._index = NeighborIndex(points, metric)
+            axes = PrincipalAxes(points, n_axes)
+            if not _has_rare_words(points, axes):
+                self.axes, points = axes, axes.project(points)
+        self._index = NeighborIndex(points, metric, search=search)
         n_compared = min(2 * n_neighbors, self.n_vertices - 1)
         distances, indices = self._index.kneighbors(n_compared, n_jobs=n_jobs)
-        self.dimension = estimate_dimension(distances)
+        self.recall = self._index.recall
         self.scales = local_scales(distances[:, : self.n_neighbors])
         self.weights = shared_neighbor_graph(distances, indices, self.n_neighbors)
         self.degrees = np.add.reduceat(self.weights.data, self.weights.indptr[:-1])
 
     def place(self, queries: MatrixLike) -> Placement:
         """Return the weights with which each query averages the vertices."""
-        if self._axes is not None:
-            queries = self._axes.project(queries)
+        if self.axes is not None:
+            queries = self.axes.project(queries)
         distances, indices = self._index.kneighbors(self.n_neighbors, queries, n_jobs=self.n_jobs)
         shares = extension_shares(distances, indices, self.scales)
         return Placement(indices, shares)

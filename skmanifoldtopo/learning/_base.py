@@ -1,21 +1,33 @@
 """What the estimators that take unlabelled rows share: scoring, and passing on fit parameters."""
 
-from typing import Any, Self
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from types import MethodType
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn import get_config
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils import _safe_indexing, check_array, check_consistent_length, indexable
+from sklearn.utils import _safe_indexing, check_array, check_consistent_length, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.validation import has_fit_parameter
 
-from .._utils import Array, Estimator, MatrixLike, is_auto, split_labels
+from .._utils import Array, Estimator, MatrixLike, encode_classes, is_auto, split_labels
 
 
 def labeled_rows(X: MatrixLike, labeled: Array) -> MatrixLike:
     """Return the labelled rows of any container, in the same kind of container."""
     check_consistent_length(X, labeled)
     return X if labeled.all() else _safe_indexing(indexable(X)[0], np.flatnonzero(labeled))
+
+
+def masked_as_nan(y: MatrixLike) -> MatrixLike:
+    """Return numbers with NaN where a masked array hides them, and anything else as it is."""
+    if isinstance(y, np.ma.MaskedArray) and y.dtype.kind in "fiu":
+        return np.ma.filled(y.astype(float), np.nan)
+    return y
 
 
 def check_weights(sample_weight: MatrixLike, n_rows: int) -> Array:
@@ -31,6 +43,23 @@ def check_weights(sample_weight: MatrixLike, n_rows: int) -> Array:
             f"the labelled rows; got shape {weights.shape} and least value {weights.min():g}."
         )
     return weights
+
+
+def drop_weightless(
+    estimator: Any, X: MatrixLike, labeled: Array, sample_weight: MatrixLike
+) -> tuple[MatrixLike, Array, Array]:
+    """Return the rows that stay in the fit, their mask, and the mask of the labels that do.
+
+    A labelled row of weight 0 is as if absent, as everywhere in scikit-learn. Where the columns
+    stand for the rows, or there is no ``X`` to cut, it stays as an unlabelled row.
+    """
+    has_weight = labeled.copy()
+    if _count_rows(sample_weight) == len(labeled):
+        has_weight[labeled] = check_weights(labeled_rows(sample_weight, labeled), labeled.sum()) > 0
+    if X is None or get_tags(estimator).input_tags.pairwise:
+        return X, np.ones(len(labeled), dtype=bool), has_weight
+    kept = has_weight | ~labeled
+    return X if kept.all() else labeled_rows(X, kept), kept, has_weight
 
 
 class PartlyLabeledClassifier(ClassifierMixin, Estimator):
@@ -78,6 +107,47 @@ class _BuiltIn(Estimator):
         return self
 
 
+class Training(NamedTuple):
+    """The rows that a fit keeps, which of them have a label, and the inner fit's parameters."""
+
+    X: MatrixLike
+    kept: Array
+    labeled: Array
+    classes: Array
+    codes: Array
+    params: dict[str, Any]
+
+    @property
+    def weights(self) -> Array:
+        """The weight of each label."""
+        return check_weights(self.params.get("sample_weight"), len(self.codes))
+
+    @property
+    def rows(self) -> Array:
+        """The position of each label among the rows as they were given."""
+        return np.flatnonzero(self.kept)[self.labeled]
+
+
+class weighted_if_inner_is:
+    """Hide ``sample_weight`` from the signature of ``fit`` where the inner estimator takes none.
+
+    Wrappers such as Bagging read the signature to choose between weights and resampling.
+    """
+
+    def __init__(self, fit: Callable[..., Any]) -> None:
+        self.weighted = fit
+        self.unweighted = wraps(fit)(lambda *args, **params: fit(*args, **params))
+        shown = [p for p in inspect.signature(fit).parameters.values() if p.name != "sample_weight"]
+        self.unweighted.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
+
+    def __get__(self, estimator: Any, owner: Any = None) -> Any:
+        if estimator is None:
+            return self.weighted
+        inner = estimator._given_estimator()
+        takes_weights = not hasattr(inner, "fit") or has_fit_parameter(inner, "sample_weight")
+        return MethodType(self.weighted if takes_weights else self.unweighted, estimator)
+
+
 class WrappingClassifier(PartlyLabeledClassifier):
     """Base of classifiers that hand their labelled rows to an inner estimator."""
 
@@ -85,10 +155,13 @@ class WrappingClassifier(PartlyLabeledClassifier):
         """Return the user's inner estimator, or None if a built-in one serves."""
         raise NotImplementedError
 
-    def _inner_fit_params(
-        self, params: dict[str, Any], labeled: Array, codes: Array
-    ) -> dict[str, Any]:
+    def _read_training(
+        self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike, params: dict[str, Any]
+    ) -> Training:
         """Route the parameters, and cut those with a value for each row to the labelled rows."""
+        labeled, classes, codes = encode_classes(y, self.unlabeled, X)
+        if sample_weight is not None:
+            params = {**params, "sample_weight": sample_weight}
         if get_config()["enable_metadata_routing"]:
             params = process_routing(self, "fit", **params).estimator.fit
         if self._given_estimator() is None and set(params) - {"sample_weight"}:
@@ -96,18 +169,17 @@ class WrappingClassifier(PartlyLabeledClassifier):
                 f"The built-in model takes only sample_weight in fit; got {sorted(params)}. "
                 "Pass an estimator that takes the others."
             )
+        X, kept, counts = drop_weightless(self, X, labeled, params.get("sample_weight"))
+        present, codes = np.unique(codes[counts[labeled]], return_inverse=True)
+        if len(present) == 1 < len(classes):
+            raise ValueError(
+                "sample_weight is zero on every class but one. Give weight to two classes."
+            )
         params = {
-            name: labeled_rows(value, labeled) if _count_rows(value) == len(labeled) else value
+            name: labeled_rows(value, counts) if _count_rows(value) == len(labeled) else value
             for name, value in params.items()
         }
-        if params.get("sample_weight") is not None:
-            check_weights(params["sample_weight"], len(codes))
-            counted = codes[np.broadcast_to(params["sample_weight"], codes.shape) > 0]
-            if codes.any() and counted.min() == counted.max():
-                raise ValueError(
-                    "sample_weight is zero on every class but one. Give weight to two classes."
-                )
-        return params
+        return Training(X, kept, counts[kept], classes[present], codes, params)
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Return the routing of ``fit``'s parameters to the inner estimator.
@@ -128,4 +200,6 @@ class WrappingClassifier(PartlyLabeledClassifier):
 def _count_rows(value: Any) -> int | None:
     if isinstance(value, list | tuple):
         return len(value)
+    if hasattr(value, "__array__") and not hasattr(value, "shape"):
+        value = np.asarray(value)
     return next(iter(getattr(value, "shape", ())), None)

@@ -1,6 +1,7 @@
 """Class frequencies among the labelled rows near a query."""
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils import _safe_indexing, indexable
 
 from .._utils import Array, MatrixLike, row_blocks, validate_points
@@ -8,9 +9,14 @@ from ..geometry import GeodesicMetric
 from ..neighbors import csr_from_neighbors
 
 
-def consistent_neighbor_count(codes: Array) -> int:
+def count_copies(weights: Array) -> Array:
+    """Return how many voters each row stands for: its weight if all are whole, and otherwise 1."""
+    return np.ones(len(weights)) if (weights % 1).any() else weights
+
+
+def consistent_neighbor_count(codes: Array, weights: Array) -> int:
     """Return the square root of the labels a class, which grows while its share of them falls."""
-    return int(np.sqrt(len(codes) / (codes.max() + 1)))
+    return int(np.sqrt(count_copies(weights).sum() / (codes.max() + 1)))
 
 
 class _LocalAverage:
@@ -18,14 +24,9 @@ class _LocalAverage:
 
     def __init__(self, metric: GeodesicMetric, rows: Array, codes: Array, weights: Array) -> None:
         self.metric, n_classes = metric, codes.max() + 1
-        if not weights.all():
-            rows, codes, weights = (values[weights > 0] for values in (rows, codes, weights))
         vertices = metric.vertices_[rows]
-        self._sizes = np.bincount(vertices)
-        cells = vertices * n_classes + codes
-        self._votes = np.bincount(cells, weights, len(self._sizes) * n_classes).reshape(
-            -1, n_classes
-        )
+        self._sizes = np.bincount(vertices, count_copies(weights))
+        self._votes = sparse.csr_array((weights, (vertices, codes)), (len(self._sizes), n_classes))
         self._totals = np.bincount(codes, weights, n_classes)
         row_at = np.empty(len(self._sizes), dtype=np.intp)
         row_at[vertices] = rows
@@ -55,7 +56,9 @@ class NeighborVote(_LocalAverage):
         # The pool that straddles the last place votes in part.
         shares = np.clip((self.n_neighbors - sizes.cumsum(axis=1)) / sizes + 1, 0, 1)
         shares[np.isinf(distances)] = 0
-        return self._normalize(csr_from_neighbors(shares, pools, len(self._votes)) @ self._votes)
+        return self._normalize(
+            (csr_from_neighbors(shares, pools, len(self._sizes)) @ self._votes).toarray()
+        )
 
 
 class KernelVote(_LocalAverage):

@@ -9,18 +9,22 @@ from sklearn.base import clone
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_consistent_length, get_tags
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, check_memory
+from sklearn.utils.validation import check_is_fitted, check_memory, has_fit_parameter
 
-from .._utils import Array, MatrixLike, encode_classes, source_digest
+from .._utils import Array, MatrixLike, check_int, progress_bars, row_blocks, source_digest
 from ..geometry import GeodesicMetric
 from ..neighbors import takes_distances
-from ._base import WrappingClassifier, check_weights
+from ._base import Training, WrappingClassifier, check_weights, labeled_rows, weighted_if_inner_is
 from ._graph_model._kernel import BlendedRidge, GraphKernel
 from ._local_average import NeighborVote, consistent_neighbor_count
 from ._metric import is_euclidean, use_raw_metric
 from ._plugin import PluginClassifier
 from ._steps import fit_representation, flatten, input_kind, raw_step
+
+_LEAST_CHANCE = 1e-4  # or no class weight could outweigh a unanimous vote
 
 
 class _CenteredKernelRidge(KernelRidge):
@@ -36,6 +40,12 @@ class _CenteredKernelRidge(KernelRidge):
         return super().predict(X) + self.mean_
 
 
+def _given(X: MatrixLike) -> MatrixLike:
+    if X is None:
+        raise ValueError("X is None. Pass rows, or read transduction_ for the fitted ones.")
+    return X
+
+
 def _classifier_has(method: str) -> Callable[["ManifoldThenClassify"], bool]:
     def check(self: "ManifoldThenClassify") -> bool:
         if self.classifier is None:
@@ -49,8 +59,8 @@ class ManifoldThenClassify(WrappingClassifier):
     """Learn the shape of all rows, then classify from the labelled ones.
 
     With no arguments it is the package's best classifier for few labels: ridge regression on a
-    :class:`GraphKernel`, which falls back on the raw metric where the labels do not support the
-    graph. Given both steps, it is exactly their composition. It predicts new rows either way.
+    :class:`GraphKernel`, which leans on the raw metric as far as held-out labels favour
+    it. Given both steps, it is exactly their composition. It predicts new rows either way.
 
     Parameters
     ----------
@@ -74,22 +84,35 @@ class ManifoldThenClassify(WrappingClassifier):
         The value of ``y`` that marks unlabelled rows, such as -1. Under "auto" NaN, None and NA do;
         -1 is then a class if the only other is +1, and is otherwise refused as ambiguous. Under
         None every value is a class.
+    class_weight : dict, "balanced" or None, default=None
+        What an error on each class costs. "balanced" makes up for their shares of the labels, which
+        suits balanced accuracy. A given classifier gets them as ``sample_weight`` if it takes that;
+        otherwise they multiply the probabilities.
+    search : {"auto", "exact", "approximate"}, default="auto"
+        How the default manifold step finds neighbours; see :class:`NeighborGraph`.
     memory : str or joblib.Memory, default=None
         Where to cache the manifold step, so that a search over the classifier's parameters fits it
         once a fold. What another version of the package cached there is never read.
     n_jobs : int, default=None
         Number of threads for the steps that are chosen for you.
+    verbose : int, default=0
+        Show progress bars.
 
     Attributes
     ----------
     manifold_ : transformer or "passthrough"
         The fitted manifold step. By default its ``ambient_weight_`` tells how much the raw metric
-        counts, and its ``unreached_`` marks the rows that no label reaches, whose probabilities
-        are the class frequencies unless that weight is 0.5 or more.
+        counts, and its ``unreached_`` marks the rows that no label reaches.
     classifier_ : object
         The fitted classifier.
     classes_ : ndarray of shape (n_classes,)
         The sorted classes.
+    transduction_ : ndarray of shape (n_samples,)
+        What ``predict`` gives for the fitted rows, found with no second search. The manifold must
+        end in a GraphKernel or GeodesicMetric that the classifier works on, as it does by default.
+    label_quality_ : ndarray of shape (n_samples,)
+        The probability of each given label according to the labels on other rows; check the lowest
+        first. NaN for a row with no label, or the only one of its class. Default model only.
     n_features_in_ : int
         Number of columns seen in ``fit``.
 
@@ -109,6 +132,8 @@ class ManifoldThenClassify(WrappingClassifier):
     0.8...
     """
 
+    __metadata_request__fit = {"sample_weight": UNUSED}  # noqa: RUF012
+
     def __init__(
         self,
         manifold: Any = None,
@@ -117,16 +142,22 @@ class ManifoldThenClassify(WrappingClassifier):
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
         unlabeled: Any = "auto",
+        class_weight: dict[Any, float] | str | None = None,
+        search: str = "auto",
         memory: Any = None,
         n_jobs: int | None = None,
+        verbose: int = 0,
     ) -> None:
         self.manifold = manifold
         self.classifier = classifier
         self.metric = metric
         self.metric_params = metric_params
         self.unlabeled = unlabeled
+        self.class_weight = class_weight
+        self.search = search
         self.memory = memory
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters; one of the default manifold step puts a new such step in its place.
@@ -150,7 +181,10 @@ class ManifoldThenClassify(WrappingClassifier):
     def _given_estimator(self) -> Any:
         return self.classifier
 
-    def fit(self, X: MatrixLike, y: MatrixLike, **params: Any) -> Self:
+    @weighted_if_inner_is
+    def fit(
+        self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None, **params: Any
+    ) -> Self:
         """Fit the manifold step on all rows and the classifier on the labelled ones.
 
         Parameters
@@ -159,9 +193,10 @@ class ManifoldThenClassify(WrappingClassifier):
             Whatever the manifold step takes.
         y : array-like of shape (n_samples,)
             Classes, and the marker for unlabelled rows.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights of the labelled rows. One of weight 0 is left out altogether.
         **params : dict
-            Passed to the classifier's ``fit``, cut to the labelled rows. With ``classifier=None``
-            that is ``sample_weight``.
+            Passed to a given classifier's ``fit``, cut to the labelled rows.
 
         Returns
         -------
@@ -169,18 +204,92 @@ class ManifoldThenClassify(WrappingClassifier):
             The fitted estimator.
         """
         manifold = self._unfitted_manifold()
-        labeled, classes, codes = encode_classes(y, self.unlabeled)
-        params = self._inner_fit_params(params, labeled, codes)
-        check_consistent_length(X, labeled)
-        self.manifold_, self._steps, table = check_memory(self.memory).cache(
-            fit_representation, ignore=["n_jobs"]
-        )(manifold, X, labeled, classes[codes], self._input_kind(), self.n_jobs, source_digest())
-        if self._steps.kind is None:
-            self.classifier_ = self._fit_built_in(labeled, codes, params.get("sample_weight"))
+        training = self._read_training(X, y, sample_weight, params)
+        if not takes_distances(getattr(manifold, "metric", None)):  # which may come condensed
+            check_consistent_length(training.X, training.labeled)
+        fit = check_memory(self.memory).cache(fit_representation, ignore=["n_jobs"])
+        labels = training.labeled, training.classes[training.codes], training.weights
+        with progress_bars(self.verbose):
+            self.manifold_, self._steps, table = fit(
+                manifold, training.X, *labels, self._input_kind(), self.n_jobs, source_digest()
+            )
+        self._left_out = None if training.kept.all() else labeled_rows(X, ~training.kept)
+        return self._fit_classifier(table, training)
+
+    def relabel(self, y: MatrixLike, sample_weight: MatrixLike = None, **params: Any) -> Self:
+        """Fit again on the same rows with other labels, reusing the graph.
+
+        The result is that of ``fit``, except that a row of weight 0 stays in the graph.
+
+        Parameters
+        ----------
+        y : array-like of shape (n_samples,)
+            Classes of the fitted rows, and the marker for unlabelled ones. The classes may differ.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights of the labelled rows.
+        **params : dict
+            As in ``fit``.
+
+        Returns
+        -------
+        self : ManifoldThenClassify
+            The estimator, fitted anew.
+        """
+        last = self._last_step("relabel", ValueError)
+        is_posterior = any(
+            name.endswith("method") and isinstance(value, str) and value == "posterior"
+            for name, value in last.get_params().items()
+        )
+        if self._steps.is_head_supervised or is_posterior or self._left_out is not None:
+            raise ValueError(
+                "relabel cannot reuse this graph, which depends on the old labels or weights: a "
+                "manifold step was shown them, or rows of weight 0 were left out. Call fit."
+            )
+        training = self._read_training(None, y, sample_weight, params)
+        labeled = training.labeled
+        check_consistent_length(last.vertices_, labeled)
+        self._steps = self._steps._replace(labeled=labeled)
+        with progress_bars(self.verbose):
+            if isinstance(last, GraphKernel):
+                last._fit_labels(labeled, training.codes, training.weights)
+            table = None if self._steps.kind is None else self._steps.transform(None)[labeled]
+        return self._fit_classifier(table, training)
+
+    def _fit_classifier(self, table: MatrixLike, training: Training) -> Self:
+        labels, params, weights = (
+            training.classes[training.codes],
+            training.params,
+            training.weights,
+        )
+        self._costs: Array | None
+        if self.class_weight == "balanced":
+            self._costs = (
+                weights.sum() / len(training.classes) / np.bincount(training.codes, weights)
+            )
         else:
-            classifier = self._suit(table) if self.classifier is None else clone(self.classifier)
-            self.classifier_ = classifier.fit(table, classes[codes], **params)
-        self.classes_ = getattr(self.classifier_, "classes_", classes)
+            self._costs = compute_class_weight(
+                self.class_weight, classes=training.classes, y=labels
+            )
+        if self.class_weight is None:
+            self._costs = None
+        elif self.classifier is not None and has_fit_parameter(self.classifier, "sample_weight"):
+            params = {**params, "sample_weight": weights * self._costs[training.codes]}
+            self._costs = None
+        elif not hasattr(self, "predict_proba"):
+            raise ValueError(
+                f"class_weight needs sample_weight or predict_proba, and {self.classifier!r} has "
+                "neither. Leave it out, or give the classifier its own."
+            )
+        with progress_bars(self.verbose):
+            if self._steps.kind is None:
+                self.classifier_ = self._fit_built_in(training.labeled, training.codes, weights)
+            else:
+                classifier = (
+                    self._suit(table) if self.classifier is None else clone(self.classifier)
+                )
+                self.classifier_ = classifier.fit(table, labels, **params)
+        self.classes_ = getattr(self.classifier_, "classes_", training.classes)
+        self._training = training._replace(X=None, params={"sample_weight": weights})
         return self
 
     def _unfitted_manifold(self) -> Any:
@@ -197,7 +306,8 @@ class ManifoldThenClassify(WrappingClassifier):
 
     def _default_manifold(self) -> GeodesicMetric | GraphKernel:
         is_for_distances = self._input_kind() == "distances"
-        return (GeodesicMetric if is_for_distances else GraphKernel)(n_jobs=self.n_jobs)
+        step = GeodesicMetric if is_for_distances else GraphKernel
+        return step(search=self.search, n_jobs=self.n_jobs)
 
     def _with_metric(self, step: Any) -> GeodesicMetric | GraphKernel:
         if step == "passthrough" and self._input_kind() != "features":
@@ -228,25 +338,101 @@ class ManifoldThenClassify(WrappingClassifier):
         ridge = _CenteredKernelRidge(0.1 * np.abs(np.diagonal(table)).mean(), kernel="precomputed")
         return PluginClassifier(ridge, unlabeled=None)
 
-    def _fit_built_in(self, labeled: Array, codes: Array, sample_weight: MatrixLike) -> Any:
-        last, weights = self._steps.last, check_weights(sample_weight, len(codes))
+    def _fit_built_in(self, labeled: Array, codes: Array, weights: Array) -> Any:
+        last = self._steps.last
         if isinstance(last, GeodesicMetric):
-            count = consistent_neighbor_count(codes)
+            count = consistent_neighbor_count(codes, weights)
             return NeighborVote(last, np.flatnonzero(labeled), codes, weights, count)
         assert last is not None
-        ridge = BlendedRidge(last, None if sample_weight is None else weights)
-        if last.unreached_.any() and ridge.ambient_weight_ < 0.5:
+        ridge = BlendedRidge(last, self.class_weight is not None)
+        if ridge.abstains:
             warnings.warn(
                 f"{last.unreached_.sum()} of {len(labeled)} rows lie in components of the graph "
                 "that hold no label, so their probabilities stay near the class frequencies. "
                 "GraphKernel's unreached_ marks them; label one row in each component.",
-                stacklevel=3,
+                stacklevel=4,
             )
         return ridge
 
-    def _call(self, method: str, X: MatrixLike) -> Array:
+    def _last_step(self, wanted: str, error: type[Exception]) -> GeodesicMetric | GraphKernel:
         check_is_fitted(self, "classifier_")
-        return getattr(self.classifier_, method)(self._steps.transform(X))
+        if self._steps.last is None:
+            raise error(
+                f"{wanted} needs a classifier that works on the kernel of a GraphKernel or the "
+                "distances of a GeodesicMetric, as the default does. Use fit and predict."
+            )
+        return self._steps.last
+
+    def _call(self, method: str, X: MatrixLike) -> Array:
+        """Return the classifier's output for new rows, or for the fitted ones under None."""
+        check_is_fitted(self, "classifier_")
+        if method == "predict" and (self.classifier is None or self._costs is not None):
+            return self.classes_[self._call("predict_proba", X).argmax(axis=1)]
+        with progress_bars(self.verbose):
+            output = getattr(self.classifier_, method)(self._steps.transform(X))
+        if method == "predict_proba" and self._costs is not None:
+            output = (output + _LEAST_CHANCE / len(self._costs)) * self._costs
+            output /= output.sum(axis=1, keepdims=True)
+        return output
+
+    @property
+    def transduction_(self) -> Array:
+        """The class of each fitted row."""
+        self._last_step("transduction_", AttributeError)
+        found, kept = self._call("predict", None), self._training.kept
+        if self._left_out is None:
+            return found
+        found = np.append(found, self.predict(self._left_out))
+        return found[np.argsort(np.argsort(~kept, kind="stable"))]
+
+    @property
+    def label_quality_(self) -> Array:
+        """The held-out probability of each given label."""
+        check_is_fitted(self, "classifier_")
+        if not isinstance(self.classifier_, BlendedRidge):
+            raise AttributeError("label_quality_ needs the default model. Pass classifier=None.")
+        training = self._training
+        quality = np.full(len(training.kept), np.nan)
+        found = self.classifier_.held_out_probabilities(training.labeled, training.codes)
+        quality[training.rows] = found
+        return quality
+
+    @property
+    def recall_(self) -> float:
+        """Share of the true neighbours that the manifold step found; 1 if its search was exact."""
+        return self._last_step("recall_", AttributeError).recall_
+
+    def explain(self, X: MatrixLike, n_rows: int = 3) -> Array:
+        """Return the labelled rows that count most for each answer.
+
+        They are the rows of the predicted class that are most like the query, under the kernel or
+        the distance that the classifier works on. Where that class has too few, others follow.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features)
+            Fitted or new rows.
+        n_rows : int, default=3
+            How many to give for each query; lowered if there are fewer labels.
+
+        Returns
+        -------
+        indices : ndarray of shape (n_queries, n_rows)
+            Positions among the fitted rows, the one that counts most first.
+        """
+        last, training = self._last_step("explain", ValueError), self._training
+        answers, labels = self.predict(X), training.classes[training.codes]
+        X, every_row = self._steps.through_head(X), np.arange(len(answers))
+        found = np.empty((len(answers), min(check_int(n_rows, "n_rows"), len(labels))), np.intp)
+        for block in row_blocks(len(answers), 48 * len(labels)):
+            table = last.pairwise(
+                labeled_rows(X, np.isin(every_row, every_row[block])), training.labeled
+            )
+            if isinstance(last, GraphKernel):
+                table *= -training.weights
+            order = np.lexsort((table, labels != answers[block, None]))
+            found[block] = training.rows[order[:, : found.shape[1]]]
+        return found
 
     def predict(self, X: MatrixLike) -> Array:
         """Return the class of each row.
@@ -261,10 +447,7 @@ class ManifoldThenClassify(WrappingClassifier):
         y : ndarray of shape (n_queries,)
             Classes.
         """
-        if self.classifier is not None:
-            return self._call("predict", X)
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        return self._call("predict", _given(X))
 
     @available_if(_classifier_has("predict_proba"))
     def predict_proba(self, X: MatrixLike) -> Array:
@@ -280,7 +463,7 @@ class ManifoldThenClassify(WrappingClassifier):
         probabilities : ndarray of shape (n_queries, n_classes)
             In the order of ``classes_``; each row sums to 1.
         """
-        return self._call("predict_proba", X)
+        return self._call("predict_proba", _given(X))
 
     @available_if(_classifier_has("decision_function"))
     def decision_function(self, X: MatrixLike) -> Array:
@@ -296,7 +479,7 @@ class ManifoldThenClassify(WrappingClassifier):
         scores : ndarray of shape (n_queries,) or (n_queries, n_classes)
             As the classifier gives them.
         """
-        return self._call("decision_function", X)
+        return self._call("decision_function", _given(X))
 
     def raw_baseline(self) -> "ManifoldThenClassify":
         """Return an unfitted twin that uses the raw metric.

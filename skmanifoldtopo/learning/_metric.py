@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, MatrixLike, densify_if_cheap
+from .._utils import Array, MatrixLike, densify_if_cheap, progress_bars
 from ..geometry import Gaussian, GeodesicMetric
+from ..graph import AffinityGraph
 from ..neighbors import (
     MetricMixin,
     PathMetric,
@@ -77,6 +78,22 @@ class GaussianMixin(MetricMixin):
     """For estimators that rest on a Gaussian kernel of their metric, or on a linear function."""
 
     _min_samples = 1
+    _recall: float
+
+    @property
+    def recall_(self) -> float:
+        """Share of the true neighbours that the search found; 1 if it was exact."""
+        return self._recall
+
+    def _build_graph(
+        self, points: MatrixLike, n_neighbors: int, n_axes: int | None = 48
+    ) -> AffinityGraph:
+        with progress_bars(self.verbose):
+            graph = AffinityGraph(
+                points, n_neighbors, n_axes, self._metric, self.n_jobs, self.search
+            )
+        self._recall = graph.recall
+        return graph
 
     def _measured(self, X: MatrixLike, *, reset: bool, y: MatrixLike = None) -> MatrixLike:
         if reset:
@@ -103,7 +120,7 @@ class GaussianMixin(MetricMixin):
                 f'kernel="linear" needs coordinates, but metric={self.metric!r} takes distances. '
                 'Pass kernel="rbf", or the rows themselves.'
             )
-        measured = self._measured(X, reset=True, y=y)
+        measured, self._recall = self._measured(X, reset=True, y=y), 1.0
         self._first, vertices = unique_rows(X) if is_linear else unique_rows(measured, self._metric)
         points = densify_if_cheap(take_rows(measured, self._first, self._metric))
         return Gaussian(points, self._metric, self.n_jobs), vertices

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import Tags, check_consistent_length, get_tags
+from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils import (
@@ -13,13 +14,19 @@ from .._utils import (
     check_int,
     check_option,
     check_real,
-    encode_classes,
     is_auto,
+    progress_bars,
 )
 from ..geometry import GeodesicMetric
-from ._base import WrappingClassifier, check_weights, labeled_rows
+from ._base import WrappingClassifier, labeled_rows, weighted_if_inner_is
 from ._graph_model._kernel import GraphKernel
-from ._local_average import KernelVote, NeighborVote, choose_bandwidth, consistent_neighbor_count
+from ._local_average import (
+    KernelVote,
+    NeighborVote,
+    choose_bandwidth,
+    consistent_neighbor_count,
+    count_copies,
+)
 from ._metric import complete_graph, is_euclidean, use_raw_metric
 from ._steps import fit_step, labeled_block, labeled_columns
 
@@ -58,6 +65,8 @@ class PluginClassifier(WrappingClassifier):
         The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
     n_jobs : int, default=None
         Number of threads for a metric given by name.
+    verbose : int, default=0
+        Show progress bars.
 
     Attributes
     ----------
@@ -88,6 +97,8 @@ class PluginClassifier(WrappingClassifier):
     1.0
     """
 
+    __metadata_request__fit = {"sample_weight": UNUSED}  # noqa: RUF012
+
     def __init__(
         self,
         regressor: Any = None,
@@ -98,6 +109,7 @@ class PluginClassifier(WrappingClassifier):
         metric_params: dict[str, Any] | None = None,
         unlabeled: Any = "auto",
         n_jobs: int | None = None,
+        verbose: int = 0,
     ) -> None:
         self.regressor = regressor
         self.n_neighbors = n_neighbors
@@ -106,6 +118,7 @@ class PluginClassifier(WrappingClassifier):
         self.metric_params = metric_params
         self.unlabeled = unlabeled
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def _given_estimator(self) -> Any:
         return self.regressor if hasattr(self.regressor, "fit") else None
@@ -118,7 +131,10 @@ class PluginClassifier(WrappingClassifier):
             "ambient", metric=metric, metric_params=self.metric_params, n_jobs=self.n_jobs
         )
 
-    def fit(self, X: MatrixLike, y: MatrixLike, **params: Any) -> Self:
+    @weighted_if_inner_is
+    def fit(
+        self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None, **params: Any
+    ) -> Self:
         """Estimate the posterior from the labelled rows.
 
         Parameters
@@ -127,23 +143,26 @@ class PluginClassifier(WrappingClassifier):
             Rows, or a square table for a precomputed metric or kernel.
         y : array-like of shape (n_samples,)
             Classes, and the marker for unlabelled rows.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights of the labelled rows' votes, or for the regressor. A whole number stands for so
+            many copies of the row.
         **params : dict
-            Passed to the regressor's ``fit``, cut to the labelled rows. The built-in estimates
-            take ``sample_weight``, which weighs the votes.
+            Passed to the regressor's ``fit``, cut to the labelled rows.
 
         Returns
         -------
         self : PluginClassifier
             The fitted estimator.
         """
-        self._labeled, self.classes_, codes = encode_classes(y, self.unlabeled)
-        params = self._inner_fit_params(params, self._labeled, codes)
+        training = self._read_training(X, y, sample_weight, params)
+        X, _, self._labeled, self.classes_, codes, params = training
         self.metric_: GeodesicMetric | None = None
         self.regressors_: list[Any] = []
         self.n_neighbors_: int | None = None
         self.bandwidth_: float | None = None
         if self._given_estimator() is None:
-            self._fit_built_in(X, codes, check_weights(params.get("sample_weight"), len(codes)))
+            with progress_bars(self.verbose):
+                self._fit_built_in(X, codes, training.weights)
         else:
             self._fit_regressors(X, codes, params)
         validate_data(self, X, skip_check_array=True)
@@ -159,9 +178,12 @@ class PluginClassifier(WrappingClassifier):
         check_consistent_length(metric.vertices_, self._labeled)
         rows = np.flatnonzero(self._labeled)
         if is_auto(self.n_neighbors):
-            count = consistent_neighbor_count(codes)
+            count = consistent_neighbor_count(codes, weights)
         else:
-            count = min(check_int(self.n_neighbors, 'n_neighbors, unless "auto",'), len(rows))
+            count = min(
+                check_int(self.n_neighbors, 'n_neighbors, unless "auto",'),
+                int(count_copies(weights).sum()),
+            )
         self.n_neighbors_ = count
         self._vote: NeighborVote | KernelVote
         if self.regressor != "kernel":
@@ -203,7 +225,8 @@ class PluginClassifier(WrappingClassifier):
         """
         check_is_fitted(self, "regressors_")
         if not self.regressors_:
-            return self._vote.predict_proba(X)
+            with progress_bars(self.verbose):
+                return self._vote.predict_proba(X)
         if get_tags(self.regressor).input_tags.pairwise:
             X = labeled_columns(X, self._labeled)
         scores = np.column_stack([regressor.predict(X) for regressor in self.regressors_])

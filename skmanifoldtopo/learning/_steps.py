@@ -59,13 +59,20 @@ def fit_step(step: Any, X: MatrixLike, labeled: Array, labels: Array) -> Any:
     return step.fit(X, _target_for(step, labeled, labels))
 
 
-def _fit_transform_step(step: Any, X: MatrixLike, labeled: Array, labels: Array) -> MatrixLike:
+def _fit_transform_step(
+    step: Any, X: MatrixLike, labeled: Array, labels: Array
+) -> tuple[MatrixLike, bool]:
+    """Return the step's output for all rows, and whether it was shown labels."""
     target = _target_for(step, labeled, labels)
-    if target is None and get_tags(step).target_tags.required:
-        return step.fit(labeled_rows(X, labeled), labels).transform(X)
-    if hasattr(step, "fit_transform"):
-        return step.fit_transform(X, target)
-    return step.fit(X, target).transform(X)
+    if target is not None or not get_tags(step).target_tags.required:
+        try:
+            if hasattr(step, "fit_transform"):
+                return step.fit_transform(X, target), target is not None
+            return step.fit(X, target).transform(X), target is not None
+        except (TypeError, ValueError):  # some steps, such as SelectKBest, need y without saying so
+            if target is not None or is_ours(step):
+                raise
+    return step.fit(labeled_rows(X, labeled), labels).transform(X), True
 
 
 def input_kind(classifier: Any) -> str:
@@ -105,12 +112,18 @@ class Representation(NamedTuple):
     # None if a built-in model reads the output of the head.
     kind: str | None
     labeled: Array
+    is_head_supervised: bool
 
-    def transform(self, X: MatrixLike) -> MatrixLike:
-        """Return the classifier's input for new rows."""
-        for step in self.head:
+    def through_head(self, X: MatrixLike) -> MatrixLike:
+        """Return the last step's input for new rows; None, for the fitted rows, stays None."""
+        for step in self.head if X is not None else []:
             with config_context(transform_output="default"):
                 X = step.transform(X)
+        return X
+
+    def transform(self, X: MatrixLike) -> MatrixLike:
+        """Return the classifier's input for new rows, or for the fitted ones under None."""
+        X = self.through_head(X)
         if self.kind in (None, "features"):
             return X
         if self.last is None:
@@ -123,6 +136,7 @@ def fit_representation(
     X: MatrixLike,
     labeled: Array,
     labels: Array,
+    weights: Array,
     kind: str | None,
     n_jobs: int | None,
     source: str,
@@ -132,26 +146,34 @@ def fit_representation(
     ``kind`` is that of :func:`input_kind`, or None to suit the classifier to the manifold.
     ``source`` only enters the key of a cache, so that none written by other code is read.
     """
-    head, last = flatten(manifold), None
+    head, last, is_supervised = flatten(manifold), None, False
     if head and kind != "features" and _gives_columns(head[-1], kind, labeled):
         last = head.pop()
     with config_context(transform_output="default"):
         for step in head:
-            X = _fit_transform_step(step, X, labeled, labels)
+            X, saw_labels = _fit_transform_step(step, X, labeled, labels)
+            is_supervised |= saw_labels
     if last is None:
         given = _output_kind(X) if head and kind != "features" else "features"
         is_graph = bool(head) and sparse.issparse(X) and X.shape[0] == X.shape[1]
         if kind == "features":
-            return manifold, Representation(head, None, kind, labeled), labeled_rows(X, labeled)
+            return (
+                manifold,
+                Representation(head, None, kind, labeled, is_supervised),
+                labeled_rows(X, labeled),
+            )
         if given != "features" or (is_graph and kind is not None):
             _check_kinds_agree(kind, "distances" if is_graph else given)
-            steps = Representation(head, None, kind or given, labeled)
+            steps = Representation(head, None, kind or given, labeled, is_supervised)
             return manifold, steps, labeled_block(X, labeled)
         last = raw_step(kind, n_jobs)
     _check_kinds_agree(kind, "kernel" if isinstance(last, GraphKernel) else "distances")
-    fit_step(last, X, labeled, labels)
+    if isinstance(last, GraphKernel):  # its own fit would have to guess that these are classes
+        last._fit(last._read_rows(X), labeled, np.unique(labels, return_inverse=True)[1], weights)
+    else:
+        fit_step(last, X, labeled, labels)
     table = None if kind is None else last.pairwise(labeled_rows(X, labeled), labeled)
-    return manifold, Representation(head, last, kind, labeled), table
+    return manifold, Representation(head, last, kind, labeled, is_supervised), table
 
 
 def raw_step(kind: str | None, n_jobs: int | None) -> GeodesicMetric | GraphKernel:

@@ -1,3 +1,4 @@
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits, make_blobs, make_moons
 from sklearn.kernel_ridge import KernelRidge
 
-from skmanifoldtopo import GraphKernel, ManifoldThenClassify
+from skmanifoldtopo import GraphKernel, ManifoldThenClassify, MemoryLimitError, memory_limit
 
 
 def keep(y, per_class, rng):
@@ -123,3 +124,71 @@ def test_weights_silence_wrong_labels(arc):
     weights = np.isin(np.arange(60), [0, 59])
     model = ManifoldThenClassify(unlabeled=-1).fit(arc, y, sample_weight=weights)
     assert_array_equal(model.predict(arc[[3, 56]]), [0, 1])
+
+
+def test_one_label_a_class_uses_a_good_graph_in_many_dimensions(rng):
+    X, y = make_blobs(1500, 32, centers=10, center_box=(-1.5, 1.5), random_state=0)
+    model, few = ManifoldThenClassify(unlabeled=-1), keep(y, 1, rng)
+    assert model.fit(X, few).score(X, y) > 0.95 > 0.9 > model.raw_baseline().fit(X, few).score(X, y)
+
+
+def test_short_texts_keep_their_rare_words(rng):
+    y = np.arange(1200) % 150
+    words = np.c_[
+        4 * y[:, None] + rng.integers(4, size=(1200, 4)), rng.integers(600, 660, (1200, 2))
+    ]
+    X = sparse.csr_array((np.ones(words.size), words.ravel(), np.arange(0, words.size + 1, 6)))
+    assert GraphKernel().fit(X)._graph.axes is None
+    rates = np.exp(rng.normal(-3.5, 1, 660) + rng.normal(0, 0.7, (4, 660)))
+    assert GraphKernel().fit(sparse.csr_array(rng.poisson(rates[y % 4])))._graph.axes is not None
+
+
+@pytest.mark.filterwarnings("ignore::skmanifoldtopo.SuspectDataWarning", "ignore:.*hold no label")
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "precomputed"])
+@pytest.mark.parametrize("wild", [-9999, 2**31 - 1])
+def test_a_wild_cell_sets_no_width_or_axis(rng, metric, wild):
+    X, y = load_digits(n_class=4, return_X_y=True)
+    X[0, 20], few = wild, keep(y, 10, rng)
+    X = cdist(X, X) if metric == "precomputed" else X
+    for weight in (0, 1):
+        model = ManifoldThenClassify(
+            GraphKernel(ambient_weight=weight), metric=metric, unlabeled=-1
+        )
+        assert model.fit(X, few).score(X, y) > 0.9
+
+
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.85, 0.15], [0.4, 0.3, 0.2, 0.1]])
+def test_random_labels_give_their_frequencies(rng, shares):
+    X, y = rng.normal(size=(500, 8)), rng.choice(len(shares), 200, p=shares)
+    model = ManifoldThenClassify(unlabeled=-1).fit(X, np.r_[y, np.full(300, -1)])
+    assert np.abs(model.predict_proba(X[200:]) - np.bincount(y) / 200).mean() < 0.06
+
+
+def test_many_classes_and_prices_stay_within_the_memory_limit(rng):
+    X, y = rng.normal(size=(1500, 4)), np.arange(1500) % 500
+    ManifoldThenClassify().fit(X[:600], y[:600] % 3)  # compiles
+    tracemalloc.start()
+    with memory_limit(0.25):
+        ManifoldThenClassify().fit(X, y).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**28
+    prices = np.rint(1e5 * X[:, 0])
+    with memory_limit(0.03):
+        expected = GraphKernel().fit(X, prices + 0.5).ambient_weight_
+        assert GraphKernel().fit(X, prices.astype(int)).ambient_weight_ == pytest.approx(expected)
+        with pytest.raises(MemoryLimitError, match="500 classes"):
+            ManifoldThenClassify().fit(X, y)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_wide_rows_pickle_to_less_than_their_size(rng, dtype):
+    X, y = make_blobs(3000, 8, centers=3, cluster_std=6, random_state=0)
+    X = (X @ rng.normal(size=(8, 384)) + rng.normal(size=(3000, 384))).astype(dtype)
+    model = ManifoldThenClassify(unlabeled=-1).fit(X, keep(y, 1, rng))
+    stored, more = pickle.dumps(model), keep(y, 5, rng)
+    assert len(stored) < X.nbytes
+    loaded = pickle.loads(stored)
+    assert_array_equal(loaded.predict_proba(X[:99]), model.predict_proba(X[:99]))
+    expected = model.relabel(more).predict_proba(X[:99])
+    assert_allclose(loaded.relabel(more).predict_proba(X[:99]), expected, atol=1e-4)

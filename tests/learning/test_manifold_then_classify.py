@@ -144,8 +144,8 @@ def test_fit_parameters_reach_the_classifier_cut_to_labelled_rows(rng, routing):
 
 
 def test_memory_builds_each_folds_graph_once(tmp_path, monkeypatch):
-    fits, fit = [], GraphKernel.fit
-    monkeypatch.setattr(GraphKernel, "fit", lambda *args: fits.append(1) or fit(*args))
+    fits, fit = [], GraphKernel._fit
+    monkeypatch.setattr(GraphKernel, "_fit", lambda *args: fits.append(1) or fit(*args))
     model = ManifoldThenClassify(classifier=MACHINE, unlabeled=-1, memory=str(tmp_path))
     grid = {"classifier__C": [0.1, 1, 10]}
     cached = GridSearchCV(model, grid, cv=LabeledKFold(3, unlabeled=-1), refit=False).fit(X, Y)
@@ -173,8 +173,8 @@ def test_the_raw_twin_keeps_the_scaler():
 
 @pytest.mark.parametrize("manifold", [None, "passthrough", StandardScaler()])
 def test_memory_written_by_other_source_is_never_read(tmp_path, monkeypatch, manifold):
-    fits, fit = [], GraphKernel.fit
-    monkeypatch.setattr(GraphKernel, "fit", lambda *args: fits.append(1) or fit(*args))
+    fits, fit = [], GraphKernel._fit
+    monkeypatch.setattr(GraphKernel, "_fit", lambda *args: fits.append(1) or fit(*args))
     model = ManifoldThenClassify(manifold, unlabeled=-1, memory=str(tmp_path))
     model.fit(X, Y).fit(X, Y)
     assert len(fits) == 1

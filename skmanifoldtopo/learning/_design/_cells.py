@@ -1,6 +1,6 @@
 """Designs on a neighbour graph, solved on a few hundred cells of well-joined rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -26,7 +26,7 @@ def graph_picks(
     taken: Array,
     criterion: str,
     ridge: float,
-    n_neighbors: int,
+    build_graph: Callable[..., AffinityGraph],
     n_cells: int | None,
 ) -> Iterator[int]:
     """Yield the distinct rows that are not ``taken``, the most telling first.
@@ -51,7 +51,7 @@ def graph_picks(
             is_sampled[spread_over(order, n_rows)] = True
             rows = order[is_sampled[order]]
             sample = take_rows(points, rows, metric)
-            weights = AffinityGraph(sample, n_neighbors, n_axes, metric, gaussian.n_jobs).weights
+            weights = build_graph(sample, n_axes=n_axes).weights
         # The centred kernel of a single cell would be zero.
         vertices = _picks_by_cell(weights, max(count, 2), is_labeled[rows], criterion, ridge)
         for vertex in islice(vertices, stage_end - n_labels):

@@ -1,6 +1,7 @@
 """The estimator that chooses which rows to label."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +22,6 @@ from ..._utils import (
     validate_points,
 )
 from ...geometry import Gaussian, choose_rows
-from ...graph import AffinityGraph
 from .._features import GaussianFeatures, LinearFeatures, check_feature_memory, number_or_none
 from .._metric import GaussianMixin
 from ._cells import graph_picks
@@ -58,6 +58,8 @@ class OptimalDesign(GaussianMixin, Estimator):
         Whether the linear model has an intercept. Without one the design depends on the origin.
     n_neighbors : int, default=10
         Neighbours of each row in the graph.
+    search : {"auto", "exact", "approximate"}, default="auto"
+        How neighbours are found; see :class:`NeighborGraph`.
     n_components : int or "auto", default="auto"
         Most features of the model: cells of the graph, RBF centres or principal axes. "auto" is
         1,000; under "graph" it grows with the labels, from 128 to 1,024.
@@ -109,6 +111,7 @@ class OptimalDesign(GaussianMixin, Estimator):
         gamma: float | str = "auto",
         fit_intercept: bool = True,
         n_neighbors: int = 10,
+        search: str = "auto",
         n_components: int | str = "auto",
         unlabeled: Any = "auto",
         metric: Any = "euclidean",
@@ -129,9 +132,10 @@ class OptimalDesign(GaussianMixin, Estimator):
         self.metric = metric
         self.metric_params = metric_params
         self.n_jobs = n_jobs
+        self.search = search
         self.verbose = verbose
 
-    def fit(self, X: MatrixLike, y: MatrixLike = None, labeled: MatrixLike = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike = None, *, labeled: MatrixLike = None) -> Self:
         """Choose rows.
 
         Parameters
@@ -139,8 +143,8 @@ class OptimalDesign(GaussianMixin, Estimator):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             All rows, labelled or not.
         y : array-like, default=None
-            Stands in for ``labeled``: a boolean mask, fewer indices than rows, or partial labels
-            as the classifiers take them. A complete ``y``, as a Pipeline passes, is ignored.
+            Partial labels as the classifiers take them, which stand in for ``labeled``. A complete
+            ``y``, as a Pipeline passes, is ignored.
         labeled : array-like of int or bool, default=None
             Indices or a mask of the rows that have a label already.
 
@@ -150,7 +154,9 @@ class OptimalDesign(GaussianMixin, Estimator):
             The fitted estimator.
         """
         n_queries = self._check_parameters()
-        X = validate_points(self, X, reset=True, keep_sparse=True)
+        X = validate_points(
+            self, X, reset=True, keep_sparse=True, keep_float32=self.kernel_ == "graph"
+        )
         known = self._known_rows(y, labeled, X.shape[0])
         if n_queries > X.shape[0] - len(known):
             raise ValueError(
@@ -190,11 +196,13 @@ class OptimalDesign(GaussianMixin, Estimator):
 
     def _known_rows(self, y: MatrixLike, labeled: MatrixLike, n_rows: int) -> Array:
         if labeled is None and y is not None:
-            values = np.asarray(y)
-            if values.dtype == bool or len(values) != n_rows:
-                labeled = values
-            elif not (has_label := split_labels(y, self.unlabeled)[0]).all():
-                labeled = has_label
+            has_label = split_labels(y, self.unlabeled)[0]
+            if len(has_label) != n_rows:
+                raise ValueError(
+                    f"y has {len(has_label)} labels for {n_rows} rows. Pass the indices of the "
+                    "labelled rows by keyword, as in fit(X, labeled=indices)."
+                )
+            labeled = None if has_label.all() else has_label
         marks = np.asarray([] if labeled is None else labeled)
         if not marks.size or (marks.dtype == bool and not marks.any()):
             return np.empty(0, dtype=np.intp)
@@ -212,8 +220,9 @@ class OptimalDesign(GaussianMixin, Estimator):
         if not is_auto(self.n_components):
             count = check_int(self.n_components, 'n_components, unless "auto",')
         if self.kernel_ == "graph":
-            model = self.criterion_, alpha or _ALPHAS["graph"], self.n_neighbors, count
-            return graph_picks(gaussian, taken, *model)
+            build = partial(self._build_graph, n_neighbors=self.n_neighbors)
+            ridge = alpha or _ALPHAS["graph"]
+            return graph_picks(gaussian, taken, self.criterion_, ridge, build, count)
         features, precision = self._model(X, gaussian, alpha, count or 1000)
         counts = np.ones(len(features), dtype=np.intp)
         return greedy_picks(features, precision, self.criterion_, taken, counts)
@@ -237,8 +246,6 @@ class OptimalDesign(GaussianMixin, Estimator):
         ridge = _ALPHAS[self.kernel_] if alpha is None else alpha / unit / unit
         precision = ridge * np.eye(features.shape[1])
         if self.graph_weight:
-            graph = AffinityGraph(
-                gaussian.points, self.n_neighbors, metric=self._metric, n_jobs=self.n_jobs
-            )
+            graph = self._build_graph(gaussian.points, self.n_neighbors)
             precision += self.graph_weight * graph.roughness(features)
         return features, precision

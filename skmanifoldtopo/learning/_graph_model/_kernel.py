@@ -14,18 +14,25 @@ from ..._utils import (
     MatrixLike,
     check_int,
     check_memory,
+    check_option,
     check_real,
     encode_classes,
     is_auto,
     power_of_two_scale,
+    progress_bars,
     validate_points,
 )
 from ...geometry import choose_rows
-from ...graph import AffinityGraph, Placement
+from ...graph import Placement
 from ...neighbors import symmetrize
+from .._base import masked_as_nan
+from .._calibration import check_class_memory
 from .._metric import GaussianMixin, as_target, use_raw_metric
-from ._blend import Blend, CalibratedBlend, weigh_for_values
-from ._ridges import GraphPrior, Labels
+from .._pooled_labels import Labels, indicators
+from ._blend import CalibratedBlend, weigh_for_values
+from ._ridges import GraphPrior
+
+_MOST_LONE_CLASSES = 100
 
 
 class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -46,7 +53,10 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
         is 1 where they do not support the graph. Without labels it is 0.
     n_principal_axes : int or None, default=48
         Euclidean neighbours are sought within this many principal axes, which removes noise and
-        saves time. None keeps every column. The raw metric's kernel always does.
+        saves time. None keeps every column, as the raw metric's kernel always does. So does the
+        graph of up to 50,000 short texts, whose neighbours share rare words that the axes miss.
+    search : {"auto", "exact", "approximate"}, default="auto"
+        How neighbours are found; see :class:`NeighborGraph`.
     unlabeled : "auto", None or a label, default="auto"
         The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
     metric : str, callable or GeodesicMetric, default="euclidean"
@@ -56,6 +66,8 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
         Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
         Number of threads; -1 uses every core.
+    verbose : int, default=0
+        Show progress bars.
 
     Attributes
     ----------
@@ -67,6 +79,8 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
         The vertex of each fitted row.
     unreached_ : ndarray of bool of shape (n_samples,)
         The rows whose component of the graph holds no label.
+    recall_ : float
+        Share of the true neighbours found; 1 if the search was exact.
     n_features_in_ : int
         Number of columns seen in ``fit``.
 
@@ -95,10 +109,12 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
         n_neighbors: int = 10,
         ambient_weight: float | str = "auto",
         n_principal_axes: int | None = 48,
+        search: str = "auto",
         unlabeled: Any = "auto",
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
+        verbose: int = 0,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.ambient_weight = ambient_weight
@@ -107,6 +123,8 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
         self.metric = metric
         self.metric_params = metric_params
         self.n_jobs = n_jobs
+        self.search = search
+        self.verbose = verbose
 
     def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
         """Build the graph, and weigh it against the raw metric.
@@ -123,42 +141,58 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
         self : GraphKernel
             The fitted estimator.
         """
-        return self._fit(validate_points(self, X, reset=True, keep_sparse=True), y)
+        X = self._read_rows(X)
+        return self._fit(X, *_read_targets(y, self.unlabeled))
 
-    def _fit(self, X: MatrixLike, y: MatrixLike) -> Self:
+    def _read_rows(self, X: MatrixLike) -> MatrixLike:
+        return validate_points(self, X, reset=True, keep_sparse=True, keep_float32=True)
+
+    def _fit(
+        self, X: MatrixLike, labeled: Array | None, targets: Array, weights: Array | None = None
+    ) -> Self:
+        """Fit on validated rows, and the labelled ones' class codes or columns of real values."""
         n_neighbors, weight = check_int(self.n_neighbors, "n_neighbors"), self._given_weight()
         if self.n_principal_axes is not None:
             check_int(self.n_principal_axes, "n_principal_axes")
-        labeled, targets = (None, np.empty(0)) if y is None else _read_targets(y, self.unlabeled)
+        check_option(self.search, "search", ("auto", "exact", "approximate"))
         if labeled is not None:
             check_consistent_length(X, labeled)
         self._n_features_out = X.shape[0]
         classes = None if labeled is None or targets.ndim == 2 else as_target(labeled, targets)
         self._gaussian, self.vertices_ = self._distinct_rows(X, classes)
-        vertices = None
+        self._graph = self.graph_ = None
+        if weight != 1 and len(self._first) > 1:
+            self._graph = self._build_graph(
+                self._gaussian.points, n_neighbors, self.n_principal_axes
+            )
+            self.graph_ = self._graph.weights
+        return self._fit_labels(labeled, targets, weights)
+
+    def _fit_labels(self, labeled: Array | None, targets: Array, weights: Array | None) -> Self:
+        """Do the part of the fit that depends on the labels."""
+        gaussian, weight, labels = self._gaussian, self._given_weight(), None
         if labeled is not None:
-            ranks = self._gaussian.ranks[self.vertices_[labeled]]
-            self._label_order = np.lexsort((*np.atleast_2d(targets.T), ranks))
-            vertices, targets = (
-                self.vertices_[labeled][self._label_order],
-                targets[self._label_order],
-            )
-        self._prior = self.graph_ = None
-        self.unreached_ = np.zeros(X.shape[0], dtype=bool)
-        if weight == 1 or len(self._first) == 1:
-            weight = 1.0
+            weights = np.ones(len(targets)) if weights is None else weights
+            weights = np.maximum(weights, NEGLIGIBLE * weights.max())  # the noise is its reciprocal
+            if targets.ndim == 1:
+                check_class_memory(len(labeled), targets.max() + 1)
+            table = indicators(targets) if targets.ndim == 1 else targets
+            labels = Labels.pool(gaussian.ranks, self.vertices_[labeled], table, weights)
+        self._prior, self.unreached_ = None, np.zeros(len(self.vertices_), dtype=bool)
+        self._classes = labels if targets.ndim == 1 else None
+        self._blend: CalibratedBlend | None = None
+        self.ambient_weight_ = 1.0
+        if self._graph is None:
+            return self
+        self._prior = GraphPrior(self._graph, labels and labels.vertices, gaussian.order)
+        self.unreached_ = ~self._prior.is_reached[self.vertices_]
+        if weight is not None or labels is None:
+            self.ambient_weight_ = weight or 0.0
+        elif self._classes is None:
+            with progress_bars(self.verbose):
+                self.ambient_weight_ = weigh_for_values(gaussian, self._prior, labels)
         else:
-            graph = AffinityGraph(
-                self._gaussian.points, n_neighbors, self.n_principal_axes, self._metric, self.n_jobs
-            )
-            self._prior, self.graph_ = (
-                GraphPrior(graph, vertices, self._gaussian.order),
-                graph.weights,
-            )
-            self.unreached_ = ~self._prior.is_reached[self.vertices_]
-        self._labels = vertices, targets
-        self._blend: Blend | None = None
-        self.ambient_weight_ = self._learn_weight(vertices, targets) if weight is None else weight
+            self.ambient_weight_ = self._fitted_blend().ambient_weight
         return self
 
     def _given_weight(self) -> float | None:
@@ -167,27 +201,20 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
         name = 'ambient_weight, unless "auto",'
         return check_real(self.ambient_weight, name, at_least=0, at_most=1)
 
-    def _learn_weight(self, vertices: Array | None, targets: Array) -> float:
-        if vertices is None or self._prior is None:
-            return 0.0
-        if targets.ndim == 2:
-            labels = Labels(vertices, targets - targets.mean(axis=0), np.ones(len(vertices)))
-            return weigh_for_values(self._gaussian, self._prior, labels)
-        self._blend = self._blend_labels(None)
-        return self._blend.ambient_weight
-
-    def _blend_labels(self, sample_weight: Array | None) -> Blend:
-        """Return the models of the fitted labels, given weights in their order."""
-        if sample_weight is None and self._blend is not None:
-            return self._blend
-        vertices, codes = self._labels
-        assert vertices is not None
-        weights = np.ones(len(codes)) if sample_weight is None else sample_weight[self._label_order]
-        weights = np.maximum(weights, NEGLIGIBLE * weights.max())  # the noise is its reciprocal
-        return Blend(self._gaussian, self._prior, vertices, codes, weights, self._given_weight())
+    def _fitted_blend(self) -> CalibratedBlend:
+        """Return the model of the fitted classes."""
+        assert self._classes is not None
+        if self._blend is None:
+            with progress_bars(self.verbose):
+                self._blend = CalibratedBlend(
+                    self._gaussian, self._prior, self._classes, self._given_weight()
+                )
+        return self._blend
 
     def _read_queries(self, X: MatrixLike) -> MatrixLike:
-        return self._queries(self._validate(X, reset=False))
+        check_is_fitted(self, "ambient_weight_")
+        X = validate_points(self, X, reset=False, keep_sparse=True, keep_float32=True)
+        return self._queries(self._measured(X, reset=False))
 
     def transform(self, X: MatrixLike) -> Array:
         """Return the kernel between each query and the fitted rows.
@@ -219,9 +246,9 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
         kernel : ndarray of shape (n_samples, n_samples)
             The similarities.
         """
-        X = validate_points(self, X, reset=True, keep_sparse=True)
+        X = self._read_rows(X)
         _check_table_memory(X.shape[0], X.shape[0])
-        table = self._fit(X, y).pairwise()
+        table = self._fit(X, *_read_targets(y, self.unlabeled)).pairwise()
         symmetrize(table, n_jobs=self.n_jobs)
         return table
 
@@ -262,7 +289,8 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
             Placement.at(self.vertices_) if is_fitted else self._prior.graph.place(queries)
         )
         placed = Placement(vertices, shares * ((1 - weight) / self._prior.unit))
-        on_graph = self._prior.diffusion.between(placed, Placement.at(columns))
+        with progress_bars(self.verbose):
+            on_graph = self._prior.diffusion.between(placed, Placement.at(columns))
         return on_graph if table is None else np.add(table, on_graph, out=table)
 
     def raw_baseline(self) -> "GraphKernel":
@@ -284,11 +312,22 @@ def _check_table_memory(n_rows: int, n_columns: int) -> None:
     )
 
 
-def _read_targets(y: MatrixLike, unlabeled: Any) -> tuple[Array, Array]:
+def _are_quantities(values: Array) -> bool:
+    """Tell classes from fractions, and from whole numbers that seldom repeat, such as prices."""
+    if values.dtype.kind not in "fiu":
+        return False
+    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    return bool((distinct % 1).any()) or bool(
+        len(distinct) > _MOST_LONE_CLASSES and np.median(counts) < 3
+    )
+
+
+def _read_targets(y: MatrixLike, unlabeled: Any) -> tuple[Array | None, Array]:
     """Return the mask of labelled rows, and their class codes or their columns of real values."""
-    values = np.asarray(y)
-    has_fractions = values.dtype.kind == "f" and (values[np.isfinite(values)] % 1).any()
-    if has_fractions or (values.ndim == 2 and values.shape[1] > 1):
+    if y is None:
+        return None, np.empty(0)
+    values = np.asarray(masked_as_nan(y))
+    if (values.ndim == 2 and values.shape[1] > 1) or _are_quantities(values):
         values = values.astype(float).reshape(len(values), -1)
         labeled = np.isfinite(values).all(axis=1)
         if unlabeled is not None and not is_auto(unlabeled):
@@ -309,15 +348,33 @@ class BlendedRidge:
     ----------
     kernel : GraphKernel
         Fitted with class labels.
-    sample_weight : ndarray of shape (n_labeled,), default=None
-        Weights of the labelled rows.
+    has_costs : bool
+        Whether small probabilities will decide, as under class weights. Those of noisy classes need
+        a stiffer raw model than the likeliest class does, so it serves unless it is clearly worse.
     """
 
-    def __init__(self, kernel: GraphKernel, sample_weight: Array | None = None) -> None:
+    def __init__(self, kernel: GraphKernel, has_costs: bool) -> None:
         self.kernel = kernel
-        self._blend = CalibratedBlend(kernel._blend_labels(sample_weight))
-        self.ambient_weight_ = self._blend.ambient_weight
+        self._blend = blend = kernel._fitted_blend()
+        if has_costs:
+            model = blend.gaussian, blend.prior, blend.labels, kernel._given_weight()
+            stiff = CalibratedBlend(*model, is_stiff=True)
+            if stiff.calibration.evidence > blend.calibration.evidence - 2:
+                self._blend = stiff
+        self.ambient_weight_, self.abstains = self._blend.ambient_weight, self._blend.abstains
+        if kernel._graph is None or kernel._graph.axes is not None:  # or it holds the rows too
+            kernel._gaussian.exact_rows = self._blend.labels.vertices
 
     def predict_proba(self, X: MatrixLike) -> Array:
-        """Return the probability of each class for input that the kernel would transform."""
-        return self._blend.probabilities(self.kernel._read_queries(X))
+        """Return the probability of each class for the kernel's input, or None for its own rows."""
+        with progress_bars(self.kernel.verbose):
+            if X is None:
+                return self._blend.probabilities()[self.kernel.vertices_]
+            return self._blend.probabilities(self.kernel._read_queries(X))
+
+    def held_out_probabilities(self, labeled: Array, codes: Array) -> Array:
+        """Return the probability of each fitted label, from those on other vertices."""
+        blend, ranks = self._blend, self.kernel._gaussian.ranks
+        pools = np.searchsorted(ranks[blend.labels.vertices], ranks[self.kernel.vertices_[labeled]])
+        chances = blend.calibration.probabilities(blend.held_out)[pools, codes]
+        return np.where(blend.labels.has_peer[codes], chances, np.nan)

@@ -1,40 +1,26 @@
 """Ridge regression on the raw kernel and on the graph kernel, each with held-out scores."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import linalg
 
 from ..._linalg import LaplacianSolver
-from ..._utils import Array, MatrixLike
+from ..._utils import Array, MatrixLike, steps
 from ...geometry import Gaussian, spread_over
 from ...graph import AffinityGraph, Diffusion, laplacian
+from .._pooled_labels import Labels
 
-RAW_RIDGE = 0.1
-_GRAPH_RIDGE = 0.1  # this and the next are relative to the kernel's typical diagonal
+_SUPPLE, _STIFF = (1.0, 0.1), (2.0, 0.5)  # multiples of the raw kernel's width, and ridges
+_GRAPH_RIDGE = 0.1  # at least; this and the next are relative to the kernel's diagonal
 # Without an offset a centred kernel gives each class the share that it has of the labels. That
 # helps with one label a class but ruins a rare class, so the offset is freed as the labels grow.
 _OFFSET_VARIANCE = 0.02
 _FEWEST_CENTRES, _MOST_CENTRES = 2048, 4096
-_N_FOLDS, _N_JUDGED, _N_PROBES = 5, 2000, 33
+_N_PROBES = 33
+_N_STEPS, _WALK_SHARE = 16, 0.5
 _PULL = 0.1  # of all labels on the graph, relative to its volume
-
-
-class Labels(NamedTuple):
-    """Labelled rows, from the centre of the data outwards, with centred targets."""
-
-    vertices: Array
-    targets: Array
-    weights: Array
-
-    def judged(self) -> tuple[Array, Array]:
-        """Return the positions that get held-out scores, and the fold that leaves each out."""
-        count = len(self.vertices)
-        stride = max(_N_FOLDS, count // _N_JUDGED)
-        folds = np.arange(count) % stride
-        positions = np.flatnonzero(folds < -(-_N_JUDGED * stride // count))
-        return positions, folds[positions]
 
 
 def _solve_dual(gram: Array, noise: Array, targets: Array, n_judged: int) -> tuple[Array, Array]:
@@ -63,14 +49,17 @@ def _is_exact_fit_cheaper(gaussian: Gaussian, vertices: Array) -> bool:
 class RawRidge:
     """Kernel ridge in the raw metric: exact for few labels, on Nystrom features for many."""
 
-    def __init__(self, gaussian: Gaussian, labels: Labels, ridge: float = RAW_RIDGE) -> None:
-        self.gaussian = gaussian
-        vertices, targets, weights = labels
+    def __init__(self, gaussian: Gaussian, labels: Labels, *, is_stiff: bool = False) -> None:
+        self._gaussian, (self._widening, ridge) = gaussian, _STIFF if is_stiff else _SUPPLE
+        gaussian = self.gaussian
+        vertices, targets, weights = labels.vertices, labels.centred, labels.weights
         judged = labels.judged()[0]
         if gaussian.is_definite and _is_exact_fit_cheaper(gaussian, vertices):
             if len(judged) < len(vertices):
                 judged_last = np.append(np.delete(np.arange(len(vertices)), judged), judged)
-                vertices, targets, weights = (part[judged_last] for part in labels)
+                vertices, targets, weights = (
+                    part[judged_last] for part in (vertices, targets, weights)
+                )
             self.centres, gram = vertices, gaussian.kernel(gaussian.points[vertices], vertices)
             self.coefficients, self.held_out = _solve_dual(
                 gram, ridge / weights, targets, len(judged)
@@ -87,23 +76,29 @@ class RawRidge:
             basis, factor = self._fit_on_centres(
                 np.union1d(centres, vertices[worst]), labels, ridge
             )
-        queries = gaussian.points[vertices[judged]]
-        features = gaussian.expand(queries, self.centres, basis).T
-        features = linalg.solve_triangular(factor, features, trans="T", overwrite_b=True)
-        leverages = weights[judged] * np.einsum("ij,ij->j", features, features)
-        residuals = targets[judged] - self.scores(queries)
-        self.held_out = targets[judged] - residuals / (1 - leverages[:, None])
+        self.held_out = targets[judged]
+        for block, some in gaussian.blocks(judged[:, None], len(basis)):
+            queries = gaussian.points[vertices[some[:, 0]]]
+            features = gaussian.expand(queries, self.centres, basis).T
+            features = linalg.solve_triangular(factor, features, trans="T", overwrite_b=True)
+            leverages = weights[some] * np.einsum("ij,ij->j", features, features)[:, None]
+            self.held_out[block] -= (self.held_out[block] - self.scores(queries)) / (1 - leverages)
+
+    @property
+    def gaussian(self) -> Gaussian:
+        """The kernel."""
+        return self._gaussian.widened(self._widening)
 
     def _fit_on_centres(self, centres: Array, labels: Labels, ridge: float) -> tuple[Array, Array]:
         """Return the features' coefficients, and the Cholesky factor of the normal equations."""
-        gaussian = self.gaussian
+        gaussian, targets = self.gaussian, labels.centred
         self.centres, basis = gaussian.nystrom(centres)
         scatter, moments = ridge * np.eye(basis.shape[1]), 0.0
         for block, some in gaussian.blocks(labels.vertices[:, None], len(basis)):
             roots = np.sqrt(labels.weights[block, None])
             features = roots * gaussian.expand(gaussian.points[some[:, 0]], self.centres, basis)
             scatter += features.T @ features
-            moments += features.T @ (roots * labels.targets[block])
+            moments += features.T @ (roots * targets[block])
         factor = linalg.cholesky(scatter.T, overwrite_a=True)
         self.coefficients = basis @ linalg.cho_solve((factor, False), moments)
         return basis, factor
@@ -130,6 +125,9 @@ class GraphPrior:
         self.shift = min(2e-3, 0.06 / max(int(hops.max()), 1) ** 2)
         self.is_reached = hops >= 0
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "diffusion"}
+
     @cached_property
     def diffusion(self) -> Diffusion:
         """The kernel."""
@@ -151,47 +149,69 @@ class GraphRidge:
 
     def __init__(self, prior: GraphPrior, labels: Labels) -> None:
         self.prior, self.labels = prior, labels
-        vertices, targets, weights = labels
+        vertices, targets, weights = labels.vertices, labels.centred, labels.weights
         if prior.has_gram:
-            offset_variance = _OFFSET_VARIANCE * min(len(targets) / targets.shape[1], 20) ** 2
-            gram = prior.gram / prior.unit + offset_variance
-            self._coefficients, self.held_out = _solve_dual(
-                gram, _GRAPH_RIDGE / weights, targets, len(targets)
-            )
+            # A label in a loosely joined spot has a huge variance, and would outshout the others.
+            self._scales = prior.gram.diagonal()[:, None] ** -0.5
+            offset_variance = _OFFSET_VARIANCE * min(labels.per_class, 20) ** 2
+            gram = self._scales * prior.gram * self._scales.T + offset_variance
+            noise = max(_GRAPH_RIDGE, labels.per_class**-2) / weights
+            self._coefficients, self.held_out = _solve_dual(gram, noise, targets, len(targets))
             self._offset = offset_variance * self._coefficients.sum(axis=0)
             return
         positions, folds = labels.judged()
         self.held_out = np.empty((len(positions), targets.shape[1]))
-        for fold in np.unique(folds):
+        for fold in steps(np.unique(folds), "Holding out labels"):
             left_out = positions[folds == fold]
-            rest = Labels(*(np.delete(part, left_out, axis=0) for part in labels))
-            self.held_out[folds == fold] = _interpolate(prior, rest)[vertices[left_out]]
+            rest = (np.delete(part, left_out, axis=0) for part in (vertices, targets, weights))
+            self.held_out[folds == fold] = _interpolate(prior, *rest)[vertices[left_out]]
 
     def solve_scores(self) -> Array:
         """Return a score for every vertex."""
-        prior = self.prior
+        prior, labels = self.prior, self.labels
         if not prior.has_gram:
-            return _interpolate(prior, self.labels)
-        sources = _sum_on(prior.graph, self.labels.vertices, self._coefficients / prior.unit)
-        return prior.diffusion.apply(sources) + self._offset
+            return _interpolate(prior, labels.vertices, labels.centred, labels.weights)
+        sources = self._coefficients * self._scales / np.sqrt(prior.unit)
+        scores = prior.diffusion.apply(_put_on(prior.graph, labels.vertices, sources))
+        scores += self._offset
+        # With lone labels one chance edge can decide a class, so a short, plain walk votes too.
+        walked = _walk(prior.graph, labels)
+        walked *= _WALK_SHARE / labels.per_class**2 * scores.std() / (walked.std() or 1.0)
+        scores += walked
+        # Nor can lone labels tell the sizes of their classes, so each class gets the same mean.
+        scores -= scores.mean(axis=0) / labels.per_class
+        return scores
 
 
-def _sum_on(graph: AffinityGraph, vertices: Array, values: Array) -> Array:
-    """Return each vertex's sum of the rows of ``values`` that lie on it."""
-    sums = np.zeros((graph.n_vertices, values.shape[1]))
-    np.add.at(sums, vertices, values)
-    return sums
+def _put_on(graph: AffinityGraph, vertices: Array, values: Array) -> Array:
+    """Return a table that is zero but for the rows of some distinct vertices."""
+    table = np.zeros((graph.n_vertices, values.shape[1]))
+    table[vertices] = values
+    return table
 
 
-def _interpolate(prior: GraphPrior, labels: Labels) -> Array:
+def _walk(graph: AffinityGraph, labels: Labels) -> Array:
+    """Spread the labels a few steps along edges of equal weight, as Poisson learning does."""
+    edges = graph.weights.sign()
+    counts = edges.sum(axis=1)[:, None]
+    sources = labels.weights[:, None] * labels.centred
+    spread = np.zeros((graph.n_vertices, sources.shape[1]))
+    for _ in range(_N_STEPS):
+        spread = edges @ spread
+        spread[labels.vertices] += sources
+        spread /= counts
+    return spread
+
+
+def _interpolate(prior: GraphPrior, vertices: Array, targets: Array, weights: Array) -> Array:
     """Fit the labels under the first power of the Laplacian, in one solve whatever their number.
 
     Each label also pulls on its neighbours, the harder the rarer labels are. Otherwise the
     solution would be flat but for a spike at each label.
     """
     graph = prior.graph
-    weights = labels.weights[:, None] * (_PULL * graph.n_vertices / labels.weights.sum())
-    pulls = _sum_on(graph, labels.vertices, np.hstack([weights, weights * labels.targets]))
+    weights = weights[:, None] * (_PULL * graph.n_vertices / weights.sum())
+    pulls = _put_on(graph, vertices, np.hstack([weights, weights * targets]))
     pulls = graph.weights @ pulls + graph.degrees[:, None] * pulls
     matrix = laplacian(graph.weights, plus=pulls[:, 0] + prior.shift * graph.degrees)
     return LaplacianSolver(matrix, n_solves=pulls.shape[1]).solve(pulls[:, 1:], n_jobs=graph.n_jobs)

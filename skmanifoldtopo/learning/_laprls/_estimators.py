@@ -3,18 +3,20 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array
 
-from ..._utils import Array, MatrixLike, encode_classes, power_of_two_scale
-from .._base import PartlyLabeledClassifier, labeled_rows
-from .._calibration import calibrate_softmax, softmax_likelihoods
+from ..._utils import Array, MatrixLike, encode_classes, is_auto, power_of_two_scale
+from ...geometry import spread_over
+from .._base import PartlyLabeledClassifier, labeled_rows, masked_as_nan
+from .._calibration import Calibration, check_class_memory
 from .._metric import as_target
+from .._pooled_labels import indicators
 from ._fit import BaseLapRLS, with_shared_docs
 
 _SHARPNESSES = 2.0 ** np.arange(9)
+_MOST_JUDGES = 500  # labelled rows whose leave-one-out loss chooses the settings
 
 
 @with_shared_docs
@@ -50,6 +52,8 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
     1.0
     """
 
+    _doubt = -1.0
+
     def __init__(
         self,
         *,
@@ -58,10 +62,12 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
         graph_weight: float | str = "auto",
         gamma: float | str = "auto",
         n_neighbors: int = 10,
+        search: str = "auto",
         n_components: int | str = "auto",
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
+        verbose: int = 0,
         unlabeled: Any = "auto",
     ) -> None:
         super().__init__(
@@ -74,10 +80,12 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
             metric=metric,
             metric_params=metric_params,
             n_jobs=n_jobs,
+            search=search,
+            verbose=verbose,
         )
         self.unlabeled = unlabeled
 
-    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> Self:
         """Fit one function for each class.
 
         Parameters
@@ -86,26 +94,31 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
             Rows, labelled or not.
         y : array-like of shape (n_samples,)
             Classes, and the marker for unlabelled rows.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights of the labelled rows' squared errors. A row of weight 0 is left out altogether.
 
         Returns
         -------
         self : LapRLSClassifier
             The fitted estimator.
         """
-        labeled, self.classes_, codes = encode_classes(y, self.unlabeled)
-        has_peer = np.bincount(codes)[codes] > 1
-
-        def loss(trials: Array, judges: Array) -> Array:
-            usable = has_peer[judges]
-            fits = softmax_likelihoods(trials[:, usable], codes[judges[usable]], _SHARPNESSES)
-            return -np.logaddexp.reduce(fits, axis=1)
-
-        indicators = (codes[:, None] == np.arange(len(self.classes_))).astype(float)
-        judges, held_out, typical = self._fit(
-            X, labeled, indicators, loss, as_target(labeled, codes)
+        labeled, self.classes_, codes = encode_classes(y, self.unlabeled, X)
+        check_class_memory(len(labeled), len(self.classes_))
+        gaussian, points, labels = self._pool(
+            X, labeled, indicators(codes), sample_weight, as_target(labeled, codes)
         )
-        usable = has_peer[judges]
-        self._sharpness = calibrate_softmax(typical, held_out[usable], codes[judges[usable]])
+        positions = spread_over(np.arange(len(labels.vertices)), _MOST_JUDGES)
+        judges = labels.judges(positions)
+
+        def loss(scores: Array) -> float:
+            return -np.logaddexp.reduce(judges.likelihoods(scores, _SHARPNESSES)[0])
+
+        held_out, scores = self._fit(gaussian, points, labels, positions, loss)
+        if is_auto(self.graph_weight) and self.graph_weight_:
+            # A smooth function is flat but near the labels, and its level must not pick the class.
+            level = (scores.mean(axis=0) - labels.mean) / labels.per_class
+            self._offset, scores = self._offset - level, scores - level
+        self._calibration = Calibration(scores[spread_over(gaussian.order, 128)], held_out, judges)
         is_binary = len(self.classes_) == 2
         self._set_linear_function(slice(int(is_binary), None), 2.0)
         if self.kernel == "linear":
@@ -141,7 +154,8 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
         probabilities : ndarray of shape (n_queries, n_classes)
             In the order of ``classes_``; each row sums to 1.
         """
-        return softmax(self._scores(X) * self._sharpness, axis=1)
+        scores = self._scores(X)
+        return self._calibration.probabilities(scores)
 
     def predict(self, X: MatrixLike) -> Array:
         """Return the class of highest score.
@@ -178,18 +192,24 @@ class LapRLSRegressor(RegressorMixin, BaseLapRLS):
 
     Examples
     --------
-    Twenty values are enough to read the position along a Swiss roll.
+    Twenty values are enough to read the distance from the middle of a Swiss roll, along it.
 
     >>> import numpy as np
     >>> from sklearn.datasets import make_swiss_roll
     >>> from skmanifoldtopo import LapRLSRegressor
-    >>> X, position = make_swiss_roll(1000, random_state=0)
-    >>> few = np.where(np.arange(1000) < 20, position, np.nan)
-    >>> LapRLSRegressor().fit(X, few).score(X, position) > 0.9
-    True
+    >>> X, position = make_swiss_roll(1500, random_state=0)
+    >>> y = abs(position - 9.5)
+    >>> few = np.where(np.arange(1500) < 20, y, np.nan)
+    >>> model = LapRLSRegressor(n_components=300)
+    >>> round(model.fit(X, few).score(X, y), 2)
+    0.96
+    >>> round(model.raw_baseline().fit(X, few).score(X, y), 2)
+    0.41
     """
 
-    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
+    _doubt = 1.0
+
+    def fit(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> Self:
         """Fit the function.
 
         Parameters
@@ -198,6 +218,8 @@ class LapRLSRegressor(RegressorMixin, BaseLapRLS):
             Rows, labelled or not.
         y : array-like of shape (n_samples,) or (n_samples, n_targets)
             Values, and NaN for unlabelled rows.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights of the labelled rows' squared errors. A row of weight 0 is left out altogether.
 
         Returns
         -------
@@ -210,12 +232,18 @@ class LapRLSRegressor(RegressorMixin, BaseLapRLS):
             slice(None) if values.ndim > 1 else 0,
         )
         targets = values.reshape(len(values), -1) / self._unit
+        gaussian, points, labels = self._pool(X, labeled, targets, sample_weight)
+        positions = spread_over(np.arange(len(labels.vertices)), _MOST_JUDGES)
 
-        def loss(trials: Array, judges: Array) -> Array:
-            errors = np.mean((trials - targets[judges]) ** 2, axis=(1, 2))
-            return len(judges) / 2 * np.log(errors + 1e-30)
+        def loss(scores: Array) -> float:
+            errors = np.mean((scores - labels.targets[positions]) ** 2, axis=1)
+            return (
+                len(errors)
+                / 2
+                * np.log(np.average(errors, weights=labels.weights[positions]) + 1e-30)
+            )
 
-        self._fit(X, labeled, targets, loss)
+        self._fit(gaussian, points, labels, positions, loss)
         self._set_linear_function(self._columns, self._unit)
         return self
 
@@ -266,7 +294,11 @@ def _split_values(y: MatrixLike) -> tuple[Array, Array]:
     if y is None:
         raise ValueError("LapRLSRegressor requires y to be passed, but the target y is None.")
     values = check_array(
-        y, dtype=float, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y"
+        masked_as_nan(y),
+        dtype=float,
+        ensure_2d=False,
+        ensure_all_finite="allow-nan",
+        input_name="y",
     )
     missing = np.isnan(values).reshape(len(values), -1)
     labeled = ~missing.all(axis=1)

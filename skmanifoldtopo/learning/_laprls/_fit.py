@@ -16,10 +16,11 @@ from ..._utils import (
     check_option,
     densify_if_cheap,
     is_auto,
+    progress_bars,
     validate_points,
 )
 from ...geometry import Gaussian, spread_over
-from ...graph import AffinityGraph
+from .._base import check_weights, drop_weightless, labeled_rows
 from .._features import (
     GaussianFeatures,
     LinearFeatures,
@@ -27,10 +28,8 @@ from .._features import (
     number_or_none,
 )
 from .._metric import GaussianMixin, use_raw_metric
-from ._penalties import LaplacianLeastSquares, choose_penalties
-
-_MOST_JUDGES = 500  # labelled rows whose leave-one-out loss chooses the penalties
-_N_TYPICAL = 8  # further rows on which the prior's variance is measured
+from .._pooled_labels import Labels
+from ._penalties import LaplacianLeastSquares, LeaveOneOut, Penalties
 
 _PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
         The kind of function.
@@ -41,11 +40,14 @@ _PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
         Under "auto" leave-one-out on the labelled rows chooses ``alpha``, and between 0 and a
         multiple of ``alpha`` that grows with the rows for each label.
     gamma : float or "auto", default="auto"
-        The RBF kernel is ``exp(-gamma * distance**2)``. "auto" is 2 over the mean squared distance,
-        and with a graph term up to 16 times that where the centres lie close enough. Metrics
+        The RBF kernel is ``exp(-gamma * distance**2)``. "auto" starts from 2 over the mean squared
+        distance. With a graph term it is up to 16 times that, where the centres lie close enough;
+        without, leave-one-out chooses from 4 times that down to a nearly linear function. Metrics
         that act as squares, such as "cosine" and "manhattan", are not squared again.
     n_neighbors : int, default=10
         Neighbours of each row in the graph, which is that of :class:`GraphKernel`.
+    search : {"auto", "exact", "approximate"}, default="auto"
+        How neighbours are found; see :class:`NeighborGraph`.
     n_components : int or "auto", default="auto"
         Most RBF centres, labelled rows first, or most principal axes. The fit is exact if no more
         are needed. "auto" is the number of labels, but at least 1,000 and at most 2,048.
@@ -55,14 +57,18 @@ _PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
     metric_params : dict, default=None
         Keyword arguments of a metric given by name or as a callable.
     n_jobs : int, default=None
-        Number of threads for the neighbour search."""
+        Number of threads for the neighbour search.
+    verbose : int, default=0
+        Show progress bars."""
 
 _ATTRIBUTES = """alpha_, graph_weight_, gamma_ : float
         The values in use.
     graph_ : scipy.sparse.csr_array of shape (n_vertices, n_vertices) or None
         Edge weights between the distinct rows; None under ``graph_weight=0``.
     vertices_ : ndarray of shape (n_samples,)
-        The vertex of each fitted row.
+        The vertex of each fitted row; -1 for one that a weight of 0 left out.
+    recall_ : float
+        Share of the true neighbours found; 1 if the search was exact.
     coef_, intercept_ : ndarray
         The linear function, under ``kernel="linear"`` only.
     n_features_in_ : int
@@ -77,7 +83,18 @@ def with_shared_docs(estimator: Any) -> Any:
     return estimator
 
 
+def _narrow(gaussian: Gaussian, n_centres: int) -> None:
+    """A wide kernel cannot bend round thin shapes, and a narrow one ripples between centres."""
+    centres = spread_over(gaussian.order, max(min(n_centres, 2048), 2))
+    table = gaussian.distances(gaussian.points[centres], centres)
+    np.fill_diagonal(table, np.inf)
+    spacing, power = float(np.median(table.min(axis=1))), 2 / gaussian.power
+    gaussian.width = min(max(6**power * spacing, gaussian.width / 4**power), gaussian.width)
+
+
 class BaseLapRLS(GaussianMixin, Estimator):
+    _doubt: float  # log-likelihood by which the graph must beat the best kernel without it
+
     def __init__(
         self,
         *,
@@ -86,10 +103,12 @@ class BaseLapRLS(GaussianMixin, Estimator):
         graph_weight: float | str = "auto",
         gamma: float | str = "auto",
         n_neighbors: int = 10,
+        search: str = "auto",
         n_components: int | str = "auto",
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
+        verbose: int = 0,
     ) -> None:
         self.kernel = kernel
         self.alpha = alpha
@@ -100,65 +119,99 @@ class BaseLapRLS(GaussianMixin, Estimator):
         self.metric = metric
         self.metric_params = metric_params
         self.n_jobs = n_jobs
+        self.search = search
+        self.verbose = verbose
 
-    def _fit(
+    def _pool(
         self,
         X: MatrixLike,
         labeled: Array,
-        targets: Array,
-        loss: Callable[[Array, Array], Array],
+        targets: MatrixLike,
+        sample_weight: MatrixLike,
         classes: Array | None = None,
-    ) -> tuple[Array, Array, Array]:
-        """Return the judges among the labels, their held-out scores, and typical rows' scores."""
+    ) -> tuple[Gaussian, MatrixLike, Labels]:
+        """Return the kernel, the distinct rows as the function takes them, and their labels."""
         check_option(self.kernel, "kernel", ("rbf", "linear"))
-        alpha = number_or_none(self.alpha, "alpha", above=0)
-        graph_weight = number_or_none(self.graph_weight, "graph_weight", at_least=0)
-        n_neighbors = check_int(self.n_neighbors, "n_neighbors")
+        is_linear = self.kernel == "linear"
         X = validate_points(self, X, reset=True, keep_sparse=True)
         check_consistent_length(X, labeled)
-        is_linear = self.kernel == "linear"
-        gaussian, self.vertices_ = self._distinct_rows(X, classes, is_linear=is_linear)
-        first = self._first
-        if len(first) < 2:
+        X, kept, counts = drop_weightless(self, X, labeled, sample_weight)
+        if sample_weight is not None and not np.isscalar(sample_weight):
+            sample_weight = labeled_rows(sample_weight, counts)
+        weights = check_weights(sample_weight, counts.sum())
+        classes = None if classes is None else classes[kept]
+        gaussian, vertices = self._distinct_rows(X, classes, is_linear=is_linear)
+        if len(self._first) < 2:
             raise ValueError("X holds 1 sample, or copies of it. Pass at least two distinct rows.")
-        points = densify_if_cheap(X[first]) if is_linear else gaussian.points
-        vertices = self.vertices_[labeled]
-        known, has_graph = np.flatnonzero(np.bincount(vertices)), graph_weight != 0
-        count = self._count_features(points, len(known), has_graph)
-        self._map = self._feature_map(gaussian, points, known, count, has_graph)
-        values = self._map.expand(points)
-        # A linear function gets a free intercept; the Gaussian kernel has none, as in KernelRidge.
-        origin = np.zeros(values.shape[1])
-        if is_linear:
-            origin = values[vertices].mean(axis=0)
-            values -= origin
-        graph = None
-        if has_graph:
-            graph = AffinityGraph(
-                gaussian.points, n_neighbors, metric=self._metric, n_jobs=self.n_jobs
-            )
-        self.graph_ = None if graph is None else graph.weights
-        problem = LaplacianLeastSquares(values, graph)
-        mean, unit = targets.mean(axis=0), self._map.unit
-        order = np.lexsort((*targets.T, gaussian.ranks[vertices]))
-        judges = spread_over(order, _MOST_JUDGES)
-        penalties = choose_penalties(
-            problem,
-            vertices[judges],
-            targets[judges] - mean,
-            spread_over(gaussian.order, _N_TYPICAL),
-            len(first) / len(known),
-            (alpha and alpha / unit / unit, graph_weight),
-            lambda scores: loss(scores + mean, judges),
-            has_intercept=is_linear,
+        self.vertices_ = np.full(len(kept), -1)
+        self.vertices_[kept] = vertices
+        points = densify_if_cheap(X[self._first]) if is_linear else gaussian.points
+        targets = targets[np.flatnonzero(counts[labeled])]
+        return (
+            gaussian,
+            points,
+            Labels.pool(gaussian.ranks, self.vertices_[counts], targets, weights),
         )
-        self.alpha_ = alpha or penalties.alpha * unit * unit
+
+    def _fit(
+        self,
+        gaussian: Gaussian,
+        points: MatrixLike,
+        labels: Labels,
+        judges: Array,
+        loss: Callable[[Array], float],
+    ) -> tuple[Array, Array]:
+        """Fit the function; return the judges' held-out scores, and the scores of every vertex."""
+        alpha = number_or_none(self.alpha, "alpha", above=0)
+        graph_weight = number_or_none(self.graph_weight, "graph_weight", at_least=0)
+        n_neighbors, n_labels = check_int(self.n_neighbors, "n_neighbors"), len(labels.vertices)
+        count, graph = self._count_features(points, n_labels, graph_weight != 0), None
+        if graph_weight != 0:
+            graph = self._build_graph(gaussian.points, n_neighbors)
+        self.graph_ = None if graph is None else graph.weights
+        trial, is_linear = (
+            LeaveOneOut(labels, judges, gaussian.order, loss),
+            self.kernel == "linear",
+        )
+        plain_width, plain_loss = gaussian.width, np.inf
+        if not is_linear and is_auto(self.gamma) and not graph_weight:
+            plain_width, plain_loss = trial.width(gaussian, alpha)
+
+        def attempt(graph_weight: float | None) -> tuple[LaplacianLeastSquares, Penalties, Array]:
+            self._map = self._feature_map(gaussian, points, labels.vertices, count)
+            with progress_bars(self.verbose):
+                values = self._map.expand(points)
+            # A linear function gets a free intercept; the Gaussian kernel none, as in KernelRidge.
+            origin = np.zeros(values.shape[1])
+            if is_linear:
+                origin = np.average(values[labels.vertices], axis=0, weights=labels.weights)
+                values -= origin
+            problem = LaplacianLeastSquares(values, None if graph_weight == 0 else graph)
+            ridge, rows_a_label = (
+                alpha and alpha / self._map.unit / self._map.unit,
+                len(values) / n_labels,
+            )
+            found = trial.penalties(
+                problem, rows_a_label, ridge, graph_weight, has_intercept=is_linear
+            )
+            return problem, found, origin
+
+        if graph is not None:
+            if not is_linear:
+                _narrow(gaussian, count)
+            problem, penalties, origin = attempt(graph_weight)
+        if graph is None or (
+            plain_loss < np.inf
+            and (not penalties.graph_weight or plain_loss < penalties.loss + self._doubt)
+        ):
+            gaussian.width, count = plain_width, self._count_features(points, n_labels, False)
+            problem, penalties, origin = attempt(0.0)
+        self.alpha_ = alpha or penalties.alpha * self._map.unit * self._map.unit
         self.graph_weight_ = graph_weight or float(penalties.graph_weight)
-        weights = problem.solve(vertices[order], targets[order] - mean, penalties)
+        weights = problem.solve(labels, penalties)
         self._map.combine(weights)
-        self._offset = mean - origin @ weights
-        typical = (values @ weights)[spread_over(gaussian.order, 128)]
-        return judges, penalties.held_out + mean, typical + mean
+        self._offset = labels.mean - origin @ weights
+        return penalties.held_out, problem.values @ weights + labels.mean
 
     def _count_features(self, points: MatrixLike, n_labels: int, has_graph: bool) -> int:
         """Return the most features to use, or refuse them before any work is done."""
@@ -170,22 +223,15 @@ class BaseLapRLS(GaussianMixin, Estimator):
             count = min(count, n_rows - 1, points.shape[1])
         else:
             count = min(count, n_rows if has_graph else n_labels)
+        # RBF centres that add nothing are dropped, so only the first few are sure to be needed.
         check_feature_memory(n_rows, count, 3 if self.kernel == "linear" else 0)
+        check_feature_memory(n_rows, min(count, 100), 3)
         return count
 
     def _feature_map(
-        self, gaussian: Gaussian, points: MatrixLike, known: Array, count: int, has_graph: bool
+        self, gaussian: Gaussian, points: MatrixLike, known: Array, count: int
     ) -> LinearFeatures | GaussianFeatures:
         gamma = number_or_none(self.gamma, "gamma", above=0)
-        if has_graph and self.kernel == "rbf":
-            # A wide kernel cannot bend round thin shapes, and a narrow one ripples between centres.
-            centres = spread_over(gaussian.order, max(count, 2))
-            table = gaussian.distances(points[centres], centres)
-            np.fill_diagonal(table, np.inf)
-            spacing = float(np.median(table.min(axis=1)))
-            power = 2 / gaussian.power
-            narrow = max(6**power * spacing, gaussian.width / 4**power)
-            gaussian.width = min(narrow, gaussian.width)
         self.gamma_ = gamma or 1 / gaussian.width / gaussian.width ** (gaussian.power - 1)
         if self.kernel == "linear":
             return LinearFeatures(points, count)

@@ -6,18 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._utils import TIE, Array
+from ...geometry import Gaussian, spread_over
 from ...graph import AffinityGraph
+from .._pooled_labels import Labels
 
-_RIDGES = np.array([1e-2, 1e-1, 1e-3, 1, 1e-5])  # of the prior's variance, in order of preference
+# Each in order of preference. Ridges are shares of the prior's variance; a graph smooths too.
+_RIDGES = np.array([0.1, 0.3, 0.03, 1, 1e-2, 3, 3e-3, 1e-3, 1e-4, 1e-5])
+_RIDGES_WITH_GRAPH = np.array([1e-2, 1e-1, 1e-3, 1, 1e-5])
+_WIDENINGS = (3, 30, 1, 1 / 2)  # the widest kernel is all but linear
+_N_TYPICAL = 8  # rows that help to measure the prior's variance, which few judges miss
 _ROUNDING = 1e-15  # a smaller share of a matrix's diagonal would leave it singular
 
 
 class Penalties(NamedTuple):
-    """The two penalties, the judges' leave-one-out scores, and what a unit at each one adds."""
+    """The penalties, the judges' leave-one-out scores and loss, and what a unit at each adds."""
 
     alpha: float
     graph_weight: float
     held_out: Array
+    loss: float
     responses: Array
 
 
@@ -47,16 +54,17 @@ class LaplacianLeastSquares:
         """Return the ridge below which rounding would take over."""
         return _ROUNDING * (1 + graph_weight * self.volume)
 
-    def solve(self, vertices: Array, targets: Array, penalties: Penalties) -> Array:
-        """Return the weights; if every label was a judge, they must come in the judges' order."""
-        if len(vertices) == penalties.responses.shape[1] < self.values.shape[1]:
-            gram = self.values[vertices] @ penalties.responses
-            return penalties.responses @ _solve_ridge(gram, penalties.alpha, targets)
-        features = self.values[vertices]
-        system, moments = features.T @ features, features.T @ targets
+    def solve(self, labels: Labels, penalties: Penalties) -> Array:
+        """Return the weights of the features."""
+        roots = np.sqrt(labels.weights)[:, None]
+        features, targets = roots * self.values[labels.vertices], roots * labels.centred
+        if len(features) == penalties.responses.shape[1] < self.values.shape[1]:
+            responses = penalties.responses * roots.T
+            return responses @ _solve_ridge(features @ responses, penalties.alpha, targets)
+        system = features.T @ features
         if penalties.graph_weight:
             system += penalties.graph_weight * self._roughness
-        return _solve_ridge(system, penalties.alpha, moments)
+        return _solve_ridge(system, penalties.alpha, features.T @ targets)
 
 
 def _solve_ridge(system: Array, alpha: float, targets: Array) -> Array:
@@ -66,52 +74,84 @@ def _solve_ridge(system: Array, alpha: float, targets: Array) -> Array:
     return np.linalg.solve(system, targets)
 
 
-def choose_penalties(
-    problem: LaplacianLeastSquares,
-    judges: Array,
-    targets: Array,
-    typical: Array,
-    rows_a_label: float,
-    given: tuple[float | None, float | None],
-    loss: Callable[[Array], Array],
-    *,
-    has_intercept: bool,
-) -> Penalties:
-    """Return the penalties of least leave-one-out loss, keeping those that are ``given``.
+class LeaveOneOut:
+    """Chooses settings by the ``loss``, a negative log-likelihood, of the judges' held-out scores.
 
-    ``loss`` gives a negative log-likelihood for each table of scores, and within 1 of the least
-    the preferred trial wins. The ``typical`` vertices help to measure the prior's variance, of
-    which a few judges may show little.
+    Within 1 of the least loss, the preferred trial wins. A given ``alpha`` is kept.
     """
-    alpha, graph_weight = given
-    vertices, n_judges = np.concatenate([judges, typical]), len(judges)
 
-    def ridges_for(gram: Array) -> Array:
+    def __init__(
+        self, labels: Labels, judges: Array, order: Array, loss: Callable[[Array], float]
+    ) -> None:
+        self.targets, self.mean, self.loss = labels.centred[judges], labels.mean, loss
+        self.roots = np.sqrt(labels.weights[judges])[:, None]
+        self.vertices = np.concatenate([labels.vertices[judges], spread_over(order, _N_TYPICAL)])
+
+    def _ridges(
+        self, gram: Array, alpha: float | None, least: float, has_graph: bool = False
+    ) -> Array:
         if alpha is not None:
-            return np.array([min(max(alpha, problem.least_ridge(graph_weight or 0)), 1e100)])
+            return np.array([min(max(alpha, least), 1e100)])
         size = gram.trace() / len(gram)
-        return _RIDGES * max(size - gram.mean(), TIE * size)
+        shares = _RIDGES_WITH_GRAPH if has_graph else _RIDGES
+        return shares * max(size - gram.mean(), TIE * size) * np.mean(self.roots**2)
 
-    plans: list[tuple[float, Array | None]] = [(0.0, None)]  # graph weight over ridge; ridges
-    if graph_weight is None:
-        # The more rows lie between labels, the farther smoothness must carry them. Scores are so
-        # flat in this ratio that searching it too gains nothing on held-out rows.
-        plans.insert(0, (min(5e3 * rows_a_label**2, 1e8) / problem.volume, None))
-    elif graph_weight:
-        ridges = ridges_for(problem.prior(vertices, 0)[0])
-        ridges = np.maximum(ridges, problem.least_ridge(graph_weight))
-        plans = [(graph_weight / ridge, np.array([ridge])) for ridge in ridges]
-    trials = []
-    for ratio, planned in plans:
-        gram, responses = problem.prior(vertices, ratio)
-        ridges, gram = ridges_for(gram) if planned is None else planned, gram[:n_judges, :n_judges]
+    def _trials(
+        self, gram: Array, ridges: Array, ratio: float, responses: Array, has_intercept: bool
+    ) -> list[Penalties]:
+        count, roots = len(self.targets), self.roots
+        gram, trials = gram[:count, :count], []
         if has_intercept:  # or the centring of the other rows would give each label away
-            gram = gram + 1e4 * (gram.diagonal().mean() + ridges.max())
-        variances, axes = np.linalg.eigh(gram)
+            gram = gram + 1e4 * (gram.diagonal().mean() + ridges.max() / np.mean(roots**2))
+        variances, axes = np.linalg.eigh(roots * gram * roots.T)
+        moments = axes.T @ (roots * self.targets)
         for ridge in ridges.tolist():
             shrunk = axes / (np.maximum(variances, 0) + ridge)
             precisions = np.einsum("ij,ij->i", shrunk, axes)[:, None]
-            held_out = targets - shrunk @ (axes.T @ targets) / precisions
-            trials.append(Penalties(ridge, ratio * ridge, held_out, responses[:, :n_judges]))
-    losses = loss(np.array([trial.held_out for trial in trials]))
-    return trials[np.argmax(losses <= losses.min() + 1)]
+            scores = self.mean + self.targets - shrunk @ moments / (roots * precisions)
+            trials.append(
+                Penalties(ridge, ratio * ridge, scores, self.loss(scores), responses[:, :count])
+            )
+        return trials
+
+    def width(self, gaussian: Gaussian, alpha: float | None) -> tuple[float, float]:
+        """Return the best width of the kernel without a graph, and its loss."""
+        losses, kernels = [], [gaussian.widened(factor) for factor in _WIDENINGS]
+        for trial in kernels:
+            gram = trial.kernel(gaussian.points[self.vertices], self.vertices)
+            trials = self._trials(gram, self._ridges(gram, alpha, _ROUNDING), 0, gram, False)
+            losses.append(min(one.loss for one in trials))
+        best = _preferred(losses)
+        return kernels[best].width, losses[best]
+
+    def penalties(
+        self,
+        problem: LaplacianLeastSquares,
+        rows_a_label: float,
+        alpha: float | None,
+        graph_weight: float | None,
+        *,
+        has_intercept: bool,
+    ) -> Penalties:
+        """Return the best penalties, keeping those that are given."""
+        least = problem.least_ridge(graph_weight or 0)
+        plans: list[tuple[float, Array | None]] = [(0.0, None)]  # graph weight over ridge; ridges
+        if graph_weight is None:
+            # The more rows lie between labels, the farther smoothness must carry them. Scores are
+            # so flat in this ratio that searching it too gains nothing on held-out rows.
+            plans.insert(0, (min(5e3 * rows_a_label**2, 1e8) / problem.volume, None))
+        elif graph_weight:
+            ridges = self._ridges(problem.prior(self.vertices, 0)[0], alpha, least, True)
+            plans = [
+                (graph_weight / ridge, np.array([ridge])) for ridge in np.maximum(ridges, least)
+            ]
+        trials = []
+        for ratio, planned in plans:
+            gram, responses = problem.prior(self.vertices, ratio)
+            ridges = self._ridges(gram, alpha, least, ratio > 0) if planned is None else planned
+            trials += self._trials(gram, ridges, ratio, responses, has_intercept)
+        return trials[_preferred([trial.loss for trial in trials])]
+
+
+def _preferred(losses: list[float]) -> int:
+    return int(np.argmax(np.array(losses) <= min(losses) + 1))

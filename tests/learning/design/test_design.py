@@ -77,8 +77,10 @@ def test_it_continues_from_labelled_rows_however_they_are_given(rng):
     mask = np.isin(np.arange(100), whole[:4])
     for labeled in (whole[:4], mask):
         assert_array_equal(OptimalDesign(6).fit(X, labeled=labeled).indices_, whole[4:])
-    for y in (whole[:4], mask, np.where(mask, 1, np.nan)):
-        assert_array_equal(OptimalDesign(6).fit(X, y).indices_, whole[4:])
+    assert_array_equal(OptimalDesign(6).fit(X, np.where(mask, 1, np.nan)).indices_, whole[4:])
+    assert_array_equal(OptimalDesign(10).fit(X, mask).indices_, whole)  # a boolean target
+    with pytest.raises(ValueError, match="labeled=indices"):
+        OptimalDesign(6).fit(X, whole[:4])
     assert_array_equal(OptimalDesign(10).fit(X, labeled=[]).indices_, whole)
 
 

@@ -34,8 +34,9 @@ def test_kernel_fit_equals_the_closed_form(data):
 @pytest.mark.parametrize("settings", [{}, {"alpha": 0.01}, {"graph_weight": 0.3}])
 @pytest.mark.parametrize("most_judges", [500, 10])
 def test_chosen_penalties_give_the_closed_form(rng, monkeypatch, settings, most_judges):
-    monkeypatch.setattr("skmanifoldtopo.learning._laprls._fit._MOST_JUDGES", most_judges)
+    monkeypatch.setattr("skmanifoldtopo.learning._laprls._estimators._MOST_JUDGES", most_judges)
     X, position = make_swiss_roll(200, random_state=0)
+    monkeypatch.setattr(LapRLSRegressor, "_doubt", -np.inf)  # the graph is what is tested
     rows = np.r_[:5, :200]  # five rows are labelled twice
     y = np.where(rows < 25, position[rows] + 0.1 * rng.normal(size=205), np.nan)
     model = LapRLSRegressor(**settings).fit(X[rows], y)
@@ -48,11 +49,38 @@ def test_chosen_penalties_give_the_closed_form(rng, monkeypatch, settings, most_
     assert_allclose(model.predict(X), expected, atol=1e-6)
 
 
+def test_weights_are_those_of_kernel_ridge(data, rng):
+    X, y, queries = data
+    weights = 0.1 + rng.random(70)
+    model = LapRLSRegressor(graph_weight=0).fit(X, y, sample_weight=weights)
+    mean = np.average(y[:25], weights=weights[:25])
+    ridge = KernelRidge(alpha=model.alpha_, kernel="rbf", gamma=model.gamma_)
+    expected = ridge.fit(X[:25], y[:25] - mean, weights[:25]).predict(queries) + mean
+    assert_allclose(model.predict(queries), expected)
+
+
+def test_a_masked_target_is_unlabelled(data):
+    X, y, queries = data
+    masked = np.ma.masked_equal(np.nan_to_num(y, nan=-999), -999)
+    expected = LapRLSRegressor().fit(X, y).predict(queries)
+    assert_allclose(LapRLSRegressor().fit(X, masked).predict(queries), expected)
+
+
+def test_no_class_takes_all_where_there_are_no_clusters(rng):
+    X = rng.standard_t(4, size=(600, 12))
+    for first in range(0, 12, 2):
+        y = np.full(600, np.nan)
+        y[[first, first + 1]] = 0, 1
+        assert 0.15 < LapRLSClassifier(n_components=200).fit(X, y).predict(X).mean() < 0.85
+
+
 def test_a_graph_that_misleads_is_dropped(rng):
     X = rng.normal(size=(300, 5))
     model = LapRLSRegressor().fit(X, np.where(np.arange(300) < 100, X[:, 0], np.nan))
     assert model.graph_weight_ == 0
-    assert model.score(X, X[:, 0]) > 0.95
+    assert model.score(X, X[:, 0]) > 0.999
+    twin = model.raw_baseline().fit(X, np.where(np.arange(300) < 100, X[:, 0], np.nan))
+    assert_allclose(model.predict(X), twin.predict(X))
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
@@ -99,10 +127,11 @@ def test_without_the_graph_the_linear_models_are_ridge(rng, n_columns):
 
 def test_defaults_gain_from_unlabelled_rows_with_fewer_centres_than_rows():
     X, position = make_swiss_roll(1500, random_state=0)
+    position = np.abs(position - 9.5)  # the position itself is a smooth function of the columns
     few = np.where(np.arange(1500) < 20, position, np.nan)
     model = LapRLSRegressor(n_components=300)
-    assert model.fit(X, few).score(X, position) > 0.97
-    assert model.raw_baseline().fit(X, few).score(X, position) < 0.9
+    assert model.fit(X, few).score(X, position) > 0.9
+    assert model.raw_baseline().fit(X, few).score(X, position) < 0.6
 
 
 @pytest.mark.parametrize("n_inner", [1, 5])
@@ -145,7 +174,7 @@ def test_bad_input_is_named(data):
 
 @pytest.mark.parametrize(("kernel", "n_components"), [("rbf", 10**5), ("rbf", 100), ("linear", 30)])
 def test_too_many_features_are_refused_before_the_graph(rng, monkeypatch, kernel, n_components):
-    monkeypatch.setattr("skmanifoldtopo.learning._laprls._fit.AffinityGraph", pytest.fail)
+    monkeypatch.setattr("skmanifoldtopo.learning._metric.AffinityGraph", pytest.fail)
     X = rng.normal(size=(5000, 30))
     with memory_limit(3e-3), pytest.raises(MemoryLimitError, match="features for 5,000 rows"):
         LapRLSRegressor(kernel=kernel, n_components=n_components).fit(X, X[:, 0])
