@@ -50,7 +50,11 @@ def largest_eigenpairs(matrix: Array | LinearOperator, count: int) -> tuple[Arra
     )
     if not is_dense:
         return block_lanczos(matrix, count)
-    values, vectors = np.linalg.eigh(matrix if is_array else matrix @ np.eye(size))
+    if not is_array:  # a few columns at a time, as the operator may pass through a wide space
+        matrix = np.hstack(
+            [matrix @ part for part in np.array_split(np.eye(size), size // 8 + 1, 1)]
+        )
+    values, vectors = np.linalg.eigh(matrix)
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 

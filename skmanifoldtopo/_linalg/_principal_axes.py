@@ -11,10 +11,14 @@ from .._utils import (
     check_memory,
     densify_if_cheap,
     power_of_two_scale,
+    robust_weights,
     row_blocks,
+    some_rows,
+    steps,
 )
 from ._eigen import largest_eigenpairs
 
+_ENOUGH_ROWS = 2**14  # for the axes of a dense table; more would hardly turn them
 _LARGEST_GRAM = 2000  # side up to which forming the product beats iteration
 
 
@@ -29,9 +33,9 @@ def principal_axes(X: MatrixLike, count: int, weights: Array) -> tuple[Array, Ar
         f"Finding {count} principal axes of a table of shape {X.shape}",
         "Lower n_principal_axes",
     )
-    X = densify_if_cheap(X)
+    X = densify_if_cheap(X.astype(float, copy=False))
     is_sparse = sparse.issparse(X)
-    origin = np.zeros(n_columns) if is_sparse else X[0]
+    origin = np.zeros(n_columns) if is_sparse else X[weights.argmax()]
     X = X.copy() if is_sparse else X - origin
     unit = power_of_two_scale(X)
     X /= unit
@@ -62,20 +66,27 @@ class PrincipalAxes:
 
     Parameters
     ----------
-    X : ndarray or CSR array of float64
-        Validated rows, not all equal.
+    X : ndarray or CSR array
+        Validated rows, not all equal. Many float32 rows get float32 coordinates.
     count : int
         Most axes. Those along which the rows do not vary are left out.
     """
 
     def __init__(self, X: MatrixLike, count: int) -> None:
-        self.mean, values, self.axes = principal_axes(X, count, np.ones(X.shape[0]))
+        is_sampled = not sparse.issparse(X) and len(X) >= 2 * max(_ENOUGH_ROWS, 8 * count)
+        self.dtype = X.dtype if is_sampled else np.dtype(float)
+        X = some_rows(X, max(_ENOUGH_ROWS, 8 * count)) if is_sampled else X
+        weights = robust_weights(X)
+        self.mean, values, self.axes = principal_axes(X, count, weights)
         scale = power_of_two_scale(values)
-        self.unit = scale * float(np.linalg.norm(values / scale) / np.sqrt(X.shape[0]))
+        self.unit = scale * float(np.linalg.norm(values / scale) / np.sqrt(weights.sum()))
 
     def project(self, X: MatrixLike) -> Array:
         """Return centred coordinates, in multiples of ``unit``, the fitted rows' spread."""
         if sparse.issparse(X):
             return (X @ self.axes - self.mean @ self.axes) / self.unit
-        blocks = row_blocks(len(X), 8 * X.shape[1], max_rows=2048)
-        return np.concatenate([(X[rows] - self.mean) @ self.axes for rows in blocks]) / self.unit
+        coordinates = np.empty((len(X), self.axes.shape[1]), self.dtype)
+        most = np.finfo(self.dtype).max
+        for rows in steps(row_blocks(len(X), 0, max_rows=2**18 // X.shape[1] + 1), "Axes"):
+            coordinates[rows] = ((X[rows] - self.mean) @ self.axes / self.unit).clip(-most, most)
+        return coordinates
