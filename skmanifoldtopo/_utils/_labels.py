@@ -59,7 +59,8 @@ def encode_classes(
         # Repeated, or scikit-learn warns that one label a class looks like a regression target.
         check_classification_targets(np.repeat(classes, 3))
     if X is not None and unlabeled is not None and labeled.all():
-        screen_classes(X, classes, codes, expects_marker=not is_auto(unlabeled))
+        expects_marker = not is_auto(unlabeled) and unlabeled == unlabeled  # NaN names none
+        screen_classes(X, classes, codes, expects_marker=expects_marker)
     return labeled, classes, codes
 
 

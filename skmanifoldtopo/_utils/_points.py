@@ -83,21 +83,16 @@ def _admit(
         return _for_kernels(X, keep_sparse)
     if name and n_columns is None and getattr(X, "ndim", 2) == 1 and is_valid_y(np.asarray(X)):
         raise ValueError(
-            f"Expected a 2D array, got a 1D array of {len(X)} values. Reshape your data if it is "
+            f"Expected 2D array, got 1D array of {len(X)} values. Reshape your data if it is "
             'one feature, or pass metric="precomputed" if it holds condensed distances.'
         )
     if name == "nan_euclidean":
         options["ensure_all_finite"] = "allow-nan"
-    elif (
-        keep_float32
-        and isinstance(metric, str)
-        and name in ("euclidean", "cosine")
-        and not sparse.issparse(X)
-    ):
+    elif keep_float32 and metric in ("euclidean", "cosine") and not sparse.issparse(X):
         options["dtype"] = [np.float64, np.float32]
     X = _for_kernels(check(X, **options), keep_sparse)
     if metric is not None and n_columns is None:
-        screen_rows(X, names)
+        screen_rows(fill_missing(X) if name == "nan_euclidean" else X, names)
     return X
 
 
@@ -148,6 +143,14 @@ def to_dense(X: MatrixLike) -> Array:
         "Reduce the columns first, for example with TruncatedSVD",
     )
     return X.toarray()
+
+
+def fill_missing(X: MatrixLike) -> Array:
+    """Return rows with the median of its column in the place of each NaN."""
+    X = to_dense(X)
+    is_missing = np.isnan(X)
+    medians = np.nanmedian(np.where(is_missing.all(axis=0), 0, X), axis=0)
+    return np.where(is_missing, medians, X)
 
 
 def dense_blocks(X: MatrixLike) -> list[slice]:

@@ -78,24 +78,19 @@ def _row_number(X: Array, sample: Array, centre: Array) -> tuple[int, str] | Non
     steps = np.diff(rest[np.argsort(sample[:, column])], axis=0)
     # Evenly spaced samples of a curve or a signal vary smoothly along their axis.
     is_rough = (steps**2).sum() > 0.1 * len(rest) * rest.var(axis=0).sum()
+    is_serial = np.ptp(values) < 10 * len(X) or (np.diff(values) > 0).all()
     if is_rough and np.ptp(values) < 2 * len(X):
         least = 0.3
-    elif (is_rough or np.count_nonzero(spreads[~counts]) > 1) and (
-        np.ptp(values) < 10 * len(X) or _rises(values)
-    ):
+    elif is_serial and (is_rough or np.count_nonzero(spreads[~counts]) > 1):
         least = 3.0
     else:
         least = 100.0 if is_rough else np.inf  # ids drawn at random, or else a measurement
     if not least < weight < np.inf or len(np.unique(values)) < len(X):
         return None
     return column, (
-        f"looks like a row number or an id, and counts {weight:.2g} times as much in distances as "
+        f"looks like a row number or an id, and counts {weight:,.1f} times as much in distances as "
         "all other columns together. Drop the column, or scale it if it is a measurement."
     )
-
-
-def _rises(values: Array) -> bool:
-    return bool((np.diff(values) > 0).all())
 
 
 def _wild_cell(X: Array, centred: Array, centre: Array) -> tuple[int, str] | None:

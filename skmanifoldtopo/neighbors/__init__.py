@@ -13,7 +13,7 @@ from ._graph import NeighborGraph
 from ._index import NeighborIndex, estimate_dimension
 from ._landmarks import farthest_points, outermost_row
 from ._metric import Measured, check_metric, refuse_graph, resolve_metric, takes_distances
-from ._rows import fill_missing, group_twins, take_rows, unique_rows
+from ._rows import group_twins, take_rows, unique_rows
 from ._sparse_graphs import (
     csr_from_neighbors,
     csr_from_sorted_rows,
@@ -36,7 +36,6 @@ __all__ = [
     "csr_from_sorted_rows",
     "estimate_dimension",
     "farthest_points",
-    "fill_missing",
     "group_twins",
     "keep_nearest",
     "outermost_row",

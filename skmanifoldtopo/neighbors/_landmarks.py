@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, MatrixLike, densify_if_cheap, first_largest, kernel
+from .._utils import Array, MatrixLike, densify_if_cheap, fill_missing, first_largest, kernel
 from ._distances import EUCLIDEAN, PathMetric, pairwise_distances, safe_unit, squared_distance
 from ._metric import refuse_graph
-from ._rows import fill_missing
 
 
 def farthest_points(

@@ -10,11 +10,11 @@ from .._utils import (
     Array,
     MatrixLike,
     densify_if_cheap,
+    fill_missing,
     inline_kernel,
     kernel,
     power_of_two_scale,
     row_blocks,
-    to_dense,
 )
 from ._distances import PathMetric
 from ._twins import near_twins, twins_in_graph, twins_in_table
@@ -40,14 +40,6 @@ def unique_rows(X: MatrixLike, metric: Any = "euclidean") -> tuple[Array, Array]
         return first, inverse
     kept, merged = group_twins(near_twins(X, first))
     return first[kept], merged[inverse]
-
-
-def fill_missing(X: MatrixLike) -> Array:
-    """Return rows with the mean of its column in the place of each NaN."""
-    X = to_dense(X)
-    is_missing = np.isnan(X)
-    means = np.nansum(X, axis=0) / np.maximum(len(X) - is_missing.sum(axis=0), 1)
-    return np.where(is_missing, means, X)
 
 
 def _equal_rows(X: MatrixLike) -> tuple[Array, Array]:

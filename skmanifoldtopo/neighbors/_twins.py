@@ -43,7 +43,7 @@ def near_twins(X: MatrixLike, rows: Array) -> Array:
             probes, blocks = _double(X[some_rows(kept, _N_PROBES)]), _blocks(X, len(kept))
             table = np.hstack([pairwise_distances(probes, _double(X[kept[b]])) for b in blocks])
             if _beyond_chance(moves, _spacing(table)):
-                best, n_best = twin, np.count_nonzero(moves)
+                best, n_best = twin, int(np.count_nonzero(moves))
     return best
 
 

@@ -82,3 +82,9 @@ def test_a_marker_that_is_read_as_a_class_is_named(marker):
 def test_a_large_class_is_no_marker(unlabeled):
     X, y = datasets.load_digits(return_X_y=True)
     assert encode_classes(np.maximum(y - 7, 0), unlabeled, X)[0].all()
+
+
+def test_missing_cells_hide_no_row_number():
+    X = np.c_[STEPS, np.where(RNG.random(MOONS.shape) < 0.1, np.nan, MOONS)]
+    with pytest.warns(SuspectDataWarning, match="row number"):
+        check_points(X, metric="nan_euclidean")
