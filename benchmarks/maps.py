@@ -40,8 +40,8 @@ def embed(method, X):
 
 @cache
 def warm_up(method):
-    if method != TSNE:  # above 4,096 rows, where umap-learn turns to its approximate search
-        embed(method, np.random.default_rng(0).random((4200, 30), dtype=np.float32))
+    if method != TSNE:  # on fewer rows umap-learn leaves some of its code uncompiled
+        embed(method, fashion_mnist(20_000)[0].astype(np.float32))
 
 
 def timed(method, X, threads):
@@ -74,7 +74,7 @@ def inputs(n_rows):
     yield "384 columns", *wide_rows(n_rows)
 
 
-def shape(name, seed, n_rows=2000, n_columns=20):
+def shape(name, seed, n_rows=1000, n_columns=10):
     """A ring of radius 1 under noise of 0.1 in every column, or one Gaussian."""
     rng = np.random.default_rng(seed)
     X, angles = rng.normal(size=(n_rows, n_columns)), rng.uniform(0, 2 * np.pi, n_rows)

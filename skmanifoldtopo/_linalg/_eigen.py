@@ -1,6 +1,7 @@
 """The eigensolvers behind the embeddings, and the rule for eigenvectors' signs."""
 
 from collections.abc import Callable
+from itertools import repeat
 
 import numpy as np
 from scipy import sparse
@@ -12,8 +13,10 @@ from .._utils import (
     aligned_zeros,
     check_memory,
     get_memory_limit,
+    in_background,
     load_lanes,
     plain_kernel,
+    steps,
     store_lanes,
 )
 from ._blocks import LANES, csr_parts, multiply, row_product
@@ -112,9 +115,14 @@ def smallest_eigenpairs(
         f"Factorising the neighbour graph of {size} rows",
         "Fit on a sample and transform the rest",
     )
-    if squared:
-        return _by_inverse(_inverse_of_square(matrix, null, pin, width), size, count)
-    return _by_inverse(_inverse(factorize(_pinned(matrix, pin)), null), size, count)
+
+    def solve() -> tuple[Array, Array]:
+        if squared:
+            return _by_inverse(_inverse_of_square(matrix, null, pin, width), size, count)
+        return _by_inverse(_inverse(factorize(_pinned(matrix, pin)), null), size, count)
+
+    # SuperLU keeps its memory by thread, so its factors must live and die on one.
+    return in_background(solve)
 
 
 def _graph_shape(matrix: sparse.csr_array) -> tuple[int, float]:
@@ -199,7 +207,7 @@ def _by_filtering(
     ceiling = 1.02 * eigsh(operator, 1, which="LA", v0=start, tol=1e-2, ncv=12)[0][0]
     block = rng.standard_normal((len(null), _block_size(count)))
     spent = 0
-    while True:
+    for _ in steps(repeat(None), "Eigenvectors"):
         block = np.linalg.qr(_without(block, null))[0]
         image = apply(block)
         values, rotation = np.linalg.eigh(block.T @ image)
@@ -213,10 +221,11 @@ def _by_filtering(
         degree = int(np.ceil(10 / np.arccosh((ceiling + cut) / (ceiling - cut))))
         spent += degree
         if spent > max_products:
-            return None
+            break
         for first in range(0, block.shape[1], LANES):
             lanes = slice(first, first + LANES)
             block[:, lanes] = _chebyshev(parts, block[:, lanes], degree, cut, ceiling)
+    return None
 
 
 def _chebyshev(
@@ -230,7 +239,7 @@ def _chebyshev(
     centre, radius = (high + low) / 2, (high - low) / 2
     block, previous, halfway = (aligned_zeros(len(vectors), LANES) for _ in range(3))
     block[:] = vectors
-    for step in range(degree):
+    for step in steps(range(degree)):
         if len(factors) == 2:
             multiply(*factors[0], block, halfway)
         source = halfway if len(factors) == 2 else block

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator
 from sklearn.exceptions import ConvergenceWarning
 
-from .._utils import Array
+from .._utils import Array, steps
 
 _WIDEST_BLOCK = 12  # the most copies of one eigenvalue that are sure to be found
 _TOLERANCE = 1e-8
@@ -28,7 +28,7 @@ def block_lanczos(matrix: Array | LinearOperator, count: int) -> tuple[Array, Ar
     width, capacity = min(count, _WIDEST_BLOCK), basis_size(count)
     basis, projected = np.empty((capacity, matrix.shape[0])), np.zeros((capacity, capacity))
     block, size = _orthonormalize(rng.standard_normal((width, matrix.shape[0])))[0], 0
-    for _ in range(_MAX_STEPS):
+    for _ in steps(iter(range(_MAX_STEPS)), "Eigenvectors"):
         newest, size = slice(size, size + width), size + width
         basis[newest] = block
         known, image = basis[:size], (matrix @ block.T).T

@@ -25,7 +25,7 @@ from ._memory import (
     set_memory_limit,
 )
 from ._optional import import_gudhi
-from ._parallel import joblib_map, progress_bars, row_blocks, steps, thread_map
+from ._parallel import in_background, joblib_map, progress_bars, row_blocks, steps, thread_map
 from ._parameters import check_field, check_int, check_option, check_real, is_auto, is_ours
 from ._points import (
     check_distances,
@@ -83,6 +83,7 @@ __all__ = [
     "fold_lanes",
     "get_memory_limit",
     "import_gudhi",
+    "in_background",
     "inline_kernel",
     "inner_kernel",
     "is_auto",

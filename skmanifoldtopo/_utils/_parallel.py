@@ -1,10 +1,10 @@
 """Work in blocks, on threads or on joblib's backend, with a progress bar."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import Event
+from threading import Event, Thread
 from typing import TypeVar
 
 from joblib import effective_n_jobs
@@ -45,6 +45,40 @@ def steps(
         yield item
 
 
+def _hand_over() -> tuple[Callable[[], None], Event]:
+    """Return what gives another thread this one's settings, and the flag that ends its loops."""
+    with memory_limit(get_memory_limit()):
+        settings, flags = get_config(), (*_ABANDONED.get(), Event())
+
+    def take_settings() -> None:
+        set_config(**settings)
+        _ABANDONED.set(flags)
+
+    return take_settings, flags[-1]
+
+
+def in_background(function: Callable[[], Result]) -> Result:
+    """Wait for long native calls in a way that Ctrl-C ends; the current one finishes unheeded."""
+    future: Future[Result] = Future()
+    (take_settings, abandoned), verbose = _hand_over(), _SHOWS_PROGRESS.get()
+
+    def run() -> None:
+        take_settings()
+        try:
+            with progress_bars(verbose):
+                future.set_result(function())
+        except BaseException as error:
+            future.set_exception(error)
+
+    try:
+        Thread(target=run, daemon=True).start()
+        for _ in steps(iter(future.done, True)):
+            wait([future], timeout=0.1)
+        return future.result()
+    finally:
+        abandoned.set()
+
+
 def thread_map(
     function: Callable[[Task], Result],
     tasks: Sequence[Task],
@@ -61,18 +95,12 @@ def thread_map(
     n_threads = min(effective_n_jobs(n_jobs), len(tasks)) if len(tasks) > 1 else 1
     if n_threads == 1:
         return _collect(map(function, tasks), len(tasks), verbose, description)
-    with memory_limit(get_memory_limit()):
-        settings, flags = get_config(), (*_ABANDONED.get(), Event())
-
-    def take_settings() -> None:
-        set_config(**settings)
-        _ABANDONED.set(flags)
-
+    take_settings, abandoned = _hand_over()
     pool = ThreadPoolExecutor(n_threads, initializer=take_settings)
     try:
         return _collect(pool.map(function, tasks), len(tasks), verbose, description)
     finally:
-        flags[-1].set()
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
 
 

@@ -70,7 +70,8 @@ def plot_embedding(
             _draw_pixels(points[rows], colors[rows], ax)
         elif len(rows):
             size = np.clip(20_000 / len(rows), 0.3, 25)
-            ax.scatter(*points[rows].T, s=size, c=colors[rows], lw=0, rasterized=len(rows) > 5000)
+            across, up = points[rows].T
+            ax.scatter(across, up, s=size, c=colors[rows], lw=0, rasterized=len(rows) > 5000)
     return ax
 
 
@@ -106,7 +107,7 @@ def _draw_pixels(points: Array, colors: Array, ax: Axes) -> None:
     pixels = cells[:, 1] * _PIXELS + cells[:, 0]
     image = np.column_stack([np.bincount(pixels, channel, _PIXELS**2) for channel in colors.T])
     counts = np.bincount(pixels, minlength=_PIXELS**2)
-    image /= np.maximum(counts, 1)[:, None]
+    image = image / np.maximum(counts, 1)[:, None]
     image[:, 3] *= 0.25 + 0.75 * np.log1p(counts) / np.log1p(np.quantile(counts[counts > 0], 0.9))
     extent = low[0], high[0], low[1], high[1]
     shown = ax.imshow(
