@@ -1,5 +1,7 @@
 """A picture of the bars behind a decision, on the sample itself."""
 
+from typing import Any
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
@@ -59,7 +61,7 @@ def plot_explanation(
         is_path = kind == "images" or (kind in ("clouds", "table") and bar.degree < 2)
         is_loop = is_path and kind != "images" and bar.degree == 1
         label = f"{bar.effect:+.2g}  {bar.view} H{bar.degree}"
-        style = {"color": f"C{rank}", "zorder": 3 + 1 / (1 + rank)}
+        style: dict[str, Any] = {"color": f"C{rank}", "zorder": 3 + 1 / (1 + rank)}
         path = np.vstack([points, points[:is_loop]])
         ax.plot(*path.T, "o-" if is_path else "o", markersize=4, label=label, **style)
         if kind == "images":

@@ -215,7 +215,7 @@ def _locate(
 ) -> Array:
     """Return the points of a bar, as :class:`BarEffect` describes them."""
     item = samples.items[0]
-    prepare = (samples.views[name] if name else next(iter(samples.views.values()))).prepare
+    prepare: Any = (samples.views[name] if name else next(iter(samples.views.values()))).prepare
     if view.filtration == "lower_star":
         return np.flatnonzero(np.isin(prepare(item).values, view[degree][row]))
     if view.filtration == "cubical":

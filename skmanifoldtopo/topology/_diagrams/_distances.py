@@ -14,7 +14,8 @@ from ._result import KINDS, Diagrams, as_degrees, check_same_units
 Key = tuple[str, str, int]  # a view, a kind of extended bar and a degree
 
 _FEW_PAIRS = 2**11  # need no shortcut
-_MOST_PAIRS = 2**20  # beyond it the k-d trees of Hera win
+_MANY_PAIRS = 2**20  # are worth a lower bound
+_MOST_VISITS = 2**29  # of pairs, beyond two of each; paths so long are left to the trees of Hera
 
 
 def bottleneck_distance(first: Any, second: Any, *, degree: int | None = None) -> float:
@@ -160,14 +161,12 @@ def finite_bottleneck(first: Array, second: Array) -> float:
         moves = np.maximum.accumulate(np.append(0, np.abs(lifetimes[0] - lifetimes[1])[:-1]))
         return np.maximum(moves, lifetimes.max(axis=0) / 2).min()
     low = 0.0
-    if len(first) * len(second) > _MOST_PAIRS:
+    if len(first) * len(second) > _MANY_PAIRS:
         # Bars that vanish within a lower bound need no partner, and most do.
         low = max(_loneliest_move(first, second), _loneliest_move(second, first))
-        n_long = max(np.count_nonzero(np.diff(bars) / 2 > low) for bars in (first, second))
-        if n_long * max(len(first), len(second)) > _MOST_PAIRS:
-            return hera_bottleneck(first, second)
     # If each side's long bars can be matched, both can at once (Mendelsohn and Dulmage).
-    return _least_reach(second, first, _least_reach(first, second, low))
+    reach = _least_reach(second, first, _least_reach(first, second, low))
+    return reach if reach < np.inf else hera_bottleneck(first, second)
 
 
 @kernel
@@ -191,8 +190,10 @@ def _least_reach(bars: Array, partners: Array, reach: float) -> float:
     """Return the least move from ``reach`` up that lets each bar vanish or have its own partner.
 
     Bars are matched from the longest down, each along the path whose largest move is least.
+    If that takes too long, the result is inf.
     """
     n_partners = len(partners)
+    n_scans_left = 2 * len(bars) + _MOST_VISITS // (1 + n_partners)
     vanishing = np.empty(len(bars))
     for bar in range(len(bars)):
         vanishing[bar] = (bars[bar, 1] - bars[bar, 0]) / 2
@@ -204,6 +205,9 @@ def _least_reach(bars: Array, partners: Array, reach: float) -> float:
         moves[:] = np.inf
         bar, last = root, -1
         while bar >= 0:
+            n_scans_left -= 1
+            if n_scans_left < 0:
+                return np.inf
             nearest, least = -1, np.inf
             for other in range(n_partners):
                 if moves[other] < 0:  # on a path already

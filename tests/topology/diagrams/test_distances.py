@@ -12,6 +12,7 @@ from skmanifoldtopo import (
     persistence,
     wasserstein_distance,
 )
+from skmanifoldtopo.topology._diagrams import _distances
 
 
 def by_brute_force(first, second, order, ground_norm):
@@ -45,6 +46,11 @@ def test_bottleneck_equals_gudhis_on_every_route(births, rng):
             first, second = first.round(1), second.round(1)
         expected = gudhi.bottleneck_distance(first, second, 0)
         assert bottleneck_distance(first, second) == pytest.approx(expected)
+
+
+def test_hera_takes_over_where_matching_gives_up(monkeypatch):
+    monkeypatch.setattr(_distances, "_least_reach", lambda *_: np.inf)
+    assert bottleneck_distance([[0, 4], [1, 1.5]], [[0, 5]]) == 1
 
 
 @pytest.mark.parametrize("distance", [bottleneck_distance, wasserstein_distance])
