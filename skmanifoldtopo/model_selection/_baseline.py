@@ -20,7 +20,7 @@ from sklearn.utils import get_tags
 from .._utils import MatrixLike, is_ours
 from ..geometry import DistanceKernel, GeodesicMetric
 from ..neighbors import takes_distances
-from ..topology import CloudHistogram, RawValues
+from ..topology import CloudHistogram, DiagramDistance, DiagramKernel, RawValues
 from ._wrappers import Rewritten, is_estimator, is_search, parts_of
 
 _REPLACED = object()  # in place of X: an earlier step read the samples, and its twin gives columns
@@ -106,6 +106,8 @@ def _twin(value: Any, X: MatrixLike) -> Any:
         return _pipeline_twin(value, X)
     if isinstance(value, GeodesicMetric):
         return value.set_params(method="ambient")
+    if isinstance(value, DiagramDistance | DiagramKernel) and X is not _REPLACED:
+        raise ValueError(f"Diagrams have no raw form. Put PersistenceDiagrams first. {_REMEDY}")
     if hasattr(value, "raw_baseline"):
         # Samples other than rows cannot be passed through; the step that reads them is replaced.
         value = value if _reads_samples(value) else value.raw_baseline()

@@ -8,9 +8,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils import Array, MatrixLike, check_int, pickled_from, row_blocks
-from ..neighbors import NeighborIndex
 from ._diagrams._result import Diagrams
 from ._features._base import DiagramTransformer, compute_diagrams
+from ._features._inputs._clouds import rows_of_part
 from ._features._persistence_features import PersistenceFeatures
 from ._features._samples import Samples
 
@@ -153,8 +153,9 @@ def explain_bars(
         for degree, bars in enumerate(view)
         for row in range(len(bars))[::-1][degree == 0 : _MOST_TRIED]
     ]
-    n_bytes, effects = 64 * sum(len(bars) for view in views.values() for bars in view), np.empty(0)
-    for block in row_blocks(len(tried), 8 * n_bytes):
+    n_bytes = 512 * sum(len(bars) for view in views.values() for bars in view)  # of one variant
+    effects = np.empty(0)
+    for block in row_blocks(len(tried), n_bytes):
         variants = [_without(diagrams, *bar) for bar in tried[block]]
         effects = np.append(effects, score - _scores(tail, variants, target)[1])
     bars = []
@@ -229,5 +230,5 @@ def _locate(
     if source.input_type_ == "table":
         return source._neighborhoods.rows[item[points]]
     if source.input_type_ == "clouds" and prepare:  # which keeps some of the points
-        return NeighborIndex(item).kneighbors(1, prepare(item)[points])[1][:, 0]
+        return rows_of_part(item, **prepare.keywords)[points]
     return points

@@ -77,6 +77,14 @@ def test_the_planted_hole_counts_most(steps):
     assert abs(np.angle(places / np.roll(places, 1)).sum()) == pytest.approx(2 * np.pi)
 
 
+def test_the_points_of_a_view_are_rows_of_the_whole_cloud():
+    features = PersistenceFeatures(views="density", max_dim=0)
+    for bar in explained(cloud, features, SVC()).bars:
+        assert np.linalg.norm(np.diff(cloud(20)[bar.points], axis=0)) == pytest.approx(
+            2 * bar.death
+        )
+
+
 def test_an_effect_is_the_change_without_that_bar():
     X = [cloud(seed) for seed in range(20)]
     model = make_pipeline(PersistenceDiagrams(), PersistenceFeatures(), Ridge()).fit(X, Y == "odd")

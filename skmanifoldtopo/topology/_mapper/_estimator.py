@@ -247,7 +247,7 @@ class Mapper(NeighborTransformer):
                 f"A lens with {self.lens_.shape[1]} axes gives {n_slices:.3g} slices. Use one or "
                 "two axes, such as PCA(2), or lower n_intervals."
             )
-        yield from _rows_in_cells(np.arange(len(self.lens_)), self.lens_, self.intervals_)
+        return _rows_in_cells(np.arange(len(self.lens_)), self.lens_, self.intervals_)
 
     def _given_clusters(self, X: MatrixLike, rows: Array) -> Array:
         model = clone(self.clusterer)

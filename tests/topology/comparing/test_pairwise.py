@@ -158,6 +158,8 @@ def test_pipelines_are_tuned_and_compared_with_the_raw_points(steps):
     result = compare_to_baseline(search, *shapes(), cv=2)
     assert np.mean(result.scores) > 0.9
     assert np.mean(result.baseline_scores) > 0.6
+    with pytest.raises(ValueError, match="Put PersistenceDiagrams first"):
+        compare_to_baseline(make_pipeline(*steps), collection(), [0, 1] * 6, cv=2)
 
 
 @pytest.mark.parametrize(

@@ -18,13 +18,18 @@ def point_views(model: Any, samples: Samples) -> dict[str, View]:
     return {"": View(None, {})}
 
 
-def _part(cloud: Array, metric: Any, parameters: Any, share: float, is_dense: bool) -> Array:
+def rows_of_part(cloud: Array, metric: Any, parameters: Any, share: float, is_dense: bool) -> Array:
+    """Return the densest or the sparsest rows."""
     if len(cloud) <= _DENSITY_NEIGHBORS:
-        return cloud
+        return np.arange(len(cloud))
     index = NeighborIndex(*resolve_metric(cloud, metric, parameters)[:2])
     sparseness = np.hypot.reduce(index.kneighbors(_DENSITY_NEIGHBORS - 1)[0], axis=1)
     order = np.argsort(sparseness if is_dense else -sparseness, kind="stable")
-    rows = np.sort(order[: math.ceil(share * len(cloud))])
+    return np.sort(order[: math.ceil(share * len(cloud))])
+
+
+def _part(cloud: Array, metric: Any, **settings: Any) -> Array:
+    rows = rows_of_part(cloud, metric, **settings)
     return cloud[rows][:, rows] if takes_distances(metric) else cloud[rows]
 
 
