@@ -10,11 +10,14 @@ from .._utils import (
     inline_kernel,
     load_lanes,
     plain_kernel,
+    steps,
     store_lanes,
     trailing_zeros,
 )
 from ._blocks import LANES, load_block, row_product, store_block
 from ._ordering import minimum_degree
+
+_STRETCH = 32 * LANES  # rows that are factorised between two chances to hear Ctrl-C
 
 
 class Cholesky:
@@ -29,16 +32,11 @@ class Cholesky:
         order[ranks] = np.arange(size)
         self.ranks = ranks
         self.factors = starts[:-1], starts[:-1].copy(), rows, entries, np.empty(size)
-        _factorize(
-            matrix.indptr.astype(np.uint64),
-            ranks[matrix.indices],
-            matrix.data,
-            order,
-            *self.factors,
-            aligned_zeros(size, LANES),
-            np.zeros(size, dtype=np.uint8),
-            np.zeros(size // 64 + 1, dtype=np.uint64),
-        )
+        given = matrix.indptr.astype(np.uint64), ranks[matrix.indices], matrix.data, order
+        block, lanes_of = aligned_zeros(size, LANES), np.zeros(size, dtype=np.uint8)
+        pending = np.zeros(size // 64 + 1, dtype=np.uint64)
+        for begin in steps(range(0, size, _STRETCH), "Factorising" if size > 2**16 else None):
+            _factorize(begin, *given, *self.factors, block, lanes_of, pending)
 
     def solve(self, table: Array, start: int, stop: int) -> float:
         """Overwrite the columns ``start:stop`` with their solutions; return a residual of zero."""
@@ -65,6 +63,7 @@ def _eliminate_column(
 
 @plain_kernel
 def _factorize(
+    begin: int,
     bounds: Array,
     columns: Array,
     values: Array,
@@ -78,13 +77,13 @@ def _factorize(
     lanes_of: Array,
     pending: Array,
 ) -> None:
-    """Append rows to the columns of L, a row in each lane, by forward substitution.
+    """Append a stretch of rows to the columns of L, a row in each lane, by forward substitution.
 
     ``lanes_of`` has a bit for each lane with an entry in a column, and ``pending`` a bit for each
     column that has any.
     """
     one = np.uint64(1)
-    for first in range(0, len(order), LANES):
+    for first in range(begin, min(begin + _STRETCH, len(order)), LANES):
         stop, lowest = min(first + LANES, len(order)), first
         for row in range(first, stop):
             for entry in range(bounds[order[row]], bounds[order[row] + 1]):

@@ -21,7 +21,7 @@ from .._utils import (
 )
 from ._blocks import LANES, csr_parts, multiply, row_product
 from ._cholesky import Cholesky, factorize
-from ._hops import count_hops
+from ._hops import graph_shape
 from ._lanczos import basis_size, block_lanczos
 from ._ordering import minimum_degree
 
@@ -98,7 +98,7 @@ def smallest_eigenpairs(
         order = minimum_degree(matrix, _CHEAP_FACTORS * matrix.nnz, max_entries)
         if order is not None:
             return _by_inverse(_inverse(Cholesky(_pinned(matrix, pin), *order), null), size, count)
-    depth, width = _graph_shape(abs(matrix) + abs(matrix.T) if squared else matrix)
+    depth, width = graph_shape(abs(matrix) + abs(matrix.T) if squared else matrix)
     # Both in nanoseconds, roughly; only their ratio matters.
     factor_cost = (
         400.0 * matrix.nnz + 0.04 * width**3 + count * (100.0 * matrix.nnz + 10 * width**2)
@@ -123,13 +123,6 @@ def smallest_eigenpairs(
 
     # SuperLU keeps its memory by thread, so its factors must live and die on one.
     return in_background(solve)
-
-
-def _graph_shape(matrix: sparse.csr_array) -> tuple[int, float]:
-    """Return the number of breadth-first levels from a far vertex, and the largest one's size."""
-    far = count_hops(matrix, np.array([0])).argmax(axis=0, keepdims=True)
-    sizes = np.bincount(count_hops(matrix, far))
-    return len(sizes), float(sizes.max())
 
 
 def _without(vectors: Array, unit: Array) -> Array:

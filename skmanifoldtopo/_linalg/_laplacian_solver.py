@@ -9,14 +9,13 @@ from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from .._utils import Array, row_blocks, thread_map
+from .._utils import Array, get_memory_limit, row_blocks, thread_map
 from ._blocks import LANES
 from ._cholesky import Cholesky, factorize
 from ._multigrid import Multigrid
 from ._ordering import minimum_degree
 
 _ALWAYS_FACTORIZED = 2500  # rows
-_MOST_ENTRIES = 5e7  # which bounds the memory of the factors
 # Multiply-adds of a factorisation that last as long as multigrid does, for each matrix entry.
 _COST_OF_SETUP, _COST_OF_SOLVE = 1000, 40
 
@@ -62,7 +61,8 @@ class LaplacianSolver:
         if matrix.shape[0] <= _ALWAYS_FACTORIZED:
             return factorize(matrix)
         affordable = float(_COST_OF_SETUP + _COST_OF_SOLVE * self.n_solves) * matrix.nnz
-        order = minimum_degree(matrix, affordable, _MOST_ENTRIES)
+        # Factors may take a quarter of the memory, at 12 bytes an entry.
+        order = minimum_degree(matrix, affordable, get_memory_limit() * 2**30 / 48)
         if order is None:
             return Multigrid(matrix, self.tol, self.max_iter)
         return Cholesky(matrix, *order)
@@ -74,11 +74,12 @@ class LaplacianSolver:
         # Each thread holds about eight blocks, so the working memory limits their number.
         batch = row_blocks(n_blocks, 8 * 8 * LANES * len(table))[0]
         n_threads = min(effective_n_jobs(n_jobs), batch.stop)
-        width = LANES * -(-n_blocks // n_threads)
+        width = LANES * min(-(-n_blocks // n_threads), 2**17 // len(table) + 1)
         errors = thread_map(
             lambda start: method.solve(table, start, min(start + width, table.shape[1])),
             range(0, table.shape[1], width),
             n_jobs=n_threads,
+            description="Solving" if table.size > 2**20 else None,
         )
         if not all(error <= self.tol for error in errors):
             warnings.warn(

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
-from .._utils import Array, aligned_zeros, fill_lanes, load_lanes, plain_kernel, store_lanes
+from .._utils import Array, aligned_zeros, fill_lanes, load_lanes, plain_kernel, steps, store_lanes
 from ._blocks import LANES, csr_parts, load_block, multiply, row_product, store_block
 from ._cholesky import Cholesky, factorize
 
@@ -80,20 +80,20 @@ class _Level:
     def iterate(self, residual: Array, tol: float, max_iter: int) -> tuple[Array, float]:
         """Run flexible conjugate gradients; return the solution and the worst relative residual."""
         solution, guess, direction, image = (aligned_zeros(len(residual), LANES) for _ in range(4))
-        squares, curvatures, steps = np.ones((3, LANES))
+        squares, curvatures, lengths = np.ones((3, LANES))
         if tol:
             squares = np.einsum("ij,ij,i->j", residual, residual, self.reciprocals)
         initial = np.maximum(squares, np.finfo(float).tiny)
-        for _ in range(max_iter):
+        for _ in steps(range(max_iter)):
             # A column rests once it has converged, so it never depends on the others.
             active = squares > tol**2 * initial
             if not active.any():
                 break
             self._cycle(residual, guess)
-            _turn(direction, guess, image, curvatures, steps)
+            _turn(direction, guess, image, curvatures, lengths)
             multiply(*self.matrix, direction, image)
-            _best_steps(direction, residual, image, active, curvatures, steps)
-            _advance(solution, residual, direction, image, self.reciprocals, steps, squares)
+            _best_steps(direction, residual, image, active, curvatures, lengths)
+            _advance(solution, residual, direction, image, self.reciprocals, lengths, squares)
         return solution, float(np.sqrt(np.max(squares / initial)))
 
 
@@ -140,7 +140,12 @@ def _turn(direction: Array, guess: Array, image: Array, curvatures: Array, share
 
 @plain_kernel
 def _best_steps(
-    direction: Array, residual: Array, image: Array, active: Array, curvatures: Array, steps: Array
+    direction: Array,
+    residual: Array,
+    image: Array,
+    active: Array,
+    curvatures: Array,
+    lengths: Array,
 ) -> None:
     """Record the curvature along the direction, and how far to go."""
     slope = curvature = fill_lanes(0.0, LANES)
@@ -148,11 +153,11 @@ def _best_steps(
         along = load_lanes(direction, row, LANES)
         slope = slope + along * load_lanes(residual, row, LANES)
         curvature = curvature + along * load_lanes(image, row, LANES)
-    store_lanes(steps, 0, slope)
+    store_lanes(lengths, 0, slope)
     store_lanes(curvatures, 0, curvature)
     for lane in range(LANES):
         is_moving = active[lane] and curvatures[lane] > 0
-        steps[lane] = steps[lane] / curvatures[lane] if is_moving else 0.0
+        lengths[lane] = lengths[lane] / curvatures[lane] if is_moving else 0.0
 
 
 @plain_kernel
@@ -162,11 +167,11 @@ def _advance(
     direction: Array,
     image: Array,
     reciprocals: Array,
-    steps: Array,
+    lengths: Array,
     squares: Array,
 ) -> None:
     """Step along the direction, and record the size of the residual."""
-    step, total = load_lanes(steps, 0, LANES), fill_lanes(0.0, LANES)
+    step, total = load_lanes(lengths, 0, LANES), fill_lanes(0.0, LANES)
     for row in range(len(solution)):
         move = step * load_lanes(direction, row, LANES)
         store_lanes(solution, row, load_lanes(solution, row, LANES) + move)

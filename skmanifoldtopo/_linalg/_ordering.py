@@ -4,10 +4,13 @@ The method is approximate minimum degree (Amestoy, Davis and Duff, 1996). Elimin
 joins all its neighbours, so it is kept as a *clique* that lists them, in place of those edges.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, inner_kernel, plain_kernel
+from .._utils import Array, in_background, inner_kernel, plain_kernel
+from ._hops import count_hops
 
 _FIELDS = (
     "length",  # of its list, which holds a vertex's cliques and then its neighbours
@@ -26,6 +29,7 @@ _FIELDS = (
     "parent",  # in the elimination tree
 )
 _NODE = np.dtype([("start", np.int64), *((name, np.int32) for name in _FIELDS)], align=True)
+_LARGE = 20_000  # rows from which a failed attempt would waste a noticeable time
 _SCAN_COST = 20  # multiply-adds of the factorisation that last as long as one entry of a list
 
 
@@ -38,13 +42,21 @@ def minimum_degree(
     to need more than ``max_work`` multiply-adds or ``max_entries`` entries.
     """
     size = matrix.shape[0]
+    # Some cut nearly as wide as the widest breadth-first level becomes a clique.
+    if size > _LARGE and np.bincount(count_hops(matrix, np.array([0])) + 1)[1:].max() > 5 * np.cbrt(
+        max_work
+    ):
+        return None
     # Cliques that are not yet absorbed never list more than the edges that they replaced.
     lists = np.empty(3 * matrix.nnz + size, dtype=np.uint32)
     lists[: matrix.nnz] = matrix.indices
     nodes, queues = np.zeros(size, _NODE).view(np.recarray), np.full(size + 1, -1, dtype=np.int32)
     sequence, ranks, counts = np.empty((3, size), dtype=np.uint32)
     bounds = matrix.indptr.astype(np.int64)
-    if not _eliminate(bounds, lists, nodes, queues, sequence, ranks, max_work, max_entries):
+    eliminate = partial(
+        _eliminate, bounds, lists, nodes, queues, sequence, ranks, max_work, max_entries
+    )
+    if not (in_background(eliminate) if size > _LARGE else eliminate()):
         return None
     _number_by_subtrees(nodes, sequence, ranks, counts)
     return ranks, counts

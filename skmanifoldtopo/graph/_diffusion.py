@@ -112,7 +112,9 @@ class Diffusion:
 
     def __init__(self, graph: AffinityGraph, shift: float) -> None:
         self.graph, self._mass = graph, shift * graph.degrees.sum()
-        self._solver = LaplacianSolver(laplacian(graph.weights, plus=shift * graph.degrees))
+        self._solver = LaplacianSolver(
+            laplacian(graph.weights, plus=shift * graph.degrees), tol=1e-4
+        )
 
     def _solve_once(self, sources: Array, scales: Array) -> Array:
         """Return G times ``sources``, which is overwritten, with its rows scaled."""
