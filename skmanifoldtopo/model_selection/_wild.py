@@ -82,7 +82,9 @@ def _tamed(columns: list[Array], n_rows: int) -> dict[int, Array]:
             rest, unit = column[is_finite & ~is_wild], np.abs(values).max()
             if np.var(column[is_finite] / unit) > _WIDENING * np.var(rest / unit):
                 # Beside a sentinel the rest is sound; scattered outliers have nearer kin in it.
-                ends = (rest.min(), rest.max()) if n_values <= 2 else (low - span, high + span)
+                ends = (
+                    (rest.min(), rest.max()) if n_values <= 2 else (low - span / 2, high + span / 2)
+                )
                 edge = np.clip(column, ends[0] - span / 2, ends[1] + span / 2)
                 tamed[j] = np.where(is_finite, edge, column)
     return tamed
