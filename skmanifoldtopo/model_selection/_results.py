@@ -221,9 +221,9 @@ def headline(gap: Gap, in_points: bool) -> str:
         return "inconclusive: the same scores"
     if gap.verdict == "inconclusive":
         return f"inconclusive: any gain is under {_bound(gap.interval[1], in_points)}"
-    scale, unit = (100, " points") if in_points else (1, "")
+    scale, style, unit = (100, ".1f", " points") if in_points else (1, ".3g", "")
     size, *ends = (abs(scale * value) for value in (gap.difference, *gap.interval))
-    return f"{gap.verdict} by {size:.3g}{unit} ({min(ends):.3g} to {max(ends):.3g})"
+    return f"{gap.verdict} by {size:{style}}{unit} ({min(ends):{style}} to {max(ends):{style}})"
 
 
 def conclude(gap: Gap, in_points: bool, advice: str) -> str:

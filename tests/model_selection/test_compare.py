@@ -172,7 +172,7 @@ def test_tables_and_plot_keep_text_as_text():
     assert "&lt;b&gt;" in result._repr_html_()
     ax = plot_comparison(result)
     ax.figure.canvas.draw()
-    assert ax.get_title().startswith("better by 50 points")
+    assert ax.get_title().startswith("better by 50.0 points")
 
 
 @pytest.mark.parametrize(
