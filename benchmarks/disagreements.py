@@ -7,6 +7,7 @@ import argparse
 import warnings
 from dataclasses import replace
 
+import joblib
 import numpy as np
 
 from skmanifoldtopo import ManifoldThenClassify, compare_on_disagreements
@@ -60,12 +61,11 @@ def rates(pairs):
         yield n_queries, len(gaps), int(is_large.sum()), *(f"{share:.1%}" for share in shares)
 
 
-def report(tasks, n_draws):
-    header = ["New labels", "Pairs of fits", "Gaps of 3 points or more", "Of those, settled"]
-    print_table([*header, "Wrong verdicts", "Coverage"], rates(list(fits(tasks, n_draws))))
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tasks", help="a joblib file with a list of (X, y); by default digits")
     parser.add_argument("--draws", type=int, default=2)
-    report([digits()], parser.parse_args().draws)
+    arguments = parser.parse_args()
+    tasks = joblib.load(arguments.tasks) if arguments.tasks else [digits()]
+    header = ["New labels", "Pairs of fits", "Gaps of 3 points or more", "Of those, settled"]
+    print_table([*header, "Wrong verdicts", "Coverage"], rates(list(fits(tasks, arguments.draws))))
