@@ -14,6 +14,7 @@ from .._utils import (
     check_option,
     check_real,
     row_blocks,
+    warn_of,
 )
 from ..neighbors import NeighborTransformer, group_twins, refuse_graph
 from . import _dimension_estimates as estimates
@@ -245,6 +246,12 @@ class IntrinsicDimension(NeighborTransformer):
             self.evenly_spaced_, self._n_lattice_neighbors = True, min(_N_LATTICE_NEIGHBORS, most)
             shells = self._probe(self._n_lattice_neighbors, 2000)
             return float(np.median(estimates.local_lattice_dimensions(shells)))
+        n_tied = np.count_nonzero(distances[:, 0] == distances[:, 1])
+        if self._metric == "precomputed" and n_tied > max(n_rows / 3, 20):
+            warn_of(
+                f"{n_tied} of {n_rows} rows have two nearest neighbours at the same distance, "
+                "which biases the dimension. If the table was rounded, keep more digits."
+            )
         if self.method == "growth":
             return estimates.growth_dimension(distances, self._ranks)
         if self.method == "twonn":

@@ -128,3 +128,13 @@ def test_sparse_precomputed_distances(rng):
 def test_bad_parameters(ring, options, message):
     with pytest.raises(ValueError, match=message):
         IntrinsicDimension(**options).fit(ring)
+
+
+def test_a_coarsely_rounded_table_is_named(rng):
+    X = rng.random((400, 6))
+    table = np.linalg.norm(X[:, None] - X, axis=2)
+    model = IntrinsicDimension("twonn", metric="precomputed")
+    wanted = model.fit(table).dimension_
+    assert model.fit(table.round(3)).dimension_ == pytest.approx(wanted, rel=0.02)
+    with pytest.warns(UserWarning, match="rounded"):
+        model.fit(table.round(1))
