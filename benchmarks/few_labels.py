@@ -1,85 +1,122 @@
 """Accuracy from few labels: ``python -m benchmarks.few_labels [section ...]``.
 
-The sections are images, unseen, chapelle, tuning, held_out, many, laprls and design.
+The sections are tuning, held_out, images, chapelle, many and design.
 """
 
 import sys
 import warnings
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
+from scipy import sparse
 from sklearn.cluster import KMeans
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import pairwise_distances_argmin
-from sklearn.model_selection import StratifiedKFold
+from sklearn.neighbors import NearestNeighbors
 from sklearn.semi_supervised import LabelSpreading
 
-from skmanifoldtopo import LapRLSClassifier, ManifoldThenClassify, OptimalDesign
+from skmanifoldtopo import ManifoldThenClassify, OptimalDesign
 
 from .data import fashion_mnist
-from .few_labels_data import HELD_OUT, IMAGES, TUNING, chapelle, chapelle_splits, draws, keep_labels
+from .few_labels_data import IMAGES, chapelle, chapelle_splits, draws, keep_labels, real_tasks
 from .harness import print_table
 
-# Takes the rows, their labels with -1 for none, and the queries; returns the queries' classes.
-Method = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+# Takes the rows' labels, with -1 for none, and returns the classes of all rows.
+Method = Callable[[np.ndarray], np.ndarray]
+COUNTS = (1, 3, 10)
 
 
-def default(X: np.ndarray, y: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    return ManifoldThenClassify(unlabeled=-1).fit(X, y).predict(queries)
+class Default:
+    """The default classifier on fixed rows; it records the calibration error given ``truth``."""
+
+    def __init__(self, X: np.ndarray, truth: np.ndarray | None = None) -> None:
+        self.X, self.truth, self.errors = X, truth, []
+        self.model = ManifoldThenClassify(unlabeled=-1).fit(X, -np.arange(X.shape[0]).clip(0, 1))
+
+    def __call__(self, y: np.ndarray) -> np.ndarray:
+        found = self.model.relabel(y).transduction_
+        if self.truth is not None:
+            rows = np.flatnonzero(y < 0)[:: len(y) // 1000 + 1]
+            sure = self.model.predict_proba(self.X[rows]).max(axis=1)
+            gaps = np.bincount((9.999 * sure).astype(int), sure - (found == self.truth)[rows])
+            self.errors.append(np.abs(gaps).sum() / len(rows))
+        return found
 
 
-def raw_ridge(X: np.ndarray, y: np.ndarray, queries: np.ndarray) -> np.ndarray:
+def raw_ridge(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Exact RBF ridge from scikit-learn, with gamma = 2 / mean squared distance."""
     indicators = np.eye(y.max() + 1)[y[y >= 0]]
-    mean = indicators.mean(axis=0)
-    ridge = KernelRidge(alpha=0.1, kernel="rbf", gamma=1 / X.var(axis=0).sum())
-    return (ridge.fit(X[y >= 0], indicators - mean).predict(queries) + mean).argmax(axis=1)
+    mean, variance = indicators.mean(axis=0), ((X * X).mean(axis=0) - X.mean(axis=0) ** 2).sum()
+    ridge = KernelRidge(alpha=0.1, kernel="rbf", gamma=1 / variance)
+    return (ridge.fit(X[y >= 0], indicators - mean).predict(X) + mean).argmax(axis=1)
 
 
-def spreading(X: np.ndarray, y: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    model = LabelSpreading("knn", n_neighbors=10, alpha=0.9, max_iter=10_000)
-    return model.fit(X, y).transduction_[y < 0]
+def rivals(X: np.ndarray) -> dict[str, Method]:
+    import graphlearning
+
+    search = NearestNeighbors(n_neighbors=11).fit(X)
+    (distances, indices), edges = search.kneighbors(X), search.kneighbors_graph(X, 10)
+    weights = graphlearning.weightmatrix.knn(None, 10, knn_data=(indices, distances + 1e-9))
+    spreading = LabelSpreading(lambda *_: edges.copy(), alpha=0.9, max_iter=10_000)
+
+    def supervised(model) -> Method:
+        return lambda y: model.fit(X[y >= 0], y[y >= 0]).predict(X)
+
+    def on_graph(make) -> Method:
+        return lambda y: make(weights).fit_predict(np.flatnonzero(y >= 0), y[y >= 0])
+
+    return {
+        "raw RBF ridge": partial(raw_ridge, X),
+        "logistic": supervised(LogisticRegression(max_iter=1000)),
+        "forest": supervised(RandomForestClassifier(random_state=0)),
+        "LabelSpreading": lambda y: spreading.fit(X, y).transduction_,
+        # Its default, conjugate gradients, does not end on a graph in pieces.
+        "Poisson": on_graph(partial(graphlearning.ssl.poisson, solver="gradient_descent")),
+        "Laplace": on_graph(partial(graphlearning.ssl.laplace, tau=1e-8)),
+    }
 
 
-def accuracy(method: Method, X: np.ndarray, y: np.ndarray, masks: Iterable[np.ndarray]) -> float:
+def accuracy(method: Method, y: np.ndarray, masks: Iterable[np.ndarray]) -> float:
     """Return the mean percentage of unlabelled rows that ``method`` gets right."""
-    return 100 * np.mean([np.mean(method(X, few, X[few < 0]) == y[few < 0]) for few in masks])
+    return 100 * np.mean([np.mean((method(few) == y)[few < 0]) for few in masks])
 
 
-def by_label_count(method: Method, X: np.ndarray, y: np.ndarray, n_draws: int) -> str:
-    return " / ".join(f"{accuracy(method, X, y, draws(y, m, n_draws)):.1f}" for m in (1, 3, 10))
+def by_label_count(method: Method, y: np.ndarray, n_draws: int) -> np.ndarray:
+    return np.array([accuracy(method, y, draws(y, count, n_draws)) for count in COUNTS])
+
+
+def slashed(values: np.ndarray, digits: int = 1) -> str:
+    return " / ".join(f"{value:.{digits}f}" for value in values)
+
+
+def real(group: str) -> None:
+    scores, errors = {}, []
+    for task, load in real_tasks(group).items():
+        X, y = load()
+        X = sparse.csr_array(X) if np.mean(X != 0) < 0.05 else X
+        ours = Default(X, y)
+        methods = {"default": ours, **rivals(X)}
+        n_draws = 10 if y.max() < 50 else 2
+        scores[task] = np.array([by_label_count(one, y, n_draws) for one in methods.values()])
+        errors.append(np.reshape(ours.errors, (len(COUNTS), -1)).mean(axis=1))
+        print(task, *map(slashed, scores[task]), slashed(errors[-1], 2), sep="; ", file=sys.stderr)
+    table = np.array(list(scores.values()))
+    means, worst = table.mean(axis=0), (table - table[:, 1:2]).min(axis=0)
+    rows = zip(methods, map(slashed, means), map(slashed, worst), strict=True)
+    print_table([f"{len(table)} tasks", "mean accuracy", "worst task against raw"], rows)
+    print("Median calibration error:", slashed(np.median(errors, axis=0), 2))
 
 
 def images() -> None:
-    print_table(
-        ["1 / 3 / 10 labels a class", "default", "raw RBF ridge", "LabelSpreading (3 draws)"],
-        (
-            [name]
-            + [
-                by_label_count(method, *load(), n_draws)
-                for method, n_draws in [(default, 20), (raw_ridge, 20), (spreading, 3)]
-            ]
-            for name, load in IMAGES.items()
-        ),
-    )
+    def row(name: str) -> list[str]:
+        X, y = IMAGES[name]()
+        methods = Default(X), partial(raw_ridge, X)
+        return [name] + [slashed(by_label_count(method, y, 20)) for method in methods]
 
-
-def unseen() -> None:
-    def scores(method: Method, X: np.ndarray, y: np.ndarray) -> str:
-        is_new = np.random.default_rng(0).random(len(y)) < 0.2
-        means = (
-            np.mean([method(X[~is_new], few, X[is_new]) == y[is_new] for few in masks])
-            for masks in (draws(y[~is_new], m, 20) for m in (1, 3, 10))
-        )
-        return " / ".join(f"{100 * mean:.1f}" for mean in means)
-
-    print_table(
-        ["unseen fifth of the rows", "default", "raw RBF ridge"],
-        (
-            [name, scores(default, *load()), scores(raw_ridge, *load())]
-            for name, load in IMAGES.items()
-        ),
-    )
+    print_table(["1 / 3 / 10 labels a class", "default", "raw RBF ridge"], map(row, IMAGES))
 
 
 def chapelle_errors() -> None:
@@ -87,7 +124,7 @@ def chapelle_errors() -> None:
         X, y = chapelle(name)
         masks = [keep_labels(y, rows) for rows in chapelle_splits(name)]
         return [name] + [
-            f"{100 - accuracy(method, X, y, masks):.2f}" for method in (default, raw_ridge)
+            f"{100 - accuracy(one, y, masks):.2f}" for one in (Default(X), partial(raw_ridge, X))
         ]
 
     print_table(
@@ -95,57 +132,15 @@ def chapelle_errors() -> None:
     )
 
 
-def against_raw(tasks: dict) -> None:
-    def row(name: str) -> list[str]:
-        X, y = tasks[name]()
-        rng = np.random.default_rng(0)
-        regimes = [list(draws(y, m, 20)) for m in (1, 3, 10)]
-        regimes.append([keep_labels(y, rng.permutation(len(y))[:100]) for _ in range(5)])
-        pairs = [
-            [accuracy(method, X, y, masks) for method in (default, raw_ridge)] for masks in regimes
-        ]
-        folds = list(StratifiedKFold(shuffle=True, random_state=0).split(X, y))
-        pairs.append(
-            [
-                100 * np.mean([np.mean(method(X[a], y[a], X[b]) == y[b]) for a, b in folds])
-                for method in (default, raw_ridge)
-            ]
-        )
-        return [name] + [f"{ours - raw:+.1f} ({raw:.0f})" for ours, raw in pairs]
-
-    header = ["gain (raw accuracy)", "1 a class", "3 a class", "10 a class", "100 at random", "all"]
-    print_table(header, map(row, tasks))
-
-
 def many() -> None:
-    X, y = fashion_mnist(25_000)
-
     def row(n_rows: int, n_labels: int) -> list:
-        few = keep_labels(y[:n_rows], np.arange(n_labels))
-        return [n_rows, n_labels] + [
-            f"{100 * np.mean(method(X[:n_rows], few, X[-5000:]) == y[-5000:]):.1f}"
-            for method in (default, raw_ridge)
-        ]
+        X, y = fashion_mnist(n_rows)
+        masks = [keep_labels(y, np.arange(n_labels))]
+        methods = Default(X), partial(raw_ridge, X)
+        return [n_rows, n_labels] + [f"{accuracy(method, y, masks):.1f}" for method in methods]
 
-    print_table(
-        ["Fashion-MNIST rows", "labels", "default", "exact raw RBF ridge"],
-        (row(*sizes) for sizes in [(20_000, 500), (20_000, 2000), (5000, 5000), (12_000, 12_000)]),
-    )
-
-
-def laprls() -> None:
-    def method(kernel: str, graph_weight: float | str) -> Method:
-        model = LapRLSClassifier(kernel=kernel, graph_weight=graph_weight, unlabeled=-1)
-        return lambda X, y, queries: model.fit(X, y).predict(queries)
-
-    print_table(
-        ["LapRLS on digits (5 draws)", "with the graph", "without"],
-        (
-            [kernel]
-            + [by_label_count(method(kernel, w), *IMAGES["digits"](), 5) for w in ("auto", 0)]
-            for kernel in ("rbf", "linear")
-        ),
-    )
+    header = ["Fashion-MNIST rows", "labels", "default", "exact raw RBF ridge"]
+    print_table(header, (row(*sizes) for sizes in [(10_000, 500), (10_000, 2000), (10_000, 5000)]))
 
 
 def design() -> None:
@@ -156,24 +151,21 @@ def design() -> None:
             [OptimalDesign(50).fit(X).indices_],
             [pairwise_distances_argmin(some, X) for some in centres],
             [np.random.default_rng(seed).permutation(len(X))[:50] for seed in range(5)],
-            [OptimalDesign(50, criterion="A", kernel="graph").fit(X).indices_],
-            [OptimalDesign(50, criterion="D", kernel="graph").fit(X).indices_],
         ]
         masks = ([keep_labels(y, rows) for rows in choice] for choice in choices)
-        return [name] + [f"{accuracy(default, X, y, some):.1f}" for some in masks]
+        default = Default(X)
+        return [name] + [f"{accuracy(default, y, some):.1f}" for some in masks]
 
-    header = ["50 labels", "OptimalDesign()", "k-means medoids", "random", "A, graph", "D, graph"]
+    header = ["50 labels", "OptimalDesign()", "k-means medoids", "random"]
     print_table(header, map(row, IMAGES))
 
 
 SECTIONS = {
+    "tuning": partial(real, "tuning"),
+    "held_out": partial(real, "held_out"),
     "images": images,
-    "unseen": unseen,
     "chapelle": chapelle_errors,
-    "tuning": lambda: against_raw(TUNING),
-    "held_out": lambda: against_raw(HELD_OUT),
     "many": many,
-    "laprls": laprls,
     "design": design,
 }
 

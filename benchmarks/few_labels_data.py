@@ -1,5 +1,6 @@
 """Classification tasks for the few-label benchmarks, and draws of their labelled rows."""
 
+import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -47,87 +48,43 @@ def digits() -> Task:
     return datasets.load_digits(return_X_y=True)
 
 
-def with_noise_columns(task: Task, n_columns: int, deviation: float) -> Task:
-    X, y = task
-    return np.hstack([X, np.random.default_rng(0).normal(0, deviation, (len(X), n_columns))]), y
-
-
-def one_against_rest(task: Task, rare_class: int) -> Task:
-    return task[0][::2], (task[1][::2] == rare_class).astype(int)
-
-
-def thinned(task: Task, rare_classes: list[int], share: float) -> Task:
-    X, y = task
-    kept = ~np.isin(y, rare_classes) | (np.random.default_rng(0).random(len(y)) < share)
-    return X[kept], y[kept]
-
-
 IMAGES: dict[str, Callable[[], Task]] = {
     "digits": digits,
     "MNIST": mnist,
     "Fashion-MNIST": partial(fashion_mnist, 5000),
 }
-# The defaults were chosen on IMAGES, on Digit1, USPS, COIL and g241c, and on these.
-TUNING: dict[str, Callable[[], Task]] = {
-    **{
-        name: partial(keel, name)
-        for name in [
-            "wine",
-            "wdbc",
-            "vehicle",
-            "segment",
-            "pima",
-            "banana",
-            "german",
-            "spambase",
-            "twonorm",
-            "ring",
-        ]
-    },
-    "g241c": partial(chapelle, "g241c"),
-    "moons + 8 noise columns": lambda: with_noise_columns(
-        datasets.make_moons(1000, noise=0.1, random_state=0), 8, 0.5
-    ),
-    "blobs, 5% rare": lambda: datasets.make_blobs(
-        [1425, 75], centers=np.eye(2, 10) * 2.5, random_state=0
-    ),
-    "digits, 8 against the rest": lambda: one_against_rest(digits(), 8),
-    "digits, five classes rare": lambda: thinned(digits(), [1, 3, 5, 7, 9], 0.15),
-}
-HELD_OUT: dict[str, Callable[[], Task]] = {
-    **{
-        name: partial(keel, name)
-        for name in [
-            "iris",
-            "satimage",
-            "penbased",
-            "letter",
-            "ionosphere",
-            "sonar",
-            "phoneme",
-            "texture",
-            "magic",
-            "splice",
-            "heart",
-            "australian",
-        ]
-    },
-    "BCI": partial(chapelle, "BCI"),
-    "g241d": partial(chapelle, "g241d"),
-    "digits + 200 noise columns": lambda: with_noise_columns(digits(), 200, 6.0),
-    "hypercube, 10% rare": lambda: datasets.make_classification(
-        1500, n_informative=6, weights=[0.9], random_state=0
-    ),
-    "MNIST, 4 against the rest": lambda: one_against_rest(mnist(), 4),
-}
+_TUNING = "wine wdbc vehicle segment pima spambase australian phoneme heart splice"
+_HELD_OUT = (
+    "movement_libras vowel saheart wisconsin housevotes contraceptive mammographic optdigits"
+)
+
+
+def real_tasks(group: str) -> dict[str, Callable[[], Task]]:
+    """Return the "tuning" tasks, on which the defaults were chosen, or the "held_out" ones.
+
+    Beside KEEL's tables, they are the ``.npz`` files of ``X`` and ``y`` in the folder of that name
+    under ``FEW_LABEL_TASKS``, if it is set.
+    """
+    names = {"tuning": _TUNING, "held_out": _HELD_OUT}[group].split()
+    folder = os.environ.get("FEW_LABEL_TASKS")
+    paths = sorted(Path(folder, group).glob("*.npz")) if folder else []
+    tasks = {path.stem: partial(_read_task, path) for path in paths}
+    return tasks | {name: partial(keel, name) for name in names}
+
+
+def _read_task(path: Path) -> Task:
+    with np.load(path) as content:
+        return content["X"], content["y"]
 
 
 def draws(y: np.ndarray, per_class: int, n_draws: int, seed: int = 0) -> Iterator[np.ndarray]:
-    """Yield copies of ``y`` that are -1 but for ``per_class`` random rows of each class."""
+    """Yield copies of ``y`` that are -1 but for ``per_class`` rows of each class, or half."""
     rng = np.random.default_rng([seed, per_class])
     members = [np.flatnonzero(y == label) for label in np.unique(y)]
     for _ in range(n_draws):
-        rows = np.concatenate([rng.permutation(rows)[:per_class] for rows in members])
+        rows = np.concatenate(
+            [rng.permutation(rows)[: min(per_class, len(rows) // 2)] for rows in members]
+        )
         yield keep_labels(y, rows)
 
 

@@ -25,6 +25,7 @@ CALLS = {
 }
 OPTIONS = {
     "CircularCoordinates": {"distance": "geodesic"},  # the only kind that a graph can give
+    "LapRLSRegressor": {"graph_weight": 0.01},  # or the linear target would drop the graph
     "NerveBetti": {"input_type": "table"},
     "confidence_band": {"n_subsamples": 2000},
     "nerve": {"radius": 0.1},

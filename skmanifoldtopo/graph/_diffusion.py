@@ -12,6 +12,7 @@ from ..neighbors import EUCLIDEAN, NeighborIndex, csr_from_neighbors
 from ._laplacian import extension_shares, laplacian, local_scales, shared_neighbor_graph
 
 _CACHED_ENTRIES = 2**17  # of a table of solutions that stays in the processor's cache
+_TOLERANCE = 1e-4  # of iterative solves
 _MOST_TEXTS = 50_000  # a search among sparse rows is quadratic
 _SHARED_OFF_AXES = 0.12  # of the variance; texts have over 0.2, and cells under 0.06
 
@@ -80,6 +81,16 @@ class AffinityGraph:
         self.scales = local_scales(distances[:, : self.n_neighbors])
         self.weights = shared_neighbor_graph(distances, indices, self.n_neighbors)
         self.degrees = np.add.reduceat(self.weights.data, self.weights.indptr[:-1])
+        self._diffusion: Diffusion | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_diffusion": None}
+
+    def diffusion(self, shift: float) -> "Diffusion":
+        """Return the kernel. The last one is kept, with all that it has solved for."""
+        if self._diffusion is None or self._diffusion.shift != shift:
+            self._diffusion = Diffusion(self.weights, self.degrees, shift, self.n_jobs)
+        return self._diffusion
 
     def place(self, queries: MatrixLike) -> Placement:
         """Return the weights with which each query averages the vertices."""
@@ -110,24 +121,25 @@ class AffinityGraph:
 class Diffusion:
     """The kernel ``G D G``, where G inverts ``L + shift * D`` on functions of weighted mean 0."""
 
-    def __init__(self, graph: AffinityGraph, shift: float) -> None:
-        self.graph, self._mass = graph, shift * graph.degrees.sum()
-        self._solver = LaplacianSolver(
-            laplacian(graph.weights, plus=shift * graph.degrees), tol=1e-4
-        )
+    def __init__(
+        self, weights: MatrixLike, degrees: Array, shift: float, n_jobs: int | None
+    ) -> None:
+        self.degrees, self.shift, self.n_jobs = degrees, shift, n_jobs
+        self._solver = LaplacianSolver(laplacian(weights, plus=shift * degrees), tol=_TOLERANCE)
+        self._solved, self._roots = np.empty(0, dtype=np.intp), np.empty((len(degrees), 0))
 
     def _solve_once(self, sources: Array, scales: Array) -> Array:
         """Return G times ``sources``, which is overwritten, with its rows scaled."""
         totals = np.einsum("ij->j", sources)
-        solutions = self._solver.solve(sources, n_jobs=self.graph.n_jobs)
+        solutions = self._solver.solve(sources, n_jobs=self.n_jobs)
         # The constant solves the system for the degrees, so its share can be taken off afterwards.
-        solutions -= totals / self._mass
+        solutions -= totals / (self.shift * self.degrees.sum())
         solutions *= scales[:, None]
         return solutions
 
     def apply(self, sources: Array) -> Array:
         """Return the kernel times ``sources``, which is overwritten."""
-        degrees = self.graph.degrees
+        degrees = self.degrees
         return self._solve_once(self._solve_once(sources, degrees), np.ones(len(degrees)))
 
     def between(self, left: Placement, right: Placement) -> Array:
@@ -135,14 +147,32 @@ class Diffusion:
         is_flipped = len(left.vertices) < len(right.vertices)
         table = np.empty((len(left.vertices), len(right.vertices)))
         solved, read, columns = (left, right, table.T) if is_flipped else (right, left, table)
-        size = self.graph.n_vertices
-        width = 8 * max(_CACHED_ENTRIES // size // 8, 2 * effective_n_jobs(self.graph.n_jobs))
+        size = len(self.degrees)
+        width = 8 * max(_CACHED_ENTRIES // size // 8, 2 * effective_n_jobs(self.n_jobs))
         for block in row_blocks(columns.shape[1], 24 * max(size, len(columns)), max_rows=width):
             columns[:, block] = read.read(self.apply(solved.sources(block, size)))
         return table
 
-    def gram(self, vertices: Array) -> Array:
-        """Return the kernel among some vertices, from one solve each instead of two."""
-        sources = Placement.at(vertices).sources(slice(None), self.graph.n_vertices)
-        features = self._solve_once(sources, np.sqrt(self.graph.degrees))
-        return features.T @ features
+    def roots(self, vertices: Array) -> Array:
+        """Return a column for each vertex, whose inner products are the kernel among them.
+
+        The columns of the last call are not solved for again.
+        """
+        if np.array_equal(vertices, self._solved):
+            return self._roots
+        is_known = np.isin(vertices, self._solved)
+        sources = Placement.at(vertices[~is_known]).sources(slice(None), len(self.degrees))
+        roots = self._solve_once(sources, np.sqrt(self.degrees))
+        if is_known.any():
+            column = np.empty(len(self.degrees), dtype=np.intp)
+            found = np.append(self._solved, vertices[~is_known])
+            column[found] = np.arange(len(found))
+            roots = np.hstack([self._roots, roots]).take(column[vertices], axis=1)
+        self._solved, self._roots = vertices, roots
+        return roots
+
+    def expand(self, vertices: Array, coefficients: Array) -> Array:
+        """Return the kernel from every vertex to some, times their coefficients."""
+        sources = self.roots(vertices) @ coefficients
+        sources *= np.sqrt(self.degrees)[:, None]
+        return self._solve_once(sources, np.ones(len(sources)))

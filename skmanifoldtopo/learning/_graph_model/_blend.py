@@ -25,7 +25,7 @@ def weigh_for_classes(graph: Array, raw: Array, judges: Judges) -> float:
     """Return the posterior mean of the ambient weight, given both models' held-out scores.
 
     A softmax sees no difference between two models that make no error, so the squared error, which
-    sees their margins, is heard too.
+    sees their margins, is heard too, though never as more than 40 labels.
     """
     if not len(judges.rows):
         return _UNJUDGED_WEIGHT
@@ -33,7 +33,9 @@ def weigh_for_classes(graph: Array, raw: Array, judges: Judges) -> float:
     for position, weight in enumerate(_AMBIENT_WEIGHTS):
         scores = graph + weight * (raw - graph)
         evidence[position] += np.logaddexp.reduce(judges.likelihoods(scores, _SHARPNESSES)[0])
-        evidence[position] -= len(judges.rows) / 4 * np.log(judges.squared_error(scores) + 1e-9)
+        evidence[position] -= min(len(judges.rows) / 4, 10) * np.log(
+            judges.squared_error(scores) + 1e-9
+        )
     weight = float(softmax(evidence) @ _AMBIENT_WEIGHTS)
     return weight if weight < _RAW_ALONE else 1.0
 

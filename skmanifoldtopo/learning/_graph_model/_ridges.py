@@ -1,7 +1,7 @@
 """Ridge regression on the raw kernel and on the graph kernel, each with held-out scores."""
 
+import math
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -122,21 +122,20 @@ class GraphPrior:
             self._probes = self._probes[middles]
         # The kernel decays over about shift ** -0.5 hops, and must span the gaps between labels.
         hops = graph.hops(labeled)
-        self.shift = min(2e-3, 0.06 / max(int(hops.max()), 1) ** 2)
+        # It moves in steps, so that a few more labels seldom call for new solves.
+        self.shift = 2e-3 / 4 ** max(round(math.log(max(hops.max(), 1) ** 2 / 30, 4)), 0)
         self.is_reached = hops >= 0
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "diffusion"}
-
-    @cached_property
+    @property
     def diffusion(self) -> Diffusion:
         """The kernel."""
-        return Diffusion(self.graph, self.shift)
+        return self.graph.diffusion(self.shift)
 
     @cached_property
     def gram(self) -> Array:
         """Its table among the labelled rows if ``has_gram``, and otherwise among a few rows."""
-        return self.diffusion.gram(self._probes)
+        roots = self.diffusion.roots(self._probes)
+        return roots.T @ roots
 
     @cached_property
     def unit(self) -> float:
@@ -172,22 +171,15 @@ class GraphRidge:
         if not prior.has_gram:
             return _interpolate(prior, labels.vertices, labels.centred, labels.weights)
         sources = self._coefficients * self._scales / np.sqrt(prior.unit)
-        scores = prior.diffusion.apply(_put_on(prior.graph, labels.vertices, sources))
+        scores = prior.diffusion.expand(labels.vertices, sources)
         scores += self._offset
-        # With lone labels one chance edge can decide a class, so a short, plain walk votes too.
-        walked = _walk(prior.graph, labels)
-        walked *= _WALK_SHARE / labels.per_class**2 * scores.std() / (walked.std() or 1.0)
-        scores += walked
-        # Nor can lone labels tell the sizes of their classes, so each class gets the same mean.
+        if labels.per_class < 3:  # one chance edge can decide a class, so a plain walk votes too
+            walked = _walk(prior.graph, labels)
+            share = _WALK_SHARE / labels.per_class**2
+            scores += share * scores.std() / (walked.std() or 1.0) * walked
+        # Lone labels cannot tell the sizes of their classes, so each class gets the same mean.
         scores -= scores.mean(axis=0) / labels.per_class
         return scores
-
-
-def _put_on(graph: AffinityGraph, vertices: Array, values: Array) -> Array:
-    """Return a table that is zero but for the rows of some distinct vertices."""
-    table = np.zeros((graph.n_vertices, values.shape[1]))
-    table[vertices] = values
-    return table
 
 
 def _walk(graph: AffinityGraph, labels: Labels) -> Array:
@@ -211,7 +203,8 @@ def _interpolate(prior: GraphPrior, vertices: Array, targets: Array, weights: Ar
     """
     graph = prior.graph
     weights = weights[:, None] * (_PULL * graph.n_vertices / weights.sum())
-    pulls = _put_on(graph, vertices, np.hstack([weights, weights * targets]))
+    pulls = np.zeros((graph.n_vertices, 1 + targets.shape[1]))
+    pulls[vertices] = np.hstack([weights, weights * targets])
     pulls = graph.weights @ pulls + graph.degrees[:, None] * pulls
     matrix = laplacian(graph.weights, plus=pulls[:, 0] + prior.shift * graph.degrees)
     return LaplacianSolver(matrix, n_solves=pulls.shape[1]).solve(pulls[:, 1:], n_jobs=graph.n_jobs)

@@ -116,7 +116,9 @@ class LeaveOneOut:
 
     def width(self, gaussian: Gaussian, alpha: float | None) -> tuple[float, float]:
         """Return the best width of the kernel without a graph, and its loss."""
-        losses, kernels = [], [gaussian.widened(factor) for factor in _WIDENINGS]
+        # The wider the kernel of another metric, the more of it is its negative eigenvalues.
+        factors = _WIDENINGS if gaussian.is_definite else (1,)
+        losses, kernels = [], [gaussian.widened(factor) for factor in factors]
         for trial in kernels:
             gram = trial.kernel(gaussian.points[self.vertices], self.vertices)
             trials = self._trials(gram, self._ridges(gram, alpha, _ROUNDING), 0, gram, False)
