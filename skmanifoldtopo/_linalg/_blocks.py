@@ -1,20 +1,34 @@
-"""Blocks of eight vectors, which share one pass over a sparse matrix."""
+"""Blocks of eight vectors, or sixteen in float32, which share one pass over a sparse matrix."""
 
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._utils import Array, fill_lanes, inline_kernel, load_lanes, plain_kernel, store_lanes
+from .._utils import (
+    Array,
+    fill_lanes,
+    inline_kernel,
+    load_lanes,
+    load_line,
+    plain_kernel,
+    store_lanes,
+    zero_line,
+)
 
 LANES = 8
 
 
-def csr_parts(matrix: sparse.csr_array) -> tuple[Array, Array, Array, Array]:
+def csr_parts(matrix: sparse.csr_array, dtype: Any = float) -> tuple[Array, Array, Array, Array]:
     """Return where each row starts and stops, the columns and the entries."""
     # Unsigned, so that numba does not test each index for being negative.
     bounds = matrix.indptr.astype(np.uint64)
-    return bounds[:-1], bounds[1:], matrix.indices.astype(np.uint32), matrix.data
+    return (
+        bounds[:-1],
+        bounds[1:],
+        matrix.indices.astype(np.uint32),
+        matrix.data.astype(dtype, copy=False),
+    )
 
 
 @plain_kernel
@@ -49,14 +63,14 @@ def row_product(
     """Return the lanes of one sparse row times a block."""
     # Two totals hide the latency of an addition. The first entry comes last, because in a
     # backward substitution it waits for the row before.
-    total = other = fill_lanes(0.0, LANES)
+    total = other = zero_line(block)
     one, two = np.uint64(1), np.uint64(2)
     while stop > start + one:
         stop -= two
-        other = other + load_lanes(block, columns[stop + one], LANES) * entries[stop + one]
-        total = total + load_lanes(block, columns[stop], LANES) * entries[stop]
+        other = other + load_line(block, columns[stop + one]) * entries[stop + one]
+        total = total + load_line(block, columns[stop]) * entries[stop]
     if stop > start:
-        other = other + load_lanes(block, columns[start], LANES) * entries[start]
+        other = other + load_line(block, columns[start]) * entries[start]
     return total + other
 
 

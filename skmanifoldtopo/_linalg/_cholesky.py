@@ -23,6 +23,8 @@ _STRETCH = 32 * LANES  # rows that are factorised between two chances to hear Ct
 class Cholesky:
     """The factors ``L D L.T`` of a positive definite matrix, in the order of ``minimum_degree``."""
 
+    lanes = LANES  # columns that are solved at once
+
     def __init__(self, matrix: sparse.csr_array, ranks: Array, counts: Array) -> None:
         size = len(ranks)
         starts = np.zeros(size + 1, dtype=np.uint64)

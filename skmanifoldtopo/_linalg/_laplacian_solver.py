@@ -10,7 +10,6 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from .._utils import Array, get_memory_limit, row_blocks, thread_map
-from ._blocks import LANES
 from ._cholesky import Cholesky, factorize
 from ._multigrid import Multigrid
 from ._ordering import minimum_degree
@@ -70,11 +69,11 @@ class LaplacianSolver:
     def solve(self, rhs: Array, *, n_jobs: int | None = None) -> Array:
         """Return one solution for each column of ``rhs``, which may be overwritten."""
         method, table = self._method, np.ascontiguousarray(rhs, dtype=float)
-        n_blocks = max(-(-table.shape[1] // LANES), 1)
+        n_blocks = max(-(-table.shape[1] // method.lanes), 1)
         # Each thread holds about eight blocks, so the working memory limits their number.
-        batch = row_blocks(n_blocks, 8 * 8 * LANES * len(table))[0]
+        batch = row_blocks(n_blocks, 8 * 64 * len(table))[0]
         n_threads = min(effective_n_jobs(n_jobs), batch.stop)
-        width = LANES * min(-(-n_blocks // n_threads), 2**17 // len(table) + 1)
+        width = method.lanes * min(-(-n_blocks // n_threads), 2**17 // len(table) + 1)
         errors = thread_map(
             lambda start: method.solve(table, start, min(start + width, table.shape[1])),
             range(0, table.shape[1], width),

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
-from .._utils import Array, aligned_zeros, fill_lanes, load_lanes, plain_kernel, steps, store_lanes
-from ._blocks import LANES, csr_parts, load_block, multiply, row_product, store_block
+from .._utils import Array, aligned_zeros, load_line, plain_kernel, steps, store_lanes, zero_line
+from ._blocks import csr_parts, multiply, row_product
 from ._cholesky import Cholesky, factorize
 
 _COARSEST = 400  # groups with a neighbour
@@ -16,17 +16,23 @@ class Multigrid:
 
     def __init__(self, matrix: sparse.csr_array, tol: float, max_iter: int) -> None:
         order = reverse_cuthill_mckee(matrix, symmetric_mode=True)
-        self.ranks, self.tol, self.max_iter = np.argsort(order).astype(np.uint32), tol, max_iter
+        self.order, self.tol, self.max_iter = order, tol, max_iter
         matrix = matrix[order][:, order]
-        self.finest = _Level(matrix, matrix.diagonal())
+        # float32 solves twice the columns in a pass, but rounds away a tiny excess of the diagonal.
+        is_rough = tol >= 1e-4 and matrix.sum() >= 1e-4 * matrix.trace()
+        self.finest = _Level(matrix, matrix.diagonal(), np.float32 if is_rough else np.float64)
+        self.lanes = self.finest.lanes
 
     def solve(self, table: Array, start: int, stop: int) -> float:
         """Overwrite the columns ``start:stop`` with their solutions; return the worst residual."""
-        block, errors = aligned_zeros(len(table), LANES), []
-        for first in range(start, stop, LANES):
-            load_block(table, first, self.ranks, block)
+        errors = []
+        for first in range(start, stop, self.lanes):
+            columns = table[:, first : min(first + self.lanes, stop)]
+            given, block = columns[self.order], self.finest.zeros(len(table))
+            units = np.sqrt(np.einsum("ij,ij->j", given, given))
+            np.divide(given, units + (units == 0), out=block[:, : len(units)])
             solution, error = self.finest.iterate(block, self.tol, self.max_iter)
-            store_block(solution, self.ranks, table, first)
+            columns[self.order] = np.multiply(solution[:, : len(units)], units, out=given)
             errors.append(error)
         return np.max(errors)
 
@@ -46,10 +52,13 @@ def _tightest_groups(matrix: sparse.csr_array, masses: Array) -> Array:
 class _Level:
     """One graph of the hierarchy, and through ``coarser`` all the smaller ones."""
 
-    def __init__(self, matrix: sparse.csr_array, masses: Array) -> None:
+    def __init__(self, matrix: sparse.csr_array, masses: Array, dtype: type) -> None:
         matrix.sort_indices()
-        size = len(masses)
-        self.matrix, self.reciprocals = csr_parts(matrix), 1 / matrix.diagonal()
+        size, self.dtype, self.lanes = len(masses), dtype, 64 // np.dtype(dtype).itemsize
+        self.matrix, self.reciprocals = (
+            csr_parts(matrix, dtype),
+            (1 / matrix.diagonal()).astype(dtype),
+        )
         groups = _tightest_groups(matrix, masses)
         membership = sparse.csr_array((np.ones(size), groups, np.arange(size + 1)))
         restriction = membership.T.tocsr()
@@ -58,20 +67,30 @@ class _Level:
         starts, stops, columns, entries = self.matrix
         self.lower = starts, stops - np.diff(upper.indptr).astype(np.uint64), columns, entries
         # After a forward sweep from zero, only the upper triangle leaves a residual.
-        self.groups, self.leftover = groups.astype(np.uint32), csr_parts(-restriction @ upper)
+        self.groups, self.leftover = (
+            groups.astype(np.uint32),
+            csr_parts(-restriction @ upper, dtype),
+        )
         # A second step on the coarser graph keeps the error from growing with each level.
         self.n_coarse_steps = 2 if 2.5 * coarse.nnz < matrix.nnz else 1
         is_large = np.count_nonzero(np.diff(coarse.indptr) > 1) > _COARSEST
-        self.coarser = _Level(coarse, restriction @ masses) if is_large else factorize(coarse)
+        self.coarser = (
+            _Level(coarse, restriction @ masses, dtype) if is_large else factorize(coarse)
+        )
+
+    def zeros(self, n_rows: int) -> Array:
+        """Return a block for the columns that are solved at once."""
+        return aligned_zeros(n_rows, self.lanes, self.dtype)
 
     def _cycle(self, residual: Array, guess: Array) -> None:
         """Set ``guess`` to a rough solution: smooth, correct on the groups, and smooth back."""
         guess.fill(0)
         _sweep(*self.lower, self.reciprocals, residual, guess, False)
-        shifts = aligned_zeros(len(self.leftover[0]), LANES)
+        shifts = self.zeros(len(self.leftover[0]))
         multiply(*self.leftover, guess, shifts)
         if isinstance(self.coarser, Cholesky):
-            self.coarser.solve(shifts, 0, LANES)
+            self.coarser.solve(doubles := shifts.astype(float), 0, self.lanes)
+            shifts[:] = doubles
         else:
             shifts = self.coarser.iterate(shifts, 0.0, self.n_coarse_steps)[0]
         _add_rows(shifts, self.groups, guess)
@@ -79,11 +98,11 @@ class _Level:
 
     def iterate(self, residual: Array, tol: float, max_iter: int) -> tuple[Array, float]:
         """Run flexible conjugate gradients; return the solution and the worst relative residual."""
-        solution, guess, direction, image = (aligned_zeros(len(residual), LANES) for _ in range(4))
-        squares, curvatures, lengths = np.ones((3, LANES))
+        solution, guess, direction, image = (self.zeros(len(residual)) for _ in range(4))
+        squares, curvatures, lengths = np.ones((3, self.lanes), self.dtype)
         if tol:
             squares = np.einsum("ij,ij,i->j", residual, residual, self.reciprocals)
-        initial = np.maximum(squares, np.finfo(float).tiny)
+        initial = np.maximum(squares, np.finfo(self.dtype).tiny)
         for _ in steps(range(max_iter)):
             # A column rests once it has converged, so it never depends on the others.
             active = squares > tol**2 * initial
@@ -112,30 +131,30 @@ def _sweep(
     for step in range(len(guess)):
         row = len(guess) - 1 - step if backwards else step
         known = row_product(starts[row], stops[row], columns, entries, guess)
-        change = (load_lanes(rhs, row, LANES) - known) * reciprocals[row]
-        store_lanes(guess, row, load_lanes(guess, row, LANES) + change)
+        change = (load_line(rhs, row) - known) * reciprocals[row]
+        store_lanes(guess, row, load_line(guess, row) + change)
 
 
 @plain_kernel
 def _add_rows(shifts: Array, groups: Array, guess: Array) -> None:
     for row in range(len(guess)):
-        shift = load_lanes(shifts, groups[row], LANES)
-        store_lanes(guess, row, load_lanes(guess, row, LANES) + shift)
+        shift = load_line(shifts, groups[row])
+        store_lanes(guess, row, load_line(guess, row) + shift)
 
 
 @plain_kernel
 def _turn(direction: Array, guess: Array, image: Array, curvatures: Array, shares: Array) -> None:
     """Replace the direction by the part of ``guess`` that is conjugate to it."""
-    overlap = fill_lanes(0.0, LANES)
+    overlap = zero_line(guess)
     for row in range(len(guess)):
-        overlap = overlap + load_lanes(guess, row, LANES) * load_lanes(image, row, LANES)
+        overlap = overlap + load_line(guess, row) * load_line(image, row)
     store_lanes(shares, 0, overlap)
-    for lane in range(LANES):
+    for lane in range(len(curvatures)):
         shares[lane] = shares[lane] / curvatures[lane] if curvatures[lane] > 0 else 0.0
-    share = load_lanes(shares, 0, LANES)
+    share = load_line(shares, 0)
     for row in range(len(guess)):
-        old = load_lanes(direction, row, LANES)
-        store_lanes(direction, row, load_lanes(guess, row, LANES) - share * old)
+        old = load_line(direction, row)
+        store_lanes(direction, row, load_line(guess, row) - share * old)
 
 
 @plain_kernel
@@ -148,14 +167,14 @@ def _best_steps(
     lengths: Array,
 ) -> None:
     """Record the curvature along the direction, and how far to go."""
-    slope = curvature = fill_lanes(0.0, LANES)
+    slope = curvature = zero_line(image)
     for row in range(len(direction)):
-        along = load_lanes(direction, row, LANES)
-        slope = slope + along * load_lanes(residual, row, LANES)
-        curvature = curvature + along * load_lanes(image, row, LANES)
+        along = load_line(direction, row)
+        slope = slope + along * load_line(residual, row)
+        curvature = curvature + along * load_line(image, row)
     store_lanes(lengths, 0, slope)
     store_lanes(curvatures, 0, curvature)
-    for lane in range(LANES):
+    for lane in range(len(curvatures)):
         is_moving = active[lane] and curvatures[lane] > 0
         lengths[lane] = lengths[lane] / curvatures[lane] if is_moving else 0.0
 
@@ -171,11 +190,11 @@ def _advance(
     squares: Array,
 ) -> None:
     """Step along the direction, and record the size of the residual."""
-    step, total = load_lanes(lengths, 0, LANES), fill_lanes(0.0, LANES)
+    step, total = load_line(lengths, 0), zero_line(image)
     for row in range(len(solution)):
-        move = step * load_lanes(direction, row, LANES)
-        store_lanes(solution, row, load_lanes(solution, row, LANES) + move)
-        left = load_lanes(residual, row, LANES) - step * load_lanes(image, row, LANES)
+        move = step * load_line(direction, row)
+        store_lanes(solution, row, load_line(solution, row) + move)
+        left = load_line(residual, row) - step * load_line(image, row)
         store_lanes(residual, row, left)
         total = total + left * left * reciprocals[row]
     store_lanes(squares, 0, total)

@@ -11,9 +11,11 @@ from ._compiled._lanes import (
     lane_bits,
     lane_squares,
     load_lanes,
+    load_line,
     prefetch,
     shift_lanes,
     store_lanes,
+    zero_line,
 )
 from ._fields import modular_inverse
 from ._labels import encode_classes, split_labels
@@ -95,6 +97,7 @@ __all__ = [
     "lane_squares",
     "length_weights",
     "load_lanes",
+    "load_line",
     "memory_limit",
     "modular_inverse",
     "pickled_from",
@@ -120,4 +123,5 @@ __all__ = [
     "typical_distance",
     "validate_points",
     "warn_of",
+    "zero_line",
 ]

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
 from sklearn.exceptions import ConvergenceWarning
 
-from skmanifoldtopo._linalg import LaplacianSolver
+from skmanifoldtopo._linalg import LaplacianSolver, count_hops
 from skmanifoldtopo.graph import affinity_graph, laplacian
 from skmanifoldtopo.neighbors import NeighborIndex
 
@@ -63,3 +64,21 @@ def test_a_wide_component_among_thin_ones_converges_in_few_steps(rng):
 def test_giving_up_is_reported(rng):
     with pytest.warns(ConvergenceWarning, match="did not converge"):
         LaplacianSolver(system(rng.random((6000, 10))), max_iter=2).solve(rng.random((6000, 1)))
+
+
+def test_rough_solutions_in_single_precision(rng):
+    weights = affinity_graph(*NeighborIndex(rng.random((6000, 10))).kneighbors(8))
+    matrix = laplacian(weights, plus=2e-4 * weights.sum(axis=1))
+    rhs = np.eye(6000, 21) * np.geomspace(1e-60, 1e60, 21)
+    solver, exact = LaplacianSolver(matrix, tol=1e-4), LaplacianSolver(matrix, tol=1e-10)
+    found, expected = solver.solve(rhs.copy(), n_jobs=2), exact.solve(rhs.copy())
+    assert solver._method.lanes == 16
+    assert (np.abs(found - expected).max(axis=0) < 1e-4 * np.abs(expected).max(axis=0)).all()
+    assert_allclose(solver.solve(rhs[:, 17:18].copy()), found[:, 17:18], rtol=1e-12)
+
+
+def test_hops_are_scipys(rng):
+    graph = affinity_graph(*NeighborIndex(rng.random((500, 2))).kneighbors(3))
+    expected = dijkstra(graph, indices=[3, 77], unweighted=True, min_only=True)
+    assert np.isinf(expected).any()
+    assert_array_equal(count_hops(graph, np.array([3, 77])), np.nan_to_num(expected, posinf=-1))

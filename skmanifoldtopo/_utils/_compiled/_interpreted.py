@@ -44,6 +44,14 @@ def load_lanes(table: Array, row: int, count: int) -> Array:
     return table.reshape(-1)[int(row) * count :][:count].copy().view(_Lanes)
 
 
+def load_line(table: Array, row: int) -> Array:
+    return load_lanes(table, row, 64 // table.itemsize)
+
+
+def zero_line(table: Array) -> Array:
+    return np.zeros(64 // table.itemsize, table.dtype).view(_Lanes)
+
+
 def store_lanes(table: Array, row: int, lanes: Array) -> None:
     table.reshape(-1)[int(row) * len(lanes) :][: len(lanes)] = lanes
 

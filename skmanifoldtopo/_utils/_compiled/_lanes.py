@@ -50,11 +50,23 @@ def _pointer(context: Any, builder: Any, signature: Any, arguments: Any, kind: L
 def _type_load(typing_context: Any, table: Any, row: Any, count: Any) -> Any:
     """Return a row of a contiguous table whose width is the constant ``count``."""
     kind = Lanes(table.dtype, count.literal_value)
+    return kind(table, types.int64, count), _load
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_pointer(context, builder, signature, arguments, kind), align=4)
 
-    return kind(table, types.int64, count), generate
+def _type_line(typing_context: Any, table: Any, row: Any) -> Any:
+    """Return a row of a contiguous table that is one cache line wide: 8 float64 or 16 float32."""
+    return Lanes(table.dtype, 512 // table.dtype.bitwidth)(table, types.int64), _load
+
+
+def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    pointer = _pointer(context, builder, signature, arguments, signature.return_type)
+    return builder.load(pointer, align=4)
+
+
+def _type_zero_line(typing_context: Any, table: Any) -> Any:
+    """Return zeros that are like a line of the table."""
+    kind = Lanes(table.dtype, 512 // table.dtype.bitwidth)
+    return kind(table), lambda context, *_: context.get_value_type(kind)(None)
 
 
 def _type_store(typing_context: Any, table: Any, row: Any, lanes: Any) -> Any:
@@ -148,6 +160,8 @@ def _type_prefetch(typing_context: Any, table: Any, row: Any) -> Any:
 prefetch = or_interpreted(intrinsic(_type_prefetch), lambda table, row: None)
 add_squared_gaps = or_interpreted(intrinsic(_type_gaps), _interpreted.add_squared_gaps)
 load_lanes = or_interpreted(intrinsic(prefer_literal=True)(_type_load), _interpreted.load_lanes)
+load_line = or_interpreted(intrinsic(_type_line), _interpreted.load_line)
+zero_line = or_interpreted(intrinsic(_type_zero_line), _interpreted.zero_line)
 store_lanes = or_interpreted(intrinsic(_type_store), _interpreted.store_lanes)
 fill_lanes = or_interpreted(intrinsic(prefer_literal=True)(_type_fill), _interpreted.fill_lanes)
 lane_bits = or_interpreted(intrinsic(_type_bits), _interpreted.lane_bits)
@@ -156,10 +170,10 @@ shift_lanes = or_interpreted(intrinsic(_type_shift), _interpreted.shift_lanes)
 fold_lanes = or_interpreted(intrinsic(_type_fold), _interpreted.fold_lanes)
 
 
-def aligned_zeros(n_rows: int, n_lanes: int) -> Array:
+def aligned_zeros(n_rows: int, n_lanes: int, dtype: Any = float) -> Array:
     """Return zeros that start on a cache line; vectors that straddle two load at half speed."""
-    flat = np.zeros(n_rows * n_lanes + 8)
-    start = -flat.ctypes.data % 64 // 8
+    flat = np.zeros(n_rows * n_lanes + 16, dtype)
+    start = -flat.ctypes.data % 64 // flat.itemsize
     return flat[start : start + n_rows * n_lanes].reshape(n_rows, n_lanes)
 
 

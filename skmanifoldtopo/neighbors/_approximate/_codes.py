@@ -14,7 +14,7 @@ N_AXES = 64
 
 def empty_codes(n_rows: int, n_words: int, dtype: type | np.dtype) -> Array:
     """Return aligned zeros, with at least ``n_words`` of 32 bits in each row."""
-    return aligned_zeros(n_rows, -(-n_words // LANES) * LANES // 2).view(dtype)
+    return aligned_zeros(n_rows, -(-n_words // LANES) * LANES, dtype)
 
 
 def numbers(codes: Array) -> Array:
