@@ -130,12 +130,12 @@ def comparable_bars(
     if not isinstance(whole, Diagrams):  # bare bars are those of the degree that is asked for
         return {("", "", degree or 0): whole[0]}
     for name, view in (whole.views or {"": whole}).items():
-        if degree is not None:
-            check_int(degree, "degree", at_least=0, at_most=len(view) - 1)
         for kind in [""] if view.kinds is None else KINDS:
             for k, bars in enumerate(view.part(kind) if kind else view):
                 if degree in (None, k):
                     found[name, kind, k] = np.minimum(bars, view.max_scale) if cut_off else bars
+    if degree is not None and not found:  # some views of a series have fewer degrees than others
+        check_int(degree, "degree", at_least=0, at_most=len(whole) - 1)
     return found
 
 

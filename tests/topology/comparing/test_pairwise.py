@@ -225,3 +225,12 @@ def test_each_view_counts_in_its_own_unit():
     tables = [DiagramDistance().fit_transform(collection(seed)) for seed in (0, 1)]
     assert_allclose(DiagramDistance().fit_transform(with_views(1)), sum(tables))
     assert_allclose(*(DiagramKernel().fit_transform(with_views(unit)) for unit in (1, 1000)))
+
+
+@pytest.mark.parametrize("degree", [None, 1])
+def test_series_whose_views_differ_in_their_degrees(degree):
+    y = np.arange(12) % 2
+    X = np.random.default_rng(0).normal(0, 0.1, (12, 60)) + y[:, None] * np.sin(np.arange(60) / 3)
+    steps = PersistenceDiagrams(input_type="series"), DiagramKernel(degree=degree)
+    result = compare_to_baseline(make_pipeline(*steps, SVC(kernel="precomputed")), X, y, cv=2)
+    assert np.mean(result.scores) == np.mean(result.baseline_scores) == 1
