@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse.csgraph import connected_components
 
-from .._utils import Array
+from .._utils import Array, some_rows
 from ..neighbors import NeighborIndex
 
 
@@ -17,7 +17,8 @@ def bridge_components(
     """Return the ends and lengths of a minimum spanning tree over the components, and their count.
 
     ``index`` holds the graph's vertices. In each round every component but the largest takes its
-    shortest link (Boruvka's algorithm).
+    shortest link (Boruvka's algorithm). Where the rows are too many for an exact search, the links
+    are the shortest among a sample of them.
     """
     # On a symmetric graph the strong components are the same, and need no transpose.
     n_components, labels = connected_components(graph, connection="strong")
@@ -27,6 +28,10 @@ def bridge_components(
             "them is known. Store more neighbours, pass dense distances, or give GeodesicMetric "
             'disconnected="inf".'
         )
+    kept = np.arange(len(labels))
+    if n_components > 1 and index.recall < 1:
+        kept = np.union1d(some_rows(kept, 2**13), np.unique(labels, return_index=True)[1])
+        index, labels = index.subset(kept), labels[kept]
     rows, columns, lengths = [], [], []
     while labels.max() > 0:
         distances, partners = _nearest_outside(index, labels, n_jobs)
@@ -40,7 +45,7 @@ def bridge_components(
                 lengths.append(distances[row])
         roots = [merged[label] for label in range(labels.max() + 1)]
         labels = np.unique(roots, return_inverse=True)[1][labels]
-    return np.array(rows, np.intp), np.array(columns, np.intp), np.array(lengths), n_components
+    return kept[rows], kept[columns], np.array(lengths), n_components
 
 
 def _nearest_outside(

@@ -181,7 +181,9 @@ def truncated_paths(
     blocks = [
         every_source[rows] for rows in row_blocks(n_sources, 12 * min(most, 1000), max_rows=2**13)
     ]
-    return sparse.vstack(thread_map(search_from, blocks, n_jobs=n_jobs), format="csr")
+    return sparse.vstack(
+        thread_map(search_from, blocks, n_jobs=n_jobs, description="Shortest paths"), format="csr"
+    )
 
 
 def nearest_source(graph: sparse.csr_array, sources: Array) -> tuple[Array, Array]:

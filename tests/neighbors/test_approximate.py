@@ -12,7 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsTransformer
 from sklearn.pipeline import make_pipeline
 
 from skmanifoldtopo import LaplacianEigenmaps
-from skmanifoldtopo.neighbors import NeighborGraph, NeighborIndex
+from skmanifoldtopo.graph import bridge_components
+from skmanifoldtopo.neighbors import NeighborGraph, NeighborIndex, csr_from_neighbors
 
 pytestmark = pytest.mark.filterwarnings("ignore::skmanifoldtopo.SuspectDataWarning")
 
@@ -114,6 +115,17 @@ def test_float32_gets_no_float64_copy(metric):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < (2 + (metric == "cosine")) * X.nbytes
+
+
+def test_components_of_an_approximate_graph_are_bridged():
+    X, sides = curved(17_000), np.arange(17_000) % 2
+    X[:, 0] += 10 * sides
+    index = NeighborIndex(X, search="approximate")
+    graph = csr_from_neighbors(*index.kneighbors(8), len(X))
+    rows, columns, lengths, n_components = bridge_components(graph + graph.T, index)
+    assert index.recall < 1 and n_components == 2 and sides[rows] != sides[columns]
+    assert_allclose(lengths, np.linalg.norm(X[rows] - X[columns], axis=1))
+    assert lengths < cdist(X[:600:2], X[1:600:2]).min() * 1.05
 
 
 def test_auto_is_exact_where_that_is_quick():
