@@ -14,6 +14,7 @@ from ..._utils import (
     Estimator,
     MatrixLike,
     check_memory,
+    length_weights,
     power_of_two_scale,
     validate_points,
 )
@@ -52,6 +53,14 @@ def _holds_diagrams(X: MatrixLike) -> bool:
     return is_ripsers or nesting(as_items(X)) > 2
 
 
+def _extent(parts: list[Part]) -> tuple[float, float]:
+    """Return the least and greatest finite end of any bar, leaving out wild samples."""
+    ends = [bars[np.isfinite(bars)] for bars in map(np.concatenate, zip(*parts, strict=True))]
+    ranges = np.array([(one.min(), one.max()) for one in ends if len(one)] or [(0.0, 0.0)])
+    ranges = ranges[length_weights(abs(ranges - np.median(ranges[:, 0])).max(axis=1)) == 1]
+    return ranges.min(), ranges.max()
+
+
 class PairwiseTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Base of transformers with a column for each fitted sample's diagrams."""
 
@@ -86,9 +95,7 @@ class PairwiseTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Est
         parts = self._read(X, reset=True)
         self._n_features_out, views = len(parts[0]), np.array([key[0] for key in self._keys])
         self._share_a_view = views[:, None] == views  # and so a unit
-        ends = [np.concatenate([bars[np.isfinite(bars)] for bars in part]) for part in parts]
-        ends = [np.concatenate([*compress(ends, row)]) for row in self._share_a_view]
-        low, high = np.array([(one.min(), one.max()) if len(one) else (0, 0) for one in ends]).T
+        low, high = np.array([_extent([*compress(parts, row)]) for row in self._share_a_view]).T
         spans = np.where(high > low, high - low, np.where(high, abs(high), 1))
         self._unit = power_of_two_scale(spans)
         self._caps = high + 2 * spans  # so far that two immortal bars rather match than vanish

@@ -137,10 +137,11 @@ def test_equal_or_empty_diagrams_give_a_constant_table(model):
 
 
 @pytest.mark.parametrize("kernel", ["sliced_wasserstein", "scale_space"])
-def test_one_wild_bar_leaves_the_bandwidth(kernel):
+@pytest.mark.parametrize("bar", [[0, 1e6], [-3.4e38, 1]])
+def test_one_wild_bar_leaves_the_bandwidth(kernel, bar):
     diagrams = [persistence(cloud)[1] for cloud in shapes()[0]]
     clean = DiagramKernel(kernel).fit(diagrams).bandwidth_
-    wild = DiagramKernel(kernel).fit([*diagrams, np.array([[0, 1e6]])]).bandwidth_
+    wild = DiagramKernel(kernel).fit([*diagrams, np.array([bar])]).bandwidth_
     assert 0.5 < wild / clean < 2
 
 
