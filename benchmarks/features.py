@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from skmanifoldtopo import PersistenceFeatures, betti_numbers, persistence
+from skmanifoldtopo import PersistenceDiagrams, PersistenceFeatures, betti_numbers, persistence
 from skmanifoldtopo.datasets import make_circle, make_orbits, make_sphere, make_torus
 
 from .harness import best_time, print_table
@@ -194,10 +194,13 @@ def orbits():
     baseline = make_pipeline(StandardScaler(with_std=False), SVC(C=10))
     # Equal to passing the orbits themselves, but each diagram is computed once for all splits.
     diagrams = [persistence(x, filtration="cech") for x in X]
+    by_density = PersistenceDiagrams(views=["points", "density"]).fit_transform(X)
+    on_diagrams = make_pipeline(PersistenceFeatures(), SVC(C=10))
     print_table(
         ["ORBIT5K, five 70/30 splits", "Accuracy (%)", "Standard deviation"],
         [
-            row("PersistenceFeatures", make_pipeline(PersistenceFeatures(), SVC(C=10)), diagrams),
+            row("PersistenceFeatures", on_diagrams, diagrams),
+            row('With views=["points", "density"]', on_diagrams, by_density),
             row("Histogram of the points", baseline, histograms(X, 10, 0)),
             row("The same, orbits rotated", baseline, histograms(turned, 15, 0.21)),
         ],

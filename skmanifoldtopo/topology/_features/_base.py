@@ -178,16 +178,14 @@ class DiagramTransformer(SampleTransformer):
         if isinstance(self.filtration, str) and self.filtration in kind.views:
             raise ValueError(f"{self.filtration!r} is a view of a sample. Pass it as views=.")
         check_option(self.filtration, "filtration", ("auto", *kind.filtrations))
-        names = (
-            kind.auto_views if is_auto(self.views) else check_names(self.views, "views", kind.views)
-        )
         samples = super()._samples(X, reset=True)
         options = self._check_options(kind.auto_filtration(self))
         self._options = options._replace(metric=samples.metric, metric_params=samples.metric_params)
         self.filtration_: str | None = options.filtration
+        views = kind.auto_views(self) if is_auto(self.views) else self.views
         self._views = {
             name + suffix: view
-            for name in names
+            for name in check_names(views, "views", kind.views)
             for suffix, view in kind.views[name](self, samples).items()
         }
         return replace(samples, views=self._views)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..._utils import MatrixLike, check_distances, check_int, validate_points
+from ..._utils import MatrixLike, check_distances, check_int, check_points, validate_points
 from ...neighbors import EUCLIDEAN, resolve_metric, takes_distances
 from ._inputs import _clouds, _graphs, _images, _series
 from ._inputs._raw import CloudHistogram, RawValues
@@ -27,7 +27,7 @@ class InputType(NamedTuple):
     auto_filtration: Callable[[Any], str]
     filtrations: tuple[str, ...]
     views: dict[str, Callable[[Any, Samples], dict[str, View]]]  # each gives one or more, by suffix
-    auto_views: tuple[str, ...]
+    auto_views: Callable[[Any], tuple[str, ...]]
     raw_features: Callable[[], Any]
 
 
@@ -35,6 +35,7 @@ def _read_clouds(model: Any, X: MatrixLike, reset: bool) -> Samples:
     clouds = check_clouds(X, model.metric)
     if not takes_distances(model.metric):
         if reset:
+            check_points(clouds[0], metric=model.metric, ensure_min_samples=0)  # for its warnings
             model.n_features_in_ = clouds[0].shape[1]
         if clouds[0].shape[1] != model.n_features_in_:
             raise ValueError(
@@ -74,7 +75,7 @@ INPUT_TYPES = {
         lambda model: _filtration_of_points(model, getattr(model, "n_features_in_", 0)),
         _OF_POINTS,
         {"points": _clouds.point_views, "density": _clouds.density_views},
-        ("points",),
+        lambda _: ("points",),
         CloudHistogram,
     ),
     "table": InputType(
@@ -84,7 +85,7 @@ INPUT_TYPES = {
         lambda _: "rips",  # on a few dozen points its sweep is faster than a triangulation
         _OF_POINTS,
         {"points": _clouds.point_views},
-        ("points",),
+        lambda _: ("points",),
         lambda: "passthrough",
     ),
     "images": InputType(
@@ -100,7 +101,7 @@ INPUT_TYPES = {
             "height": _images.height_views,
             "distance": _images.distance_views,
         },
-        ("sublevel",),
+        _images.auto_views,
         partial(RawValues, "images"),
     ),
     "series": InputType(
@@ -114,7 +115,7 @@ INPUT_TYPES = {
             "sublevel": partial(_series.level_views, superlevel=False),
             "superlevel": partial(_series.level_views, superlevel=True),
         },
-        ("delay", "sublevel", "superlevel"),
+        lambda _: ("delay", "sublevel", "superlevel"),
         partial(RawValues, "series"),
     ),
     "graphs": InputType(
@@ -128,7 +129,7 @@ INPUT_TYPES = {
             "degree": _graphs.degree_views,
             "diagonal": _graphs.diagonal_views,
         },
-        ("heat",),
+        lambda _: ("heat",),
         partial(RawValues, "graphs"),
     ),
 }

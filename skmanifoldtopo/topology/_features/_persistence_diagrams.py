@@ -27,7 +27,7 @@ class PersistenceDiagrams(DiagramTransformer):
     Parameters
     ----------
     max_dim : int, default=1
-        The highest degree of homology; the voids of a volume need 2.
+        The highest degree of homology.
     filtration : {"auto", "rips", "cech", "cubical", "lower_star"}, default="auto"
         Rips scales are edge lengths and Cech scales are ball radii. "auto" takes Cech for
         Euclidean clouds with at most three coordinates and no ``dtm_neighbors``, otherwise Rips.
@@ -43,11 +43,12 @@ class PersistenceDiagrams(DiagramTransformer):
         Which diagrams to take of each sample; "auto" takes those in italics.
 
         - Images: *"sublevel"* or "superlevel" sets of each channel; the "height" of the foreground
-          in eight directions (six in a volume); the signed "distance" to its outline.
+          in eight directions (six in a volume); the signed "distance" to its outline. "auto"
+          adds "superlevel" if ``max_dim`` is too low for the voids of a volume.
         - Series: *"delay"* embeddings, and *"sublevel"* and *"superlevel"* sets, of each channel.
         - Graphs: extended persistence of *"heat"* kernel signatures, of each vertex's "degree", or
           of your own values on the "diagonal".
-        - Clouds: all their *"points"*, or their parts by "density".
+        - Clouds: all their *"points"*, or their densest and sparsest parts, as "density".
     n_neighbors : int, default=30
         For a table, how many of the nearest distinct fitted rows make up a neighbourhood.
     metric : str, callable or GeodesicMetric, default="euclidean"

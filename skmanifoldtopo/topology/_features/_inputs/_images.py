@@ -45,6 +45,11 @@ def read_images(model: Any, X: MatrixLike, reset: bool) -> Samples:
     return Samples(images, model.metric)
 
 
+def auto_views(model: Any) -> tuple[str, ...]:
+    """Sweep upwards; and downwards too if no degree is high enough to see bright spots as holes."""
+    return ("sublevel",) if model.max_dim >= model._layout[0] - 1 else ("sublevel", "superlevel")
+
+
 def _channel(image: Array, axis: int | None, channel: int) -> Array:
     return image if axis is None else image.take(channel, axis)
 
