@@ -65,7 +65,7 @@ FILTRATIONS = {
         cubical_diagrams,
         works_on="a line, image or volume",
         takes=("superlevel", "representatives"),
-        scale="pixel value",
+        scale="value",
         stability=1.0,
         least_scale=-np.inf,
     ),

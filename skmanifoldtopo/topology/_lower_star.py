@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .._utils import Array, MatrixLike, check_points
+from .._utils import Array, MatrixLike, check_memory, check_points
 from ..complexes import SimplicialComplex
 from ._diagrams._result import Diagrams, sort_by_degree
 from ._gudhi import gudhi_lower_star
@@ -54,6 +54,9 @@ def check_lower_star_input(X: Any, options: Options) -> ValuedComplex:
         if graph.shape[0] != len(values):
             raise ValueError(f"The graph has {graph.shape[0]} vertices, but {len(values)} values.")
         return ValuedComplex(values, [np.column_stack(graph.coords)])
+    n_faces = len(X) * 2.0 ** min(X.shape[1], len(values), 99)
+    what = f"A complex of {len(X):,} simplices with {X.shape[1]} vertices each"
+    check_memory(16 * n_faces, what, "If X is a graph, pass its square adjacency matrix")
     return ValuedComplex(values, [_check_vertices(X, len(values))])
 
 

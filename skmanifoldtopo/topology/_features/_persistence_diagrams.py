@@ -28,44 +28,12 @@ class PersistenceDiagrams(DiagramTransformer):
     ----------
     max_dim : int, default=1
         The highest degree of homology.
-    filtration : {"auto", "rips", "cech", "cubical", "lower_star"}, default="auto"
-        Rips scales are edge lengths and Cech scales are ball radii. "auto" takes Cech for
-        Euclidean clouds with at most three coordinates and no ``dtm_neighbors``, otherwise Rips.
-        Images are always "cubical", and graphs "lower_star".
-    input_type : {"auto", "clouds", "table", "images", "series", "graphs"}, default="auto"
-        "auto" goes by nesting. A 2-D array or DataFrame is a table, each row of which stands for
-        its neighbourhood. A 3-D array, or a list or Series of 2-D arrays, holds clouds.
-
-        The other kinds must be named. "images" are a stack or list of 2-D or 3-D arrays, in which a
-        first or last axis of up to 4 holds channels. "series" are as for :class:`DelayEmbedding`.
-        "graphs" are a list of adjacency matrices, dense or sparse.
-    views : str or sequence of str, default="auto"
-        Which diagrams to take of each sample; "auto" takes those in italics.
-
-        - Images: *"sublevel"* or "superlevel" sets of each channel; the "height" of the foreground
-          in eight directions (six in a volume); the signed "distance" to its outline. "auto"
-          adds "superlevel" if ``max_dim`` is too low for the voids of a volume.
-        - Series: *"delay"* embeddings, and *"sublevel"* and *"superlevel"* sets, of each channel.
-        - Graphs: extended persistence of *"heat"* kernel signatures, of each vertex's "degree", or
-          of your own values on the "diagonal".
-        - Clouds: all their *"points"*, or their densest and sparsest parts, as "density".
+    filtration, input_type, views : str, default="auto"
+        As in :class:`PersistenceFeatures`, except that diagrams are no input.
     n_neighbors : int, default=30
         For a table, how many of the nearest distinct fitted rows make up a neighbourhood.
-    metric : str, callable or GeodesicMetric, default="euclidean"
-        One of scikit-learn's metrics, or "precomputed". A :class:`GeodesicMetric` is fitted to
-        each cloud, or once to a table; in that case it holds all distances between the fitted
-        rows, or between its own ``n_landmarks``.
-    metric_params : dict, default=None
-        Keyword arguments for a named or callable metric.
-    max_scale : float, default=inf
-        Where to stop the filtration.
-    field : int, default=2
-        The prime order of the coefficient field.
-    n_landmarks : int, default=None
-        Reduce each cloud to this many farthest points; see each result's ``error_bound``.
-    dtm_neighbors : int, default=None
-        Weight each point by its distance to the measure of this many neighbours, so that outliers
-        enter late.
+    metric, metric_params, max_scale, field, n_landmarks, dtm_neighbors
+        As in :class:`PersistenceFeatures`. Each result has its own ``error_bound``.
     n_jobs : int, default=None
         Workers for the samples, on joblib's active backend; threads by default.
     verbose : int, default=0

@@ -314,7 +314,8 @@ def _compute_bars(
     diagrams = compute_diagrams(samples, options)
     channels = channels or channels_of(diagrams[0], options.max_dim)
     packed = [check_and_pack(channel.bars_of_each(diagrams)) for channel in channels]
-    return packed, max(item.error_bound for item in diagrams), channels
+    bounds = (one.error_bound for item in diagrams for one in (item.views or {"": item}).values())
+    return packed, max(bounds), channels
 
 
 def _describe(samples: Samples, options: Options, feature_map: FeatureMap) -> Array:

@@ -193,3 +193,14 @@ def test_samples_that_are_unlikely_clouds_are_named(rng):
 def test_refusals(X, options, message):
     with pytest.raises(ValueError, match=message):
         PersistenceFeatures(**options).fit(X)
+
+
+def test_masked_voxels_arrive_in_no_view(rng):
+    volumes = np.ma.masked_array(rng.random((3, 6, 6, 6)))
+    volumes[:, 4:] = np.ma.masked
+    model = PersistenceFeatures(input_type="images")
+    assert_allclose(
+        model.fit_transform(volumes),
+        model.fit_transform(volumes.data[:, :4].repeat(2, 1)),
+        atol=1e-9,
+    )

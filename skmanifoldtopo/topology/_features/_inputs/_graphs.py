@@ -1,6 +1,6 @@
 """Graphs: the extended persistence of values that their own structure puts on the vertices."""
 
-from functools import partial
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any
 
@@ -10,7 +10,7 @@ from ...._utils import TIE, Array, MatrixLike, check_memory
 from ..._lower_star import ValuedComplex, check_adjacency
 from .._samples import Samples, View, check_each
 
-_HEAT_TIMES = (1, 10)
+_HEAT_TIMES = (1, 10, 100)  # heat spreads over about 1, 3 and 10 edges
 
 
 class Graph:
@@ -29,8 +29,9 @@ class Graph:
         edges = np.unique(np.sort(self.ends), axis=0)
         return np.bincount(edges.ravel(), minlength=len(self.diagonal))
 
-    def heat(self, time: float) -> Array:
-        """Return the heat that stays at each vertex (Sun, Ovsjanikov and Guibas, 2009)."""
+    @cached_property
+    def heat(self) -> dict[int, Array]:
+        """By time, the heat that stays at each vertex (Sun, Ovsjanikov and Guibas, 2009)."""
         n = len(self.diagonal)
         check_memory(40.0 * n * n, f"The heat kernel of {n:,} vertices", 'Set views="degree"')
         weights = np.zeros((n, n))
@@ -42,11 +43,15 @@ class Graph:
             np.diag(1.0 * (roots > 0)) - scales * weights * scales[:, None]
         )
         # Rounded, so that vertices which a symmetry swaps tie.
-        return TIE * np.round(modes**2 @ np.exp(-time * rates) / TIE)
+        return {t: TIE * np.round(modes**2 @ np.exp(-t * rates) / TIE) for t in _HEAT_TIMES}
 
 
 def read_graphs(model: Any, X: MatrixLike, reset: bool) -> Samples:
     return Samples(check_each(X, Graph, "Graph"), model.metric)
+
+
+def _heat(graph: Graph, time: int) -> Array:
+    return graph.heat[time]
 
 
 def _valued(graph: Graph, values: Any) -> ValuedComplex:
@@ -58,8 +63,8 @@ def _view(values: Any) -> View:
 
 
 def heat_views(model: Any, samples: Samples) -> dict[str, View]:
-    """Take the heat kernel's diagonal at a short time and at a long one."""
-    return {str(time): _view(partial(Graph.heat, time=time)) for time in _HEAT_TIMES}
+    """Take the heat kernel's diagonal at short and long times."""
+    return {str(time): _view(partial(_heat, time=time)) for time in _HEAT_TIMES}
 
 
 def degree_views(model: Any, samples: Samples) -> dict[str, View]:

@@ -11,6 +11,7 @@ from ...._utils import Array, MatrixLike, some_rows
 from ..._cubical._persistence import check_pixels
 from .._samples import Samples, View, check_each
 
+_UNCUT = {"max_scale": np.inf}  # which is a grey level, and no height or distance
 _MOST_CHANNELS = 4  # a shorter first or last axis holds colours, and a longer one slices
 
 
@@ -50,18 +51,21 @@ def auto_views(model: Any) -> tuple[str, ...]:
     return ("sublevel",) if model.max_dim >= model._layout[0] - 1 else ("sublevel", "superlevel")
 
 
-def _channel(image: Array, axis: int | None, channel: int) -> Array:
-    return image if axis is None else image.take(channel, axis)
+def _channel(image: Array, axis: int | None, channel: int, superlevel: bool) -> Array:
+    levels = image if axis is None else image.take(channel, axis)
+    return np.where(levels == np.inf, -np.inf, levels) if superlevel else levels  # still masked
 
 
 def level_views(model: Any, samples: Samples, *, superlevel: bool) -> dict[str, View]:
     """Sweep the values of each channel."""
     _, axis, n_channels = model._layout
+    if axis is None and not superlevel:
+        return {"": View(None, {})}
     options = {"superlevel": superlevel}
-    if axis is None:
-        return {"": View(None, options)}
     return {
-        str(channel): View(partial(_channel, axis=axis, channel=channel), options)
+        str(channel) * (n_channels > 1): View(
+            partial(_channel, axis=axis, channel=channel, **options), options
+        )
         for channel in range(n_channels)
     }
 
@@ -108,7 +112,7 @@ def height_views(model: Any, samples: Samples) -> dict[str, View]:
     n_axes, foreground = model._layout[0], _fit_foreground(model, samples)
     return {
         "".join("0+-"[step] for step in direction): View(
-            partial(_heights, foreground=foreground, direction=direction), {}
+            partial(_heights, foreground=foreground, direction=direction), _UNCUT
         )
         for direction in product((1, 0, -1), repeat=n_axes)
         if 0 < np.count_nonzero(direction) <= (2 if n_axes == 2 else 1)
@@ -124,4 +128,6 @@ def _signed_distances(image: Array, foreground: Any) -> Array:
 
 def distance_views(model: Any, samples: Samples) -> dict[str, View]:
     """Grow the foreground from its deepest points outwards."""
-    return {"": View(partial(_signed_distances, foreground=_fit_foreground(model, samples)), {})}
+    return {
+        "": View(partial(_signed_distances, foreground=_fit_foreground(model, samples)), _UNCUT)
+    }

@@ -8,6 +8,7 @@ from scipy import fft
 from sklearn.utils import check_array
 
 from ...._utils import Array, MatrixLike, some_rows, validate_points
+from ....neighbors import takes_distances
 from .._samples import Samples, View, check_each, nesting
 
 _DIMENSION = 3  # the most in which Cech persistence takes about linear time
@@ -51,6 +52,8 @@ def _trim(model: Any, series: Array) -> Array:
 
 
 def read_series(model: Any, X: MatrixLike, reset: bool) -> Samples:
+    if takes_distances(model.metric):
+        raise ValueError('Series hold values, not distances, so metric cannot be "precomputed".')
     return Samples(check_series(model, X, reset), model.metric, model.metric_params)
 
 
