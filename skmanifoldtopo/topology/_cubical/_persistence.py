@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from ..._utils import Array, MatrixLike, check_memory, kernel, to_dense
+from ..._utils import Array, MatrixLike, check_memory, kernel, thread_map, to_dense
 from .._diagrams._result import Diagrams
 from .._options import Options
 from ._line import line_pairs
@@ -84,34 +84,31 @@ def _sweep(samples: Sequence[Array], options: Options) -> list[Diagrams]:
         inside[inside > options.max_scale] = np.inf
     found = _PAIRS[len(shape)](block, options.max_dim, options.field, options.n_jobs)
     found += [np.empty((0, 2), np.int32)] * (options.max_dim + 1 - len(found))
-    bars, pixels, origin, slot = [], [], _LEAD * block[0].size, slots[0].size
-    for pairs in found[: options.max_dim + 1]:
+    origin, slot = _LEAD * block[0].size, slots[0].size
+
+    def split(pairs: Array) -> tuple[list[Array], list[Array]]:
+        """Return each sample's bars of one degree, longest last, and their pixels if asked for."""
         ends, lifetimes = _keep_lasting(block.ravel(), pairs)
-        order, starts = stable_order(lifetimes), np.array([0, len(ends)])
+        order, starts = stable_order(lifetimes), [0, len(ends)]
         # Immortal bars met in an order that depends on the other samples. Put the oldest last.
         last = order[len(order) - np.count_nonzero(lifetimes == np.inf) :]
         last[:] = last[np.lexsort((pairs[last, 0], -ends[last, 0]))]
         if n_samples > 1:
-            owners = ((pairs[: len(ends), 0] - origin) // slot).astype(
-                np.min_scalar_type(n_samples)
-            )
-            order = order.take(owners.take(order).argsort(kind="stable"))
-            starts = np.append(0, np.bincount(owners, minlength=n_samples).cumsum())
-        ends = ends.take(order, axis=0)
-        cuts = list(map(slice, starts[:-1].tolist(), starts[1:].tolist()))
-        bars.append([ends[cut] for cut in cuts])
-        if options.representatives:
-            places = np.stack(
-                np.unravel_index((pairs[order] - origin) % slot, slots.shape[1:]), axis=-1
-            )
-            places[..., 1:] -= 1
-            places[ends == np.inf] = -1
-            pixels.append([places[cut] for cut in cuts])
+            owners = (pairs[order, 0] - origin) // slot
+            order = order.take(owners.astype(np.min_scalar_type(n_samples)).argsort(kind="stable"))
+            starts = [0, *np.bincount(owners, minlength=n_samples).cumsum().tolist()]
+        ends, cuts = ends.take(order, axis=0), list(map(slice, starts, starts[1:]))
+        if not options.representatives:
+            return [ends[cut] for cut in cuts], []
+        places = np.stack(np.unravel_index((pairs[order] - origin) % slot, slots.shape[1:]), -1)
+        places[..., 1:] -= 1
+        places[ends == np.inf] = -1
+        return [ends[cut] for cut in cuts], [places[cut] for cut in cuts]
+
+    degrees = thread_map(split, found[: options.max_dim + 1], n_jobs=options.n_jobs)
+    bars, pixels = (map(list, zip(*part, strict=True)) for part in zip(*degrees, strict=True))
     template = options.diagrams([])
-    diagrams = [template._with(_bars=one) for one in map(list, zip(*bars, strict=True))]
-    for item, *own in zip(diagrams, *pixels, strict=True) if pixels else ():
-        item._pixels = own
-    return diagrams
+    return [template._with(_bars=own, _pixels=next(pixels, None)) for own in bars]
 
 
 @kernel

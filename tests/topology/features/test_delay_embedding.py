@@ -30,6 +30,12 @@ def test_the_lorenz_attractor_needs_three():
     assert DelayEmbedding(delay=5).fit([x]).dimension_ == 3
 
 
+@pytest.mark.parametrize("shape", [50, (50, 1)])
+def test_one_bare_series_is_refused(shape):
+    with pytest.raises(ValueError, match=r"as \[x\]"):
+        DelayEmbedding().fit(np.ones(shape))
+
+
 def test_a_window_longer_than_the_series_is_refused():
     with pytest.raises(ValueError, match="10 step"):
         DelayEmbedding(3, 5).fit(np.ones((4, 10)))

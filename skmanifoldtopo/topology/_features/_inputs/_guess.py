@@ -79,12 +79,12 @@ def _are_bars(samples: list[Any]) -> bool:
 
 def _is_picture(sample: Array) -> bool:
     """Tell whether a sample is square, or smooth both ways without being windows of a series."""
-    if min(sample.shape) < _LEAST_SIDE or sample.shape[0] == sample.shape[1]:
-        return min(sample.shape) >= _LEAST_SIDE
-    if sparse.issparse(sample) or not np.isfinite(sample).all():
-        return False
-    if any(np.array_equal(sample[lag:, 0], sample[:-lag, 1]) for lag in range(1, len(sample) - 2)):
+    is_square = sample.shape[0] == sample.shape[1]
+    if min(sample.shape) < _LEAST_SIDE or sparse.issparse(sample) or not np.isfinite(sample).all():
+        return is_square and sample.shape[0] >= _LEAST_SIDE
+    lags = range(1, len(sample) - 2) if np.ptp(sample[:, 0]) else ()
+    if any(np.array_equal(sample[lag:, :-1], sample[:-lag, 1:]) for lag in lags):
         return False
     steps = [np.abs(np.diff(sample, axis=axis)).mean() for axis in (0, 1)]
     leaps = [np.abs(sample - np.roll(sample, n // 3, k)).mean() for k, n in enumerate(sample.shape)]
-    return all(step < 0.75 * leap for step, leap in zip(steps, leaps, strict=True))
+    return is_square or all(step < 0.75 * leap for step, leap in zip(steps, leaps, strict=True))

@@ -19,8 +19,15 @@ def check_series(model: Any, X: MatrixLike, reset: bool) -> list[Array]:
     if reset:
         for name in ("n_features_in_", "feature_names_in_"):
             vars(model).pop(name, None)
-    if nesting(X) < 2 or len(getattr(X, "shape", ())) == 2:  # a table, or no collection at all
+    is_bare = nesting(X) == 1
+    if not is_bare and (nesting(X) == 0 or len(getattr(X, "shape", ())) == 2):
         X = validate_points(model, X, reset=reset, metric=None, ensure_all_finite="allow-nan")
+        is_bare = X.shape[1] == 1
+    if is_bare:
+        raise ValueError(
+            "X has 1 feature(s) or one axis, but must hold a series in each row. Reshape your "
+            "data: pass a single series as [x]."
+        )
     series = check_each(X, _check_one, "Series")
     lengths, widths = np.transpose([one.shape for one in series])
     if reset:
