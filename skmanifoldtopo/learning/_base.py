@@ -118,6 +118,11 @@ class Training(NamedTuple):
     params: dict[str, Any]
 
     @property
+    def labels(self) -> Array:
+        """The class of each label."""
+        return self.classes[self.codes]
+
+    @property
     def weights(self) -> Array:
         """The weight of each label."""
         return check_weights(self.params.get("sample_weight"), len(self.codes))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import softmax
 
-from .._utils import Array, check_memory
+from .._utils import Array, check_memory, row_blocks
 from ..geometry import spread_over
 
 _MOST_SCORES = 2**18  # that a likelihood reads, so that many classes cost no more than a few
@@ -74,6 +74,9 @@ class Calibration:
 
     def probabilities(self, scores: Array) -> Array:
         """Return the probability of each class; that of the best score is the largest."""
+        blocks = row_blocks(len(scores), 0, max_rows=_MOST_SCORES // scores.shape[1] + 1)
+        if len(blocks) > 1:
+            return np.concatenate([self.probabilities(scores[rows]) for rows in blocks])
         chances = softmax(self.sharpness * scores, axis=1)
         leads = chances.max(axis=1, keepdims=True) - chances
         lags = self.frequencies - self.frequencies[scores.argmax(axis=1), None]

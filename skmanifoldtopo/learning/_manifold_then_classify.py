@@ -40,6 +40,15 @@ class _CenteredKernelRidge(KernelRidge):
         return super().predict(X) + self.mean_
 
 
+def _class_costs(class_weight: Any, training: Training) -> Array | None:
+    if class_weight is None:
+        return None
+    if class_weight == "balanced":  # scikit-learn 1.6 would ignore the weights of the rows
+        totals = np.bincount(training.codes, training.weights)
+        return totals.mean() / totals
+    return compute_class_weight(class_weight, classes=training.classes, y=training.labels)
+
+
 def _given(X: MatrixLike) -> MatrixLike:
     if X is None:
         raise ValueError("X is None. Pass rows, or read transduction_ for the fitted ones.")
@@ -208,7 +217,7 @@ class ManifoldThenClassify(WrappingClassifier):
         if not takes_distances(getattr(manifold, "metric", None)):  # which may come condensed
             check_consistent_length(training.X, training.labeled)
         fit = check_memory(self.memory).cache(fit_representation, ignore=["n_jobs"])
-        labels = training.labeled, training.classes[training.codes], training.weights
+        labels = training.labeled, training.labels, training.weights
         with progress_bars(self.verbose):
             self.manifold_, self._steps, table = fit(
                 manifold, training.X, *labels, self._input_kind(), self.n_jobs, source_digest()
@@ -256,38 +265,22 @@ class ManifoldThenClassify(WrappingClassifier):
         return self._fit_classifier(table, training)
 
     def _fit_classifier(self, table: MatrixLike, training: Training) -> Self:
-        labels, params, weights = (
-            training.classes[training.codes],
-            training.params,
-            training.weights,
-        )
-        self._costs: Array | None
-        if self.class_weight == "balanced":
-            self._costs = (
-                weights.sum() / len(training.classes) / np.bincount(training.codes, weights)
-            )
-        else:
-            self._costs = compute_class_weight(
-                self.class_weight, classes=training.classes, y=labels
-            )
-        if self.class_weight is None:
-            self._costs = None
-        elif self.classifier is not None and has_fit_parameter(self.classifier, "sample_weight"):
-            params = {**params, "sample_weight": weights * self._costs[training.codes]}
-            self._costs = None
-        elif not hasattr(self, "predict_proba"):
+        params, weights = training.params, training.weights
+        self._costs = costs = _class_costs(self.class_weight, training)
+        given = self.classifier
+        if costs is not None and given is not None and has_fit_parameter(given, "sample_weight"):
+            params, self._costs = {**params, "sample_weight": weights * costs[training.codes]}, None
+        elif costs is not None and not hasattr(self, "predict_proba"):
             raise ValueError(
-                f"class_weight needs sample_weight or predict_proba, and {self.classifier!r} has "
+                f"class_weight needs sample_weight or predict_proba, and {given!r} has "
                 "neither. Leave it out, or give the classifier its own."
             )
         with progress_bars(self.verbose):
             if self._steps.kind is None:
                 self.classifier_ = self._fit_built_in(training.labeled, training.codes, weights)
             else:
-                classifier = (
-                    self._suit(table) if self.classifier is None else clone(self.classifier)
-                )
-                self.classifier_ = classifier.fit(table, labels, **params)
+                classifier = self._suit(table) if given is None else clone(given)
+                self.classifier_ = classifier.fit(table, training.labels, **params)
         self.classes_ = getattr(self.classifier_, "classes_", training.classes)
         self._training = training._replace(X=None, params={"sample_weight": weights})
         return self
@@ -421,13 +414,12 @@ class ManifoldThenClassify(WrappingClassifier):
             Positions among the fitted rows, the one that counts most first.
         """
         last, training = self._last_step("explain", ValueError), self._training
-        answers, labels = self.predict(X), training.classes[training.codes]
+        answers, labels = self.predict(X), training.labels
         X, every_row = self._steps.through_head(X), np.arange(len(answers))
         found = np.empty((len(answers), min(check_int(n_rows, "n_rows"), len(labels))), np.intp)
         for block in row_blocks(len(answers), 48 * len(labels)):
-            table = last.pairwise(
-                labeled_rows(X, np.isin(every_row, every_row[block])), training.labeled
-            )
+            queries = labeled_rows(X, np.isin(every_row, every_row[block]))
+            table = last.pairwise(queries, training.labeled)
             if isinstance(last, GraphKernel):
                 table *= -training.weights
             order = np.lexsort((table, labels != answers[block, None]))

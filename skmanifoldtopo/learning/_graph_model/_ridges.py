@@ -151,9 +151,11 @@ class GraphRidge:
         vertices, targets, weights = labels.vertices, labels.centred, labels.weights
         if prior.has_gram:
             # A label in a loosely joined spot has a huge variance, and would outshout the others.
-            self._scales = prior.gram.diagonal()[:, None] ** -0.5
+            # Beyond ten labels a class they even out by themselves.
+            power = min(5 / labels.per_class, 0.5)
+            self._scales = (prior.gram.diagonal()[:, None] / prior.unit) ** -power
             offset_variance = _OFFSET_VARIANCE * min(labels.per_class, 20) ** 2
-            gram = self._scales * prior.gram * self._scales.T + offset_variance
+            gram = self._scales * prior.gram / prior.unit * self._scales.T + offset_variance
             noise = max(_GRAPH_RIDGE, labels.per_class**-2) / weights
             self._coefficients, self.held_out = _solve_dual(gram, noise, targets, len(targets))
             self._offset = offset_variance * self._coefficients.sum(axis=0)
@@ -170,7 +172,7 @@ class GraphRidge:
         prior, labels = self.prior, self.labels
         if not prior.has_gram:
             return _interpolate(prior, labels.vertices, labels.centred, labels.weights)
-        sources = self._coefficients * self._scales / np.sqrt(prior.unit)
+        sources = self._coefficients * self._scales / prior.unit
         scores = prior.diffusion.expand(labels.vertices, sources)
         scores += self._offset
         if labels.per_class < 3:  # one chance edge can decide a class, so a plain walk votes too

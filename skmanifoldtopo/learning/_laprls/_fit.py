@@ -169,10 +169,8 @@ class BaseLapRLS(GaussianMixin, Estimator):
         if graph_weight != 0:
             graph = self._build_graph(gaussian.points, n_neighbors)
         self.graph_ = None if graph is None else graph.weights
-        trial, is_linear = (
-            LeaveOneOut(labels, judges, gaussian.order, loss),
-            self.kernel == "linear",
-        )
+        trial = LeaveOneOut(labels, judges, gaussian.order, loss)
+        is_linear = self.kernel == "linear"
         plain_width, plain_loss = gaussian.width, np.inf
         if not is_linear and is_auto(self.gamma) and not graph_weight:
             plain_width, plain_loss = trial.width(gaussian, alpha)
@@ -187,12 +185,9 @@ class BaseLapRLS(GaussianMixin, Estimator):
                 origin = np.average(values[labels.vertices], axis=0, weights=labels.weights)
                 values -= origin
             problem = LaplacianLeastSquares(values, None if graph_weight == 0 else graph)
-            ridge, rows_a_label = (
-                alpha and alpha / self._map.unit / self._map.unit,
-                len(values) / n_labels,
-            )
+            ridge = alpha and alpha / self._map.unit / self._map.unit
             found = trial.penalties(
-                problem, rows_a_label, ridge, graph_weight, has_intercept=is_linear
+                problem, len(values) / n_labels, ridge, graph_weight, has_intercept=is_linear
             )
             return problem, found, origin
 
@@ -200,6 +195,7 @@ class BaseLapRLS(GaussianMixin, Estimator):
             if not is_linear:
                 _narrow(gaussian, count)
             problem, penalties, origin = attempt(graph_weight)
+        # Without the graph, its narrow kernel has no use either.
         if graph is None or (
             plain_loss < np.inf
             and (not penalties.graph_weight or plain_loss < penalties.loss + self._doubt)

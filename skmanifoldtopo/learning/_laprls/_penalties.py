@@ -77,7 +77,7 @@ def _solve_ridge(system: Array, alpha: float, targets: Array) -> Array:
 class LeaveOneOut:
     """Chooses settings by the ``loss``, a negative log-likelihood, of the judges' held-out scores.
 
-    Within 1 of the least loss, the preferred trial wins. A given ``alpha`` is kept.
+    Within 1 of the least loss, the preferred trial wins.
     """
 
     def __init__(
