@@ -61,9 +61,12 @@ def persistence(
         can move a birth or death.
     metric : str, callable or GeodesicMetric, default="euclidean"
         Any of scikit-learn's metrics, "precomputed", or a :class:`GeodesicMetric`, of which a copy
-        is fitted to ``X``.
+        is fitted to ``X``. For noise in many columns there are also "resistance", the corrected
+        effective resistance, and "diffusion", both on the graph of Euclidean neighbours (Damrich,
+        Berens and Kobak, 2024). Their time grows with the cube of the rows.
     metric_params : dict, default=None
-        Keyword arguments for a named or callable metric.
+        Keyword arguments for a named or callable metric. "resistance" and "diffusion" take
+        ``n_neighbors`` (15), and "diffusion" also ``n_steps`` (8).
     dtm_neighbors : int, default=None
         Resist outliers by weighting each point with its distance to measure ``w``, the root mean
         square distance to this many nearest rows, itself included. A point then arrives at ``2 w``

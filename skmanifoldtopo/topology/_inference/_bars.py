@@ -30,6 +30,10 @@ class Components(NamedTuple):
     leader: Array  # of the point's component
     label: Array  # the same, or -1 if that is too small to count
 
+    @property
+    def n_counted(self) -> int:
+        return int(np.count_nonzero(weigh_components(self).min(axis=1) > 1))
+
     def members(self, leader: int) -> Array:
         """Return the points of the group that ``leader`` led."""
         top = np.arange(len(self.parent))
@@ -102,7 +106,7 @@ def build_filtration(
     """
     is_kept = label >= 0
     is_inside = is_kept[:, None] & (label[:, None] == label[links.neighbors])
-    rows, ranks = np.nonzero(is_inside & (links.lengths < np.inf))
+    rows, ranks = np.nonzero(is_inside)
     kept, position = np.flatnonzero(is_kept), np.cumsum(is_kept) - 1
     ends = position[rows], position[links.neighbors[rows, ranks]]
     graph = symmetric_graph(*ends, links.lengths[rows, ranks], len(kept))
@@ -184,14 +188,14 @@ def weigh_holes(
         births, deaths = np.maximum(bars - _PATHS_START, TIE).T / scale
         unfolded = np.minimum(settings.void_birth / births, 1.1 / fold)
         support = np.maximum(settings.folded_void_birth / births, unfolded)
-        width = deaths / np.maximum(settings.void_death, settings.void_lifetime * births)
+        width = deaths / settings.void_death
         weights.append(np.column_stack([support, width]))
 
     loops, voids = weights[:2]
     is_void = voids.min(axis=1) > 1
     # A sampling hole in a closed surface adds no loop, but only delays the void.
     loops[:, 1] /= settings.closed_loop_death if is_void.any() else settings.open_loop_death
-    if is_void.any() and settings.merge_chambers:
+    if is_void.any():
         # Paths that span a tube cut its void into chambers, of which only the first counts.
         births = np.maximum(diagrams[2][:, 0] - _PATHS_START, TIE) / scale
         first_spanned = widths[loops.min(axis=1) > 1].min(initial=np.inf)

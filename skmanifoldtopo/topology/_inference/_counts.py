@@ -3,9 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
-from ..._utils import Array, MatrixLike
+from ..._utils import TIE, Array, MatrixLike
 from .._persistence import persistence
 from ._bars import (
     FULL_EVIDENCE,
@@ -15,6 +14,7 @@ from ._bars import (
     weigh_components,
     weigh_holes,
 )
+from ._confidence import Doubts
 from ._density import blur
 from ._dips import FEWEST_IN_RING, weigh_dips
 from ._links import Links, Settings, measure_links
@@ -27,18 +27,6 @@ _FEWEST_POINTS = 8  # fewer have no neighbourhoods to compare
 _MOST_LEFT_OUT = 3  # holes listed in each degree
 _DEFAULTS = Settings()
 
-# A logistic model of being right, fitted by the "calibrate" section of the benchmark.
-_LOG_ODDS = 3.45
-DOUBTS = {
-    "a bar is close to its threshold": 4.4,
-    "there are few points": 0.22,
-    "no hole or gap was found, but so few points could hide one": 1.6,
-    "parts of the shape lie as close as its points": 1.9,
-    "a loop almost closes, or two folds almost touch": 0.5,
-    "many points were set aside": 1.1,
-    "the rows form many tight clusters, which were taken as points": 5.0,
-}
-
 
 class Findings(NamedTuple):
     """The weighed bars of a sample."""
@@ -46,13 +34,13 @@ class Findings(NamedTuple):
     components: Components
     holes: list[Holes]  # from degree 1 up
     n_clusters: int
-    scale: float  # a length in the unit of the space
-    doubts: Array  # the size of each of DOUBTS
+    scale: float  # this and the next are diameters, in the unit of the space
+    resolution: float
+    doubts: Doubts
 
     @property
     def betti(self) -> tuple[int, ...]:
-        n_components = int(np.count_nonzero(weigh_components(self.components).min(axis=1) > 1))
-        return n_components, *(holes.n_counted for holes in self.holes)
+        return self.components.n_counted, *(holes.n_counted for holes in self.holes)
 
 
 def infer(
@@ -80,19 +68,18 @@ def infer(
             rows = _rows_on(sample, found, degree, bar) if with_points else np.empty(0, np.intp)
             support, width = np.minimum(weights[bar], FULL_EVIDENCE).tolist()
             bars.append(Bar(degree, support, width, rows))
-    costs = found.doubts * list(DOUBTS.values())
-    confidence = float(expit(_LOG_ODDS - costs.sum()))
+    confidence, doubt = found.doubts.weigh()
     is_aside = np.append(found.components.label < 0, True)[sample.position[sample.drawn]]
     return TopologyReport(
         betti=found.betti + (0,) * (max_dim - len(found.holes)),
         confidence=confidence,
-        doubt=list(DOUBTS)[costs.argmax()] if confidence < 0.9 else "",
+        doubt=doubt,
         scale=(found.scale * sample.unit) ** sample.power / 2,
         bars=tuple(bars),
         sample=sample.drawn,
         outliers=sample.drawn[is_aside],
         field=field,
-        resolution=(max(1.2 * found.scale, 5 * sample.noise) * sample.unit) ** sample.power / 2,
+        resolution=(found.resolution * sample.unit) ** sample.power / 2,
         n_clusters=found.n_clusters,
     )
 
@@ -110,36 +97,47 @@ def examine(
         return _separate_points(space.n_points)
     links = measure_links(space, settings, n_jobs)
     components = find_components(links, settings)
-    found = Findings(components, [], 0, links.hole_scale * links.spacing, np.empty(0))
-    fold = 0.0
-    if max_dim > 0 or found.betti[0] >= FEWEST_IN_RING:
+    points, holes, n_clusters = few_coordinates(space), [], 0
+    spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False) / len(points) ** 0.5
+    n_axes = int(np.count_nonzero(spreads > 0.01 * spreads[0]))
+    scale, fold, runner_up = links.hole_scale, 0.0, 0.0
+    if max_dim > 0 or components.n_counted >= FEWEST_IN_RING:
         holes, scale, fold = _holes_by_gaps(links, components, max_dim, field, settings, n_jobs)
-        found = found._replace(holes=holes, scale=scale * links.spacing)
-        if blurs := blur(few_coordinates(space), sample.are_windows, field, n_jobs):
+        if blurs := blur(points, sample.are_windows, field, n_jobs):
             dips = weigh_dips(blurs, links, components.leader, settings)
-            if _trusts_density(dips.holes, holes[:2], sample.are_windows):
+            n_clusters = dips.n_clusters
+            if _trusts_density(dips.holes, holes[:2], sample.are_windows, n_axes):
                 holes[:2] = dips.holes
-                joined = components.joined(dips.ring)
-                found = found._replace(components=joined, n_clusters=dips.n_clusters)
-        if sample.clump_size > 1 and any(found.betti[1:]):
-            found = found._replace(n_clusters=space.n_points)
-    components = found.components
-    del found.holes[max_dim:]
+                components = components.joined(dips.ring)
+            else:
+                pairs = zip(dips.holes[:max_dim], holes, strict=False)
+                runner_up = max(
+                    (
+                        np.sort(dip.evidence)[::-1][gap.n_counted :].max(initial=0)
+                        for dip, gap in pairs
+                    ),
+                    default=0,
+                )
+    counts = [each.n_counted for each in holes]
+    n_clusters = (space.n_points if sample.clump_size > 1 else n_clusters) * any(counts)
+    holes, scale = holes[:max_dim], scale * links.spacing
+    resolution = max(1.2 * scale, 5 * sample.noise)
 
-    evidence = np.concatenate(
-        [weigh_components(components).min(axis=1), *(h.evidence for h in found.holes)]
+    evidence = [weigh_components(components).min(axis=1), *(each.evidence for each in holes)]
+    margins = np.log(np.concatenate([*evidence, [min(runner_up, 1)]]).clip(TIE))
+    is_empty = max_dim > 0 and not any(counts)
+    doubts = Doubts(
+        close_call=1 - np.abs(margins).min() / np.log(FULL_EVIDENCE),
+        few_points=np.log(1000 / space.n_points),
+        few_for_nothing=np.log(300 / space.n_points) * (components.n_counted + sum(counts) == 1),
+        crowding=links.crowding,
+        folds=fold > 1,
+        set_aside=10 * np.mean(components.label < 0),
+        clumps=sample.clump_size > links.n_local and not n_clusters,
+        coarse=is_empty and min(1, resolution / (0.7 * np.linalg.norm(spreads))),
+        thick=any(counts) and not counts[1] and n_axes > 2 and min(1, 2 * links.n_spanned - 3),
     )
-    evidence = evidence.clip(1 / FULL_EVIDENCE, FULL_EVIDENCE)
-    doubts = [
-        1 - np.abs(np.log(evidence)).min() / np.log(FULL_EVIDENCE),
-        np.log(1000 / space.n_points),
-        np.log(300 / space.n_points) * ((evidence > 1).sum() == 1),
-        links.crowding,
-        fold > 1,
-        10 * np.mean(components.label < 0),
-        sample.clump_size > links.n_local and not found.n_clusters,
-    ]
-    return found._replace(doubts=np.maximum(doubts, 0))
+    return Findings(components, holes, n_clusters, scale, resolution, doubts)
 
 
 def _holes_by_gaps(
@@ -166,25 +164,27 @@ def _holes_by_gaps(
     return [Holes(each, np.arange(len(each)), view) for each in weights], filtration.scale, fold
 
 
-def _trusts_density(dips: list[Holes], gaps: list[Holes], are_windows: bool) -> bool:
+def _trusts_density(dips: list[Holes], gaps: list[Holes], are_windows: bool, n_axes: int) -> bool:
     """Choose between the loops and voids of the density and those of the gaps."""
-    # A series that wanders across its own path closes loops, but leaves no deep dip in them.
-    if are_windows and any(
-        empty.n_counted > np.count_nonzero(dip.weights[:, 1] > 1 / FULL_EVIDENCE)
-        for empty, dip in zip(gaps, dips, strict=True)
+    # A series that crosses its own path closes loops, as do clusters that barely touch in many
+    # dimensions, but neither leaves a deep dip inside.
+    supports = gaps[0].weights[gaps[0].evidence > 1, 0]
+    is_shaky = n_axes > 3 and not gaps[1].n_counted and (supports < 1.1).any()
+    if not are_windows and (gaps[1].evidence >= FULL_EVIDENCE).any():
+        return False  # the surface is so thin that nothing hides in it
+    if (are_windows or is_shaky) and any(
+        gap.n_counted > np.count_nonzero(dip.weights[:, 1] > 0.9)
+        for gap, dip in zip(gaps, dips, strict=True)
     ):
         return True
-    if (gaps[1].evidence >= FULL_EVIDENCE).any():  # a surface so thin that nothing hides in it
-        return False
     return (dips[0].n_counted, dips[1].n_counted) > (gaps[0].n_counted, 0)
 
 
 def _separate_points(n_points: int) -> Findings:
-    """Count each of a handful of points as a component, which is certain for one point only."""
+    """Count each of a handful of points as a component, which is safe for one point only."""
     each, endless = np.arange(n_points), np.full(n_points, np.inf)
-    doubts = np.zeros(len(DOUBTS))
-    doubts[1] = np.inf if n_points > 1 else -np.inf
-    return Findings(Components(each, endless, endless, each, each), [], 0, 0.0, doubts)
+    doubts = Doubts(few_points=np.inf if n_points > 1 else 0)
+    return Findings(Components(each, endless, endless, each, each), [], 0, 0.0, 0.0, doubts)
 
 
 def _rows_on(sample: Sample, found: Findings, degree: int, bar: int) -> Array:

@@ -40,7 +40,7 @@ class Blur(NamedTuple):
 def blur(points: Array, are_windows: bool, field: int, n_jobs: int | None) -> list[Blur]:
     """Return the filtrations of a ladder of neighbourhoods, smallest first."""
     n_points = len(points)
-    least = max(min(n_points / 24, 24), n_points / 100)
+    least = max(min(n_points / 24, 24), n_points / 64)
     sizes = [size for step in range(_N_BLURS) if (size := round(least * 2**step)) >= 6]
     if len(sizes) < 2:
         return []
@@ -51,7 +51,9 @@ def blur(points: Array, are_windows: bool, field: int, n_jobs: int | None) -> li
     blurs = [
         _blur(points, distances[:, :size], neighbors[:, :size], field, n_jobs) for size in sizes
     ]
-    return [each._replace(error=_OVERLAP * each.error) for each in blurs] if are_windows else blurs
+    # With many points, the error of the landmarks outgrows that of sampling.
+    factor = max(1, n_points / 1700) ** (1 / 3) * (_OVERLAP if are_windows else 1)
+    return [each._replace(error=factor * each.error) for each in blurs]
 
 
 def _blur(

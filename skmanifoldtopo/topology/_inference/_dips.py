@@ -15,10 +15,7 @@ from ._links import Links, Settings
 from ._view import Holes, View
 from ._windings import windings
 
-_FIRM = 1.1  # the links that close a loop must pass their limit by this factor
-_LEAST_SHARE = 0.65
 FEWEST_IN_RING = 5
-_TUBE = 2.2  # a tube's void may be this much shallower than a sphere's
 
 
 class Dips(NamedTuple):
@@ -33,31 +30,31 @@ def weigh_dips(blurs: list[Blur], links: Links, leader: Array, settings: Setting
     """Weigh the holes that two successive blurs both show."""
     loops, voids = _replicated(blurs, 1, settings), _replicated(blurs, 2, settings)
     widths = loops.weights[:, 1]
-    if len(voids.bars) and voids.weights[0, 1] * _TUBE > 1:
+    if len(voids.bars) and voids.weights[0, 1] * settings.tube_discount > 1:
         # The loops of a closed surface come in pairs, so a marginal one goes with its partner.
         pairs = widths[: len(widths) // 2 * 2].reshape(-1, 2)
         means = np.sqrt(pairs.prod(axis=1, keepdims=True))
         pairs[:] = np.clip(means, pairs / FULL_EVIDENCE, pairs * FULL_EVIDENCE)
     # Dips far shallower than the deepest are uneven density.
-    widths /= max(1, _LEAST_SHARE * widths.max(initial=0))
-    ring, n_clusters = np.zeros(len(leader), dtype=bool), 0
+    widths /= max(1, settings.least_depth * widths.max(initial=0))
     for rank in np.flatnonzero(widths > 1 / FULL_EVIDENCE):
         bar = loops.bars[rank]
         birth, death = loops.view.diagrams[1][bar]
         # A loop that is wide beside its rim is no jump between folds, so it may cross more.
-        allowance = np.clip(np.sqrt(death / birth) / settings.clear_ratio, 1, _FIRM * FULL_EVIDENCE)
-        loops.weights[rank, 0] = allowance / (_FIRM * _closing_gap(loops.view, bar, links))
-    if len(widths) and loops.weights[0, 0] <= 1 < widths[0]:
-        clearness, ring, n_clusters = _ring_of_clusters(blurs, leader, settings)
-        loops.weights[0, 0] = max(loops.weights[0, 0], clearness)
+        allowance = np.clip(
+            np.sqrt(death / birth) / settings.clear_ratio, 1, FULL_EVIDENCE / settings.dip_gap
+        )
+        loops.weights[rank, 0] = allowance * settings.dip_gap / _closing_gap(loops.view, bar, links)
+    clearness, ring, n_clusters = _ring_of_clusters(blurs[0], leader, settings)
+    loops.weights[:1, 0] = np.maximum(loops.weights[:1, 0], clearness)
 
     # A wall that must be spanned across empty space is a vase's, not a void's.
     finest = blurs[0]
     for void, bar in enumerate(finest.ranked(2)[0][: len(voids.bars)]):
         rim = finest.variances[list(finest.view.diagrams.birth_simplex(2, bar))].max()
-        voids.weights[void, 0] = 2.5 * rim / finest.view.diagrams[2][bar, 0]
+        voids.weights[void, 0] = 3 * rim / finest.view.diagrams[2][bar, 0]
     if loops.n_counted >= 2:
-        voids.weights[:1, 1] *= _TUBE
+        voids.weights[:1, 1] *= settings.tube_discount
     return Dips([loops, voids], ring, n_clusters)
 
 
@@ -98,26 +95,27 @@ def _closing_gap(view: View, bar: int, links: Links) -> float:
     return float(gaps[turns % view.diagrams.field != 0].min(initial=2))
 
 
-def _ring_of_clusters(
-    blurs: list[Blur], leader: Array, settings: Settings
-) -> tuple[float, Array, int]:
+def _ring_of_clusters(finest: Blur, leader: Array, settings: Settings) -> tuple[float, Array, int]:
     """Weigh the deepest loop as one of many like gaps; a single gap would make it an arc.
 
-    Also return the points that it joins, and the number of clusters.
+    Also return the points that it joins, and the number of clusters if that is beyond doubt.
     """
-    finest = blurs[0]
     view, (bars, depths) = finest.view, finest.ranked(1)
-    if len(bars):
+    clearness = np.exp(depths.max(initial=0) / 2) / settings.clear_ratio
+    if clearness > 1:
         birth, cycle = view.diagrams[1][bars[0], 0], view.diagrams.cycle(1, bars[0]).vertices
-        is_joined = connected_components(view.values <= birth)[1]
-        is_joined = is_joined == is_joined[cycle[0]]
-        is_dense = is_joined & (finest.variances < birth / 2)
-        n_modes = connected_components(view.values[np.ix_(is_dense, is_dense)] < birth / 2)[0]
-        n_modes *= (
-            is_dense[view.cell].sum() > 0.8 * is_joined[view.cell].sum()
-        )  # or chance made them
-        n_clusters = max(n_modes, len(np.unique(leader[view.landmarks[cycle]])))
-        clearness = np.exp(depths[0] / 2) / settings.clear_ratio
-        if n_clusters >= FEWEST_IN_RING and clearness > 1:
+        part = connected_components(view.values <= birth)[1]
+        is_joined = part == part[cycle[0]]
+
+        def count_modes(level: float) -> int:
+            is_dense = is_joined & (finest.variances < level)
+            if is_dense[view.cell].sum() < 0.7 * is_joined[view.cell].sum():
+                return 0  # most points lie between them, so chance made them
+            return int(connected_components(view.values[np.ix_(is_dense, is_dense)] < level)[0])
+
+        n_modes, n_parts = count_modes(birth / 2), len(np.unique(leader[view.landmarks[cycle]]))
+        if max(n_modes, n_parts) >= FEWEST_IN_RING:
+            is_steady = n_modes >= FEWEST_IN_RING and n_modes == count_modes(birth / 5)
+            n_clusters = n_modes if is_steady else n_parts * (n_parts >= FEWEST_IN_RING)
             return clearness, is_joined[view.cell], n_clusters
     return 0.0, np.zeros(len(leader), dtype=bool), 0

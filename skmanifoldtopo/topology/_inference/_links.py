@@ -19,36 +19,31 @@ class Settings:
 
     links_per_log: float = 5.0  # a point's links, for each unit of log(n)
     spacing_per_log: float = 2.0  # those of them that set its spacing
-    n_directions: int = 12  # those of them that show the directions of the shape
-    spacing_cap: float = 1.5  # the most that a spacing may exceed its region's
     curve_gap: float = 3.2  # the widest gap that sampling leaves in a curve,
     gap_decay: float = 1.35  # the power of the dimension by which it falls,
     solid_gap: float = 1.1  # and the least to which it falls
     loop_gap: float = 0.86  # the share of that gap which a loop may cross
     harmless_crowding: float = 0.5  # with more, that share shrinks among folds
     flatness_weight: float = 0.7  # of the directions spanned, in the dimension
-    slant_power: float = 1.0  # with which a gap grows as its link leaves the shape
-    most_slant: float = 1.7  # of a link that paths may take
     straight: float = 0.92  # the cosine from which a link continues a curve
     rim_allowance: float = 0.6
     least_share: float = 0.02  # of the largest component, for another to count
     cover_radius: float = 0.35  # of the landmarks
     hole_scale: float = 2.4  # holes left by sampling have closed by this length
     path_stretch: float = 1.35  # its growth where the distances are lengths of paths
-    detect_grids: bool = True
     grid_gap: float = 1.4  # on a grid, these two replace the widest gap and the hole scale
     grid_scale: float = 1.8
     void_birth: float = 1.2  # a void must be closed by this multiple of the hole scale,
     folded_void_birth: float = 0.8  # or by this one if paths jump between folds,
-    void_death: float = 1.3  # must last to this one,
-    void_lifetime: float = 1.2  # and must outlast its birth by this factor
-    merge_chambers: bool = True
+    void_death: float = 1.3  # and must last to this one
     open_loop_death: float = 1.12  # a loop must last to this multiple of the hole scale,
-    closed_loop_death: float = 0.95  # or to this one if a void counts
+    closed_loop_death: float = 0.92  # or to this one if a void counts
     loop_score: float = 4.2  # standard errors by which the density must dip inside a loop,
     void_score: float = 2.6  # and inside a void
     clear_ratio: float = 2.0  # of death to birth, at which a loop needs no test
-    lonely: float = 1.1
+    tube_discount: float = 2.2  # by which a void may be shallower if two loops count
+    least_depth: float = 0.65  # of the deepest loop, for another to count
+    dip_gap: float = 0.9  # the share of a loop's widest gap that the rim of a dip may cross
 
 
 class Links(NamedTuple):
@@ -57,10 +52,11 @@ class Links(NamedTuple):
     neighbors: Array
     gaps: Array  # at most 1 where sampling alone can explain the space between the ends
     loop_gaps: Array  # at most 1 where the link may also close a loop
-    lengths: Array  # in spacings; infinite for a link that leaves the shape
+    lengths: Array  # in spacings
     n_local: int  # how many neighbours set a spacing
     hole_scale: float
     spacing: float  # the median, in the unit of the space
+    n_spanned: float  # the directions that a neighbourhood usually spans
     crowding: float  # the most by which a region's dimension exceeds the directions that it spans
 
 
@@ -69,7 +65,6 @@ class _Neighborhoods(NamedTuple):
     neighbors: Array
     n_local: int
     spacing: Array
-    capped_spacing: Array
     cosines: Array  # for both ends of each link
     leans: Array
     usual_cosine: Array  # in the region; its inverse square is the number of directions spanned
@@ -91,22 +86,20 @@ def measure_links(space: Space, settings: Settings, n_jobs: int | None) -> Links
     widest = local.disorder * widest + (1 - local.disorder) * settings.grid_gap
     cosine = np.sqrt(local.cosines.prod(axis=0))
     slants = local.at_both_ends(local.usual_cosine) / cosine
-    gaps = distances / local.at_both_ends(local.capped_spacing * widest)
-    gaps *= slants**settings.slant_power
+    gaps = slants * distances / local.at_both_ends(local.spacing * widest)
+    # A stray point has a wide spacing of its own, and between two folds would pass for a junction.
+    usual = np.median(local.spacing[local.neighbors[:, :_N_NEAREST]], axis=1)
+    loneliness = distances[:, :2] / (usual * np.where(n_spanned > 2.5, 2, 1))[:, None]
+    is_stray = loneliness[:, 0] > 1
+    gaps[is_stray[:, None] | is_stray[local.neighbors]] = np.inf
     # A link that continues a thin curve may run into a junction, so one end's word closes a loop.
     best = local.cosines.max(axis=0)
     loop_gaps = gaps * (cosine / best) ** np.clip((best - settings.straight) / 0.05, 0, 1)
-
-    # A stray point between two folds would pass for a junction.
-    is_lonely = distances[:, 1] > settings.lonely * np.median(
-        local.spacing[local.neighbors[:, :6]], axis=1
-    ) * np.where(n_spanned > 2.5, 2, 1)
-    loop_gaps[is_lonely[:, None] | is_lonely[local.neighbors]] = np.inf
+    loop_gaps *= local.at_both_ends(np.maximum(1, loneliness[:, 1]) ** 2)  # so would a stray pair
 
     # Points on the rim of a sampling hole lean away from it, and so give back some of its width.
     lengths = np.maximum(distances + settings.rim_allowance * local.leans, 0.3 * distances)
     lengths /= local.at_both_ends(local.spacing)
-    lengths[(loop_gaps > 1) & (slants > settings.most_slant)] = np.inf
 
     # Very long cells leave holes as wide as a random sample's.
     elongation = np.quantile(distances[:, :12].max(axis=1) / distances[:, 0], 0.95)
@@ -122,6 +115,7 @@ def measure_links(space: Space, settings: Settings, n_jobs: int | None) -> Links
         n_local=local.n_local,
         hole_scale=float(scale),
         spacing=float(np.median(local.spacing)),
+        n_spanned=float(np.median(n_spanned)),
         crowding=float(np.quantile(local.dimension - n_spanned, 0.9)),
     )
 
@@ -133,7 +127,7 @@ def _describe_neighborhoods(space: Space, settings: Settings, n_jobs: int | None
     n_local = min(round(settings.spacing_per_log * np.log(n_points)), max(n_points // 4, 3))
     distances, neighbors = space.nearest(n_links, n_jobs)
     cosines, leans = np.empty((2, *distances.shape)), np.zeros_like(distances)
-    n_directions = min(settings.n_directions, n_links - 1, n_local + 2)
+    n_directions = min(2 * _N_NEAREST, n_links - 1, n_local + 2)
     incoming = csr_from_neighbors(np.arange(neighbors.size), neighbors, n_points).tocsc()
     _project_neighborhoods(
         *space, neighbors, distances, incoming.indptr, incoming.data, n_directions, cosines, leans
@@ -142,29 +136,26 @@ def _describe_neighborhoods(space: Space, settings: Settings, n_jobs: int | None
     to_anchors = space.between(EVERY_POINT, slice(_N_ANCHORS))
     anchors, nearest_anchor = to_anchors[:_N_ANCHORS], to_anchors.argmin(axis=1)
 
-    def regional(values: Array, regions: Array) -> Array:
+    def regional(values: Array) -> Array:
         return np.median(values[regions], axis=1)[nearest_anchor]
 
     spacing = np.sqrt(np.mean(distances[:, :n_local] ** 2, axis=1))
-    # Clutter is sparse but never a majority, so this denies it a spacing of its own.
-    capped = np.minimum(spacing, settings.spacing_cap * regional(spacing, _regions(anchors, 0.12)))
     # In the finer of two spacings, a part's region leaves out parts at other scales.
-    regions = _regions(anchors / np.minimum.outer(capped[:_N_ANCHORS], capped[:_N_ANCHORS]), 0.3)
+    regions = np.argsort(anchors / np.minimum.outer(spacing[:_N_ANCHORS], spacing[:_N_ANCHORS]))
+    regions = regions[:, : max(12, int(0.3 * len(anchors)))]
     nearest_cosines = np.sqrt(cosines[:, :_N_ANCHORS, :_N_NEAREST].prod(axis=0))
-    usual_cosine = regional(nearest_cosines.mean(axis=1), regions)
+    usual_cosine = regional(nearest_cosines.mean(axis=1))
     inner = round(0.4 * n_links)
-    growth = regional(np.log(distances[:, -1] / distances[:, inner - 1]), regions)
+    growth = regional(np.log(distances[:, -1] / distances[:, inner - 1]))
     dimension = 1 / np.clip(growth / np.log((n_links - 0.5) / (inner - 0.5)), 0.01, 1)
 
     # At random this is exponential with mean 1, but on a grid two neighbours are equally near.
     contrast = np.maximum(dimension, usual_cosine**-2) * np.log(distances[:, 1] / distances[:, 0])
     disorder = float(np.interp(np.quantile(contrast, 0.85), [0.3, 1], [0, 1]))
-    disorder = disorder if settings.detect_grids else 1.0
     # Where the lines of a grid crowd, as at a pole, it resolves no more than it does nearby.
-    least = (1 - disorder) * regional(spacing, regions)
-    spacings = np.maximum(spacing, least), np.maximum(capped, least)
+    spacing = np.maximum(spacing, (1 - disorder) * regional(spacing))
     return _Neighborhoods(
-        distances, neighbors, n_local, *spacings, cosines, leans, usual_cosine, dimension, disorder
+        distances, neighbors, n_local, spacing, cosines, leans, usual_cosine, dimension, disorder
     )
 
 
@@ -172,10 +163,6 @@ def _holds_paths(space: Space, distances: Array, neighbors: Array) -> bool:
     """Tell whether the distances are paths through the sample, which go round its holes."""
     through = distances[:, :-1] + space.to_each(neighbors[:, -1], neighbors[:, :-1])
     return bool(np.quantile(through.min(axis=1) / distances[:, -1], 0.9) < 1 + SINGLE_ROUNDING)
-
-
-def _regions(anchors: Array, share: float) -> Array:
-    return np.argsort(anchors, axis=1)[:, : max(12, int(share * len(anchors)))]
 
 
 @kernel

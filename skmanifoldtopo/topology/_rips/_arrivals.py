@@ -29,6 +29,7 @@ from ...neighbors import (
 from .._options import Options
 from ._driver import REMEDY
 from ._small import SMALL
+from ._spectral import SPECTRAL_METRICS, spectral_distances
 
 _DISTANCE_ERROR = 1e-13  # bounds the share by which computed distances break exact ties
 _BYTES_PER_TABLE_ENTRY = 24.0  # the distance, its rank, and half an edge while it is sorted
@@ -67,7 +68,9 @@ def rips_arrivals(X: MatrixLike, options: Options) -> Arrivals:
     if n_landmarks is not None or (max_scale == np.inf and X.shape[0] > SMALL):
         lists_edges = metric == "precomputed" and sparse.issparse(X)
         check_table_size(0 if lists_edges else n_landmarks or X.shape[0])
-    if metric != "precomputed":  # whose table was checked, and may hold inf
+    if isinstance(metric, str) and metric in SPECTRAL_METRICS:
+        X, metric = spectral_distances(X, metric, options.metric_params, n_jobs), "precomputed"
+    elif metric != "precomputed":  # whose table was checked, and may hold inf
         X, metric, _ = resolve_metric(X, metric, options.metric_params, n_jobs=n_jobs)
     space = _Space(X, metric, n_jobs)
     landmarks, slack = None, 0.0
