@@ -97,7 +97,8 @@ def examine(
         return _separate_points(space.n_points)
     links = measure_links(space, settings, n_jobs)
     components = find_components(links, settings)
-    points, holes, n_clusters = few_coordinates(space), [], 0
+    holes: list[Holes] = []
+    points, n_clusters = few_coordinates(space), 0
     spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False) / len(points) ** 0.5
     n_axes = int(np.count_nonzero(spreads > 0.01 * spreads[0]))
     scale, fold, runner_up = links.hole_scale, 0.0, 0.0
