@@ -1,5 +1,7 @@
 """Conjugate gradients with multigrid, for graphs whose factors would fill in."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
@@ -20,8 +22,14 @@ class Multigrid:
         matrix = matrix[order][:, order]
         # float32 solves twice the columns in a pass, but rounds away a tiny excess of the diagonal.
         is_rough = tol >= 1e-4 and matrix.sum() >= 1e-4 * matrix.trace()
-        self.finest = _Level(matrix, matrix.diagonal(), np.float32 if is_rough else np.float64)
-        self.lanes = self.finest.lanes
+        dtype, masses = np.float32 if is_rough else np.float64, matrix.diagonal()
+        levels: list[_Level] = []
+        while not levels or np.count_nonzero(np.diff(matrix.indptr) > 1) > _COARSEST:
+            levels.append(_Level(dtype))
+            matrix, masses = levels[-1].take(matrix, masses)
+        for level, coarser in zip(levels, [*levels[1:], factorize(matrix)], strict=True):
+            level.coarser = coarser
+        self.finest, self.lanes = levels[0], levels[0].lanes
 
     def solve(self, table: Array, start: int, stop: int) -> float:
         """Overwrite the columns ``start:stop`` with their solutions; return the worst residual."""
@@ -52,15 +60,21 @@ def _tightest_groups(matrix: sparse.csr_array, masses: Array) -> Array:
 class _Level:
     """One graph of the hierarchy, and through ``coarser`` all the smaller ones."""
 
-    def __init__(self, matrix: sparse.csr_array, masses: Array, dtype: type) -> None:
+    coarser: Any
+
+    def __init__(self, dtype: type) -> None:
+        self.dtype, self.lanes = dtype, 64 // np.dtype(dtype).itemsize
+
+    def take(self, matrix: sparse.csr_array, masses: Array) -> tuple[sparse.csr_array, Array]:
+        """Keep what the cycles need of a graph, and return the next smaller one with its masses."""
         matrix.sort_indices()
-        size, self.dtype, self.lanes = len(masses), dtype, 64 // np.dtype(dtype).itemsize
+        size, dtype = len(masses), self.dtype
         self.matrix, self.reciprocals = (
             csr_parts(matrix, dtype),
             (1 / matrix.diagonal()).astype(dtype),
         )
         groups = _tightest_groups(matrix, masses)
-        membership = sparse.csr_array((np.ones(size), groups, np.arange(size + 1)))
+        membership = sparse.csr_array((np.ones(size), groups, np.arange(size + 1, dtype=np.int32)))
         restriction = membership.T.tocsr()
         coarse = restriction @ matrix @ membership
         upper = sparse.triu(matrix, k=1, format="csr")
@@ -73,10 +87,7 @@ class _Level:
         )
         # A second step on the coarser graph keeps the error from growing with each level.
         self.n_coarse_steps = 2 if 2.5 * coarse.nnz < matrix.nnz else 1
-        is_large = np.count_nonzero(np.diff(coarse.indptr) > 1) > _COARSEST
-        self.coarser = (
-            _Level(coarse, restriction @ masses, dtype) if is_large else factorize(coarse)
-        )
+        return coarse, restriction @ masses
 
     def zeros(self, n_rows: int) -> Array:
         """Return a block for the columns that are solved at once."""
@@ -99,7 +110,7 @@ class _Level:
     def iterate(self, residual: Array, tol: float, max_iter: int) -> tuple[Array, float]:
         """Run flexible conjugate gradients; return the solution and the worst relative residual."""
         solution, guess, direction, image = (self.zeros(len(residual)) for _ in range(4))
-        squares, curvatures, lengths = np.ones((3, self.lanes), self.dtype)
+        squares, curvatures, lengths = self.zeros(3) + 1
         if tol:
             squares = np.einsum("ij,ij,i->j", residual, residual, self.reciprocals)
         initial = np.maximum(squares, np.finfo(self.dtype).tiny)

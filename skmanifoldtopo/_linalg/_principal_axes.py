@@ -1,5 +1,7 @@
 """Coordinates along principal axes, for dense or sparse rows at any offset and in any unit."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator
@@ -74,7 +76,7 @@ class PrincipalAxes:
 
     def __init__(self, X: MatrixLike, count: int) -> None:
         is_sampled = not sparse.issparse(X) and len(X) >= 2 * max(_ENOUGH_ROWS, 8 * count)
-        self.dtype = X.dtype if is_sampled else np.dtype(float)
+        self.dtype: Any = X.dtype if is_sampled else np.dtype(float)
         X = some_rows(X, max(_ENOUGH_ROWS, 8 * count)) if is_sampled else X
         weights = robust_weights(X)
         self.mean, values, self.axes = principal_axes(X, count, weights)

@@ -128,6 +128,15 @@ def test_components_of_an_approximate_graph_are_bridged():
     assert lengths < cdist(X[:600:2], X[1:600:2]).min() * 1.05
 
 
+@pytest.mark.parametrize("n_neighbors", [1, 70, 299])
+@pytest.mark.parametrize("n_distinct", [1, 3, 300])
+def test_few_rows_and_long_lists(n_neighbors, n_distinct):
+    X = curved(n_distinct, 200)[np.arange(300) % n_distinct]
+    model = NeighborGraph(n_neighbors, search="approximate")
+    assert true_recall(model.fit_transform(X), X, X) >= 0.97
+    assert true_recall(model.transform(X + 0.1), X + 0.1, X) >= 0.96
+
+
 def test_auto_is_exact_where_that_is_quick():
     assert not NeighborIndex(curved(20_000, 100), search="auto").is_approximate
     assert not NeighborIndex(curved(60_000, 20, dimension=2), search="auto").is_approximate

@@ -50,7 +50,7 @@ class ApproximateSearch(ShortlistSearch):
         pools = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
         n_jobs = n_jobs or max(effective_n_jobs(None), min(pools, default=1))
         if itself[0] >= 0:
-            nearest = self._among_fitted(count, n_jobs)
+            nearest = self._among_fitted(count, n_jobs) if 4 * count < self.n_rows else None
         elif beam := self._beam(count, n_jobs):
             nearest = self._walk.nearest(X, itself, count, beam, n_jobs)
         else:
@@ -58,9 +58,8 @@ class ApproximateSearch(ShortlistSearch):
         if nearest is None:
             return super().nearest(X, itself, count, n_jobs)
         if len(rest := np.flatnonzero(np.isinf(nearest[0][:, -1]))):
-            nearest[0][rest], nearest[1][rest] = super().nearest(
-                X[rest], itself[rest], count, n_jobs
-            )
+            exact = ShortlistSearch(self.points)  # whose copy of the rows is then let go
+            nearest[0][rest], nearest[1][rest] = exact.nearest(X[rest], itself[rest], count, n_jobs)
         if itself[0] >= 0 and self.found is not None and not self.found.neighbors.size:
             self.found = self.found._replace(neighbors=nearest[1].astype(np.int32))
         return nearest
@@ -90,7 +89,7 @@ class ApproximateSearch(ShortlistSearch):
             afar = np.flatnonzero(lost > np.median(reaches / unit) ** 2)
             if len(afar) <= _MOST_STRAYS and ceiling > (3 + self.min_recall) / 4:
                 codes, strays = sketch, afar
-        share = self.min_recall - 0.09
+        share = self.min_recall - 0.09  # a round or two of descent finds the rest
         lists, cells, order = first_lists(codes, sketch, probes, nearest[:, :count], share, n_jobs)
         if not (recall := self._refine(lists, order, probes, reaches, count)):
             return None
