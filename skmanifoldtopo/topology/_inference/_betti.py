@@ -106,8 +106,9 @@ def infer_topology(
 
     Lengths are measured in units of the local spacing, in which the gaps and holes that sampling
     leaves have a known size. A hole counts if the sample closes it without crossing a wider gap,
-    and if it is wider than those holes. A doubtful one is listed but left out. The result is
-    deterministic, and does not depend on units, position, rotation, row order or duplicates.
+    and if it is wider than those holes or, where noise has partly filled it, a significant dip in
+    the density. A doubtful one is listed but left out. The result is deterministic, and
+    does not depend on units, position, rotation, row order or duplicates.
 
     Parameters
     ----------

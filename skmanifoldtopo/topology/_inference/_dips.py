@@ -60,26 +60,18 @@ def weigh_dips(blurs: list[Blur], links: Links, leader: Array, settings: Setting
 
 def _replicated(blurs: list[Blur], degree: int, settings: Settings) -> Holes:
     """Give each bar the lesser of its widths in two blurs, and return the pair with most holes."""
+    score = settings.loop_score if degree == 1 else settings.void_score
+    clear = 2 * np.log(settings.clear_ratio) if degree == 1 else np.inf  # values are squares
     candidates = []
-    for pair in pairwise(blurs):
-        bars, widths = pair[0].ranked(degree)[0], []
-        for blur in pair:
-            depths = np.pad(blur.ranked(degree)[1], (0, len(bars)))[: len(bars)]
-            score = settings.loop_score if degree == 1 else settings.void_score
-            widths.append(
-                np.maximum(
-                    depths / (blur.error * score),
-                    depths / (2 * np.log(settings.clear_ratio)) * (degree == 1),
-                )
-            )
-        width = np.minimum(*widths)
-        candidates.append(
-            Holes(np.column_stack([np.full(len(bars), FULL_EVIDENCE), width]), bars, pair[0].view)
+    for finer, coarser in pairwise(blurs):
+        bars, depths = finer.ranked(degree)
+        again = np.pad(coarser.ranked(degree)[1], (0, len(bars)))[: len(bars)]
+        weights = np.full((len(bars), 2), FULL_EVIDENCE)
+        weights[:, 1] = np.minimum(
+            depths / min(score * finer.error, clear), again / min(score * coarser.error, clear)
         )
-    return max(
-        candidates,
-        key=lambda holes: (holes.n_counted, holes.weights[: max(holes.n_counted, 1), 1].sum()),
-    )
+        candidates.append(Holes(weights, bars, finer.view))
+    return max(candidates, key=lambda c: (c.n_counted, c.weights[: c.n_counted or 1, 1].sum()))
 
 
 def _closing_gap(view: View, bar: int, links: Links) -> float:

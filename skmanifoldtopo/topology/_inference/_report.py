@@ -59,15 +59,15 @@ class TopologyReport(StoredResult):
     betti : tuple of int
         The numbers of components, loops, voids and so on, up to ``max_dim``.
     confidence : float
-        About how often answers with such evidence were right on simulated shapes. It is no
-        p-value, and cannot know of features that are finer than the sample.
+        About how often answers with such evidence are right. It is no p-value, and cannot know of
+        features that are finer than ``resolution``.
     doubt : str
         What lowers the confidence most; empty if the confidence is at least 0.9.
     scale : float
         The typical ball radius, in the units of the data, below which holes are put down to
         sampling. The radius really used follows the local density.
     bars : tuple of Bar
-        What was counted, and the doubtful candidates that were not, by degree and then by evidence.
+        What was counted, and the nearest misses, by degree and then by evidence.
     sample : ndarray of int
         The rows that were examined: all of them, unless there are more than ``max_samples``.
     outliers : ndarray of int

@@ -36,7 +36,7 @@ from ._space import EVERY_POINT, Space
 
 _BYTES_FOR_LINKS = 8000  # of one point
 _N_PROBES = 800  # rows from which the spectrum and the spacing are judged
-_LEAP = 20.0
+_LEAP = 20.0  # between the distances within a tight group and beyond it
 _MOST_AXES = 16  # in which the density is estimated
 _MOST_AXES_LEFT_ALONE = 10  # with fewer, the median axis is no measure of the noise
 
