@@ -19,7 +19,7 @@ from sklearn.utils import get_tags
 
 from .._utils import MatrixLike, is_ours
 from ..geometry import DistanceKernel, GeodesicMetric
-from ..neighbors import takes_distances
+from ..neighbors import NeighborGraph, takes_distances
 from ..topology import CloudHistogram, DiagramDistance, DiagramKernel, RawValues
 from ._wrappers import Rewritten, is_estimator, is_search, parts_of
 
@@ -111,7 +111,7 @@ def _twin(value: Any, X: MatrixLike) -> Any:
     if hasattr(value, "raw_baseline"):
         # Samples other than rows cannot be passed through; the step that reads them is replaced.
         value = value if _reads_samples(value) else value.raw_baseline()
-    elif _describes_shape(value):
+    elif _describes_shape(value) and not isinstance(value, NeighborGraph):  # which is raw already
         return _raw_features(value, X)
     settings = value.get_params(deep=False)
     return value.set_params(**{name: _twin(one, X) for name, one in settings.items()})
