@@ -14,7 +14,7 @@ REMEDY = (
     "independent and merely sorted, shuffle them."
 )
 # Neighbouring blocks are dependent too. These factors keep false verdicts near 5% in simulations.
-BLOCKED_INFLATION, _SHUFFLED_INFLATION = 2.0, 3.0
+BLOCKED_INFLATION, _SHUFFLED_INFLATION = 2.0, 5.0
 _N_BLOCKS = 10
 _MOST_COLUMNS = 64
 # Of consecutive rows' correlation. Tables collected in batches reach 0.27 (wine, meat spectra).
