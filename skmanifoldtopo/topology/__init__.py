@@ -11,7 +11,7 @@ from ._features._inputs._raw import CloudHistogram, RawValues
 from ._features._nerve_betti import NerveBetti
 from ._features._persistence_diagrams import PersistenceDiagrams
 from ._features._persistence_features import PersistenceFeatures
-from ._features._samples import as_items, check_clouds, nesting
+from ._features._samples import nesting
 from ._filtrations import FILTRATIONS
 from ._inference._betti import betti_numbers, infer_topology
 from ._inference._guarantees import confidence_band, nsw_sample_size
@@ -46,10 +46,8 @@ __all__ = [
     "TopologyReport",
     "UnreliableTopologyWarning",
     "as_degrees",
-    "as_items",
     "betti_numbers",
     "bottleneck_distance",
-    "check_clouds",
     "confidence_band",
     "diagram_test",
     "explain_bars",

@@ -22,7 +22,7 @@ from ._plane import plane_pairs
 from ._volume import volume_pairs
 
 _PAIRS = {1: line_pairs, 2: plane_pairs, 3: volume_pairs}
-_BYTES_PER_PIXEL = {1: 70, 2: 70, 3: 150}  # measured on white noise, which has the most bars
+_BYTES_PER_PIXEL = {1: 70, 2: 70, 3: 150}  # with room to spare on white noise
 _BLOCK_PIXELS = 2**17  # small samples are swept this many pixels at a time, to stay in the cache
 _LEAD = 3  # rows of inf before the first sample, so that all its neighbours have neighbours
 _MOST_PIXELS = 2**29  # so that 32 bits can name their edges

@@ -64,7 +64,7 @@ def level_views(model: Any, samples: Samples, *, superlevel: bool) -> dict[str, 
     options = {"superlevel": superlevel}
     return {
         str(channel) * (n_channels > 1): View(
-            partial(_channel, axis=axis, channel=channel, **options), options
+            partial(_channel, axis=axis, channel=channel, superlevel=superlevel), options
         )
         for channel in range(n_channels)
     }
