@@ -6,7 +6,6 @@ Name sections to run only those.
 
 import sys
 import warnings
-from functools import partial
 
 import numpy as np
 from joblib import parallel_config
@@ -179,28 +178,6 @@ def circles():
     print_table(["Data", *TIMES, "Our agreement", "DREiMac's"], rows)
 
 
-def loops():
-    """How often a loop is reported, on 100 samples of each shape."""
-
-    def square(n_rows, random_state):
-        return (np.random.default_rng(random_state).random((n_rows, 2)),)
-
-    noisy_circle = partial(make_circle, noise=0.1)
-    shapes = {
-        "circle, noise 0.1": (noisy_circle, (30, 100, 1000)),
-        "the same in 30-D": (partial(noisy_circle, n_features=30), (100, 1000)),
-        "filled square (no loop)": (square, (30, 100, 1000)),
-        "Swiss roll (no loop)": (make_swiss_roll, (500, 1000, 2000)),
-    }
-
-    def count(make, n_rows):
-        samples = (make(n_rows, random_state=seed)[0] for seed in range(100, 200))
-        return sum(smt.CircularCoordinates().fit(X).n_loops_ for X in samples)
-
-    rows = ((name, n, count(make, n)) for name, (make, sizes) in shapes.items() for n in sizes)
-    print_table(["Shape", "Rows", "Loops reported in 100"], rows)
-
-
 def unroll(n_rows):
     X, position = make_swiss_roll(n_rows, random_state=0)
     model = smt.GeodesicIsomap(n_jobs=-1).fit(X)
@@ -217,7 +194,7 @@ def million():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # the peers'
-    sections = [embeddings, large, images, new_rows, projection, dimension, circles, loops, million]
+    sections = [embeddings, large, images, new_rows, projection, dimension, circles, million]
     by_name = {section.__name__: section for section in sections}
     for name in sys.argv[1:] or by_name:
         by_name[name]()

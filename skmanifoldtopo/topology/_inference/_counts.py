@@ -107,7 +107,7 @@ def examine(
         if blurs := blur(points, sample.are_windows, field, n_jobs):
             dips = weigh_dips(blurs, links, components.leader, settings)
             n_clusters = dips.n_clusters
-            if _trusts_density(dips.holes, holes[:2], sample.are_windows, n_axes):
+            if _trusts_density(dips.holes, holes[:2], sample.are_windows, n_axes, links.n_spanned):
                 holes[:2] = dips.holes
                 components = components.joined(dips.ring)
             else:
@@ -165,14 +165,17 @@ def _holes_by_gaps(
     return [Holes(each, np.arange(len(each)), view) for each in weights], filtration.scale, fold
 
 
-def _trusts_density(dips: list[Holes], gaps: list[Holes], are_windows: bool, n_axes: int) -> bool:
+def _trusts_density(
+    dips: list[Holes], gaps: list[Holes], are_windows: bool, n_axes: int, n_spanned: float
+) -> bool:
     """Choose between the loops and voids of the density and those of the gaps."""
+    has_firm_loop, has_firm_void = ((gap.evidence >= FULL_EVIDENCE).any() for gap in gaps)
+    if not are_windows and (has_firm_void or (has_firm_loop and n_spanned < n_axes - 1.5)):
+        return False  # the shape is so thin that noise has filled nothing
     # A series that crosses its own path closes loops, as do clusters that barely touch in many
     # dimensions, but neither leaves a deep dip inside.
     supports = gaps[0].weights[gaps[0].evidence > 1, 0]
     is_shaky = n_axes > 3 and not gaps[1].n_counted and (supports < 1.1).any()
-    if not are_windows and (gaps[1].evidence >= FULL_EVIDENCE).any():
-        return False  # the surface is so thin that nothing hides in it
     if (are_windows or is_shaky) and any(
         gap.n_counted > np.count_nonzero(dip.weights[:, 1] > 0.9)
         for gap, dip in zip(gaps, dips, strict=True)

@@ -26,6 +26,10 @@ def test_holes_that_noise_has_partly_filled(space, noise):
     assert all(len(bar.points) > 3 for bar in report.bars if bar.counted)
 
 
+def test_uneven_density_adds_no_loop_to_a_thin_surface():
+    assert betti_numbers(datasets.make_image_patches(2000, noise=0.02)[0], field=3) == (1, 1, 0)
+
+
 def test_a_table_shows_the_same_dip():
     X, _ = datasets.make_circle(500, noise=0.3, n_features=30)
     assert infer_topology(cdist(X, X), metric="precomputed").betti == (1, 1, 0)
