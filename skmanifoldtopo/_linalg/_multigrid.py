@@ -36,11 +36,12 @@ class Multigrid:
         errors = []
         for first in range(start, stop, self.lanes):
             columns = table[:, first : min(first + self.lanes, stop)]
-            given, block = columns[self.order], self.finest.zeros(len(table))
-            units = np.sqrt(np.einsum("ij,ij->j", given, given))
-            np.divide(given, units + (units == 0), out=block[:, : len(units)])
-            solution, error = self.finest.iterate(block, self.tol, self.max_iter)
-            columns[self.order] = np.multiply(solution[:, : len(units)], units, out=given)
+            block, width = self.finest.zeros(len(table)), columns.shape[1]
+            units = np.sqrt(np.einsum("ij,ij->j", columns, columns))
+            np.divide(columns[self.order], units + (units == 0), out=block[:, :width])
+            block, error = self.finest.iterate(block, self.tol, self.max_iter)
+            columns[self.order] = block[:, :width]
+            columns *= units
             errors.append(error)
         return np.max(errors)
 

@@ -42,11 +42,10 @@ def minimum_degree(
     to need more than ``max_work`` multiply-adds or ``max_entries`` entries.
     """
     size = matrix.shape[0]
-    # Some cut nearly as wide as the widest breadth-first level becomes a clique.
-    if size > _LARGE and np.bincount(count_hops(matrix, np.array([0])) + 1)[1:].max() > 5 * np.cbrt(
-        max_work
-    ):
-        return None
+    if size > _LARGE:  # some cut nearly as wide as the widest breadth-first level becomes a clique
+        levels = np.bincount(count_hops(matrix, np.array([0])) + 1)[1:]
+        if levels.max() > 5 * np.cbrt(max_work):
+            return None
     # Cliques that are not yet absorbed never list more than the edges that they replaced.
     lists = np.empty(3 * matrix.nnz + size, dtype=np.uint32)
     lists[: matrix.nnz] = matrix.indices
