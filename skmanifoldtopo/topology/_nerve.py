@@ -72,6 +72,10 @@ def nerve(
     --------
     betti_numbers : The Betti numbers alone, usually from a far smaller complex.
 
+    References
+    ----------
+    .. [1] Edelsbrunner and Harer, "Computational Topology: An Introduction", 2010, chapter III.
+
     Examples
     --------
     Three balls that meet in pairs enclose a hole until they share a point.

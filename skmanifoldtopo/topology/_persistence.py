@@ -104,6 +104,11 @@ def persistence(
     Without ``max_scale`` or ``n_landmarks``, "rips" needs up to ``24 * n_samples ** 2`` bytes.
     Past the memory limit it raises a ValueError before the work starts.
 
+    References
+    ----------
+    .. [1] Edelsbrunner, Letscher and Zomorodian, "Topological persistence and simplification",
+       2002.
+
     Examples
     --------
     >>> import numpy as np

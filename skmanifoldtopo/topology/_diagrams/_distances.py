@@ -36,6 +36,10 @@ def bottleneck_distance(first: Any, second: Any, *, degree: int | None = None) -
     distance : float
         Exact, in the unit of the diagrams; ``inf`` if their numbers of immortal bars differ.
 
+    References
+    ----------
+    .. [1] Cohen-Steiner, Edelsbrunner and Harer, "Stability of persistence diagrams", 2007.
+
     Examples
     --------
     >>> from skmanifoldtopo import bottleneck_distance
@@ -82,6 +86,10 @@ def wasserstein_distance(
     Notes
     -----
     No table of pairs is built. Diagrams of 20,000 bars take a few seconds.
+
+    References
+    ----------
+    .. [1] Cohen-Steiner et al., "Lipschitz functions have Lp-stable persistence", 2010.
 
     Examples
     --------

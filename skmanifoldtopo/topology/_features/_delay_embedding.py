@@ -116,7 +116,7 @@ class DelayEmbedding(TransformerMixin, Estimator):
 
         Returns
         -------
-        clouds : ndarray of shape (n_samples, n_points, dimension_ * n_channels)
+        clouds : ndarray of shape (n_samples, n_points, dimension * n_channels)
             For series of unequal length, an array of objects with one cloud each. The cloud of a
             series that is shorter than a window is empty.
         """

@@ -119,6 +119,12 @@ class PersistenceFeatures(DiagramTransformer):
     PersistenceDiagrams : The diagrams alone, as a step that a Pipeline can cache.
     NerveBetti : Betti numbers at given radii.
 
+    References
+    ----------
+    .. [1] Bubenik, "Statistical topological data analysis using persistence landscapes", 2015.
+    .. [2] Adams et al., "Persistence images: a stable vector representation of persistent
+       homology", 2017.
+
     Examples
     --------
     >>> from skmanifoldtopo import PersistenceFeatures
