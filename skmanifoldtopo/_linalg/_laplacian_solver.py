@@ -1,8 +1,6 @@
 """The one solver for linear systems in a graph Laplacian."""
 
 import warnings
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -46,32 +44,23 @@ class LaplacianSolver:
         tol: float = 1e-6,
         max_iter: int = 500,
     ) -> None:
-        self.matrix = matrix
-        self.n_solves = n_solves
-        self.tol = tol
-        self.max_iter = max_iter
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_method"}
-
-    @cached_property
-    def _method(self) -> Cholesky | Multigrid:
-        matrix = self.matrix
+        self.tol, self.max_iter = tol, max_iter
+        self._method: Cholesky | Multigrid
+        affordable = float(_COST_OF_SETUP + _COST_OF_SOLVE * n_solves) * matrix.nnz
         if matrix.shape[0] <= _ALWAYS_FACTORIZED:
-            return factorize(matrix)
-        affordable = float(_COST_OF_SETUP + _COST_OF_SOLVE * self.n_solves) * matrix.nnz
+            self._method = factorize(matrix)
         # Factors may take a quarter of the memory, at 12 bytes an entry.
-        order = minimum_degree(matrix, affordable, get_memory_limit() * 2**30 / 48)
-        if order is None:
-            return Multigrid(matrix, self.tol, self.max_iter)
-        return Cholesky(matrix, *order)
+        elif order := minimum_degree(matrix, affordable, get_memory_limit() * 2**30 / 48):
+            self._method = Cholesky(matrix, *order)
+        else:
+            self._method = Multigrid(matrix, tol, max_iter)
 
     def solve(self, rhs: Array, *, n_jobs: int | None = None) -> Array:
         """Return one solution for each column of ``rhs``, which may be overwritten."""
         method, table = self._method, np.ascontiguousarray(rhs, dtype=float)
         n_blocks = max(-(-table.shape[1] // method.lanes), 1)
-        # Each thread holds about eight blocks, so the working memory limits their number.
-        batch = row_blocks(n_blocks, 8 * 64 * len(table))[0]
+        # Each thread holds about nine blocks, so the working memory limits their number.
+        batch = row_blocks(n_blocks, 9 * 64 * len(table))[0]
         n_threads = min(effective_n_jobs(n_jobs), batch.stop)
         width = method.lanes * min(-(-n_blocks // n_threads), 2**17 // len(table) + 1)
         errors = thread_map(
