@@ -20,6 +20,7 @@ _STIFFNESS = 30.0
 # A Gaussian's roughness is half of (neighbours / rows) ** (2 / dimension); groups make it far less.
 _GROUPED, _ONE_LUMP = 0.3, 0.4
 _UNTORN = 0.65  # tightness times roughness, above which a lump keeps no chance gaps
+_FEW_ROWS = 10_000  # up to which a finer map costs under half a second
 _N_PLACING_STEPS = 8
 
 
@@ -45,13 +46,15 @@ class NeighborMap(NeighborEmbedding):
         The pull between neighbours. 1 looks like t-SNE: the most detail, in groups that fill the
         page, and with no guard against tears. 4 looks like UMAP: compact groups, far apart.
     n_epochs : int or "auto", default="auto"
-        Number of steps. "auto" is 200, rising to 500 as `tightness` falls from 2 to 1.
+        Number of steps. "auto" is 150, or 300 up to 10,000 rows, and rises to 500 as `tightness`
+        falls from 2 to 1.
     metric : str, callable or GeodesicMetric, default="euclidean"
         A scikit-learn metric, or "precomputed" for a dense table or a sparse neighbour graph.
     metric_params : dict, default=None
         Keyword arguments of a metric given by name or as a callable.
     search : {"auto", "exact", "approximate"}, default="auto"
-        How neighbours are found; see :class:`~skmanifoldtopo.NeighborGraph`.
+        How neighbours are found; see :class:`~skmanifoldtopo.NeighborGraph`. A picture needs only
+        80% of them, so "auto" turns approximate sooner than elsewhere.
     random_state : int, RandomState or None, default=0
         Draws the rows that push. Another seed shows which features of the picture are chance.
     n_jobs : int, default=None
@@ -86,7 +89,7 @@ class NeighborMap(NeighborEmbedding):
     """
 
     _keeps_float32 = True
-    _min_recall = 0.9  # a picture gains nothing from more
+    _min_recall = 0.8  # the neighbours that are missed give way to others almost as near
 
     def __init__(
         self,
@@ -117,7 +120,9 @@ class NeighborMap(NeighborEmbedding):
         tightness = check_real(self.tightness, "tightness", at_least=0.5, below=1000)
         # The looser the map, the finer its detail, which needs more steps and a truer push.
         firmness = float(np.clip(tightness - 1, 0, 1))
-        n_epochs, n_pushers = round(500 - 300 * firmness), round(192 - 128 * firmness)
+        n_epochs, n_pushers = round(500 - 350 * firmness), round(192 - 160 * firmness)
+        if len(indices) <= _FEW_ROWS:
+            n_epochs, n_pushers = max(n_epochs, 300), max(n_pushers, 64)
         if not is_auto(self.n_epochs):
             n_epochs = check_int(self.n_epochs, "n_epochs")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
@@ -134,7 +139,7 @@ class NeighborMap(NeighborEmbedding):
         sketch += rng.normal(scale=1 / _GRID, size=sketch.shape)
 
         # Ranks mean the same under every metric and in every dimension.
-        weights = (distances < np.inf) / (np.arange(indices.shape[1]) + 1 + firmness)
+        weights = (distances < np.inf) / (np.arange(indices.shape[1]) + 1 + firmness / 2)
         graph = average_directions(weights / weights.sum(axis=1, keepdims=True), indices)
         trust = np.interp(false_closeness(sketch, table), [_TRUE_SKETCH, _FALSE_SKETCH], [1, 0])
         stiffness = _STIFFNESS * firmness * round(trust, 1) ** 4

@@ -13,7 +13,7 @@ _TILE = 256  # rows whose work fits in the fastest cache
 _TASK_ROWS = 16 * _TILE
 _EARLY_TIGHTNESS, _EARLY_SHARE = 8.0, 0.25  # groups gather first, and pass each other while small
 _MOMENTUM, _MEMORY = 0.8, 0.95  # of Adam's two running means
-_ONE = np.float32(1)
+_ZERO, _ONE = np.float32(0), np.float32(1)
 
 
 def relax(
@@ -70,19 +70,24 @@ def _pull(
     forces: Array,
 ) -> None:
     """Sum the pulls on the rows from ``first``; a tuple's length is known when compiling."""
-    n_axes = np.uint64(len(axes))
+    n_axes, second = np.uint64(len(axes)), np.uint64(min(len(axes) - 1, 1))
     for position in range(len(forces)):
         row, force = np.uint64(first + position), forces[position]
-        for axis in range(n_axes):
+        # The first two sums stay in registers, which halves the time of a flat map.
+        here, across, up = row * n_axes, _ZERO, _ZERO
+        for axis in range(np.uint64(2), n_axes):
             force[axis] = 0
         for edge in range(starts[row], starts[row + np.uint64(1)]):
-            here, there, square = row * n_axes, others[edge] * n_axes, _ONE
+            there, square = others[edge] * n_axes, _ONE
             for axis in range(n_axes):
                 step = points[there + axis] - points[here + axis]
                 square += step * step
             strength = weights[edge] / square
-            for axis in range(n_axes):
+            across += strength * (points[there] - points[here])
+            up += strength * (points[there + second] - points[here + second])
+            for axis in range(np.uint64(2), n_axes):
                 force[axis] += strength * (points[there + axis] - points[here + axis])
+        force[0], force[second] = across, up
 
 
 @plain_kernel
