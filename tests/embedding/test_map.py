@@ -65,7 +65,7 @@ def test_a_gaussian_stays_one_lump(rng, n_columns):
 
 
 def test_threads_change_nothing_and_a_seed_does(rng):
-    rows = rng.normal(size=(9000, 4))
+    rows = rng.normal(size=(10_500, 14))
     one, two, other = (
         NeighborMap(n_epochs=10, **options).fit_transform(rows)
         for options in ({}, {"n_jobs": 2}, {"random_state": 1})

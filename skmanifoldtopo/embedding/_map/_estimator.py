@@ -11,7 +11,7 @@ from ...graph import average_directions, extension_shares, local_scales
 from ...neighbors import estimate_dimension
 from .._base import NeighborEmbedding
 from ._forces import relax
-from ._sketch import false_closeness, pivot_distances, pivot_scaling, roughness
+from ._sketch import false_closeness, path_distances, pivot_scaling, roughness, straight_distances
 
 _SPREAD = 3.0  # of the sketch, in widths of the kernel
 _GRID = 256  # the sketch is rounded, or the forces would magnify the rounding in the input
@@ -21,6 +21,7 @@ _STIFFNESS = 30.0
 _GROUPED, _ONE_LUMP = 0.3, 0.4
 _UNTORN = 0.65  # tightness times roughness, above which a lump keeps no chance gaps
 _FEW_ROWS = 10_000  # up to which a finer map costs under half a second
+_MANY_DIMENSIONS = 8  # beyond which paths zigzag too much to repay their cost
 _N_PLACING_STEPS = 8
 
 
@@ -134,7 +135,11 @@ class NeighborMap(NeighborEmbedding):
         places = np.argsort(order)
         distances, indices = distances[order], places[indices[order]]
 
-        table = pivot_distances(distances, indices, self._index, order, self.n_jobs)
+        dimension = estimate_dimension(distances[:_FEW_ROWS][distances[:_FEW_ROWS, -1] < np.inf])
+        if len(order) > _FEW_ROWS and dimension > _MANY_DIMENSIONS and not self._index.lists_edges:
+            table = straight_distances(self._index, order)[0]
+        else:
+            table = path_distances(distances, indices, self._index, order, self.n_jobs)
         sketch = np.round(_GRID * _SPREAD * pivot_scaling(table, self.n_components_)) / _GRID
         sketch += rng.normal(scale=1 / _GRID, size=sketch.shape)
 
@@ -143,7 +148,9 @@ class NeighborMap(NeighborEmbedding):
         graph = average_directions(weights / weights.sum(axis=1, keepdims=True), indices)
         trust = np.interp(false_closeness(sketch, table), [_TRUE_SKETCH, _FALSE_SKETCH], [1, 0])
         stiffness = _STIFFNESS * firmness * round(trust, 1) ** 4
-        tightness += firmness * max(_tightness_of_a_lump(sketch, graph, distances) - tightness, 0)
+        tightness += firmness * max(
+            _tightness_of_a_lump(sketch, graph, indices.shape[1], dimension) - tightness, 0
+        )
         points = relax(graph, sketch, tightness, stiffness, n_epochs, n_pushers, rng, self.n_jobs)
         self._coordinates = points[places]
         return self._coordinates
@@ -158,13 +165,14 @@ class NeighborMap(NeighborEmbedding):
         )
 
 
-def _tightness_of_a_lump(sketch: Array, graph: sparse.csr_array, distances: Array) -> float:
+def _tightness_of_a_lump(
+    sketch: Array, graph: sparse.csr_array, n_neighbors: int, dimension: float
+) -> float:
     """Return the pull that keeps the rows in one piece if they are one solid lump, or else 0."""
-    dimension = estimate_dimension(distances[distances[:, -1] < np.inf][:10_000])
     if dimension < 2.5:  # a surface that is not flat must tear, or it would fold
         return 0.0
-    found, (n_rows, n_neighbors) = roughness(sketch, graph), distances.shape
-    share = found / (n_neighbors / n_rows) ** (2 / dimension)
+    found = roughness(sketch, graph)
+    share = found / (n_neighbors / len(sketch)) ** (2 / dimension)
     return round(np.interp(share, [_GROUPED, _ONE_LUMP], [0, _UNTORN]) / max(found, 1e-3), 1)
 
 
