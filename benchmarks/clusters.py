@@ -61,6 +61,45 @@ def _rate(pvalues):
     return f"{np.mean(np.less_equal(pvalues, 0.05)):.1%}"
 
 
+def _apart(distance, share=0.5):
+    def draw(rng, n, d):
+        X = rng.normal(size=(n, d))
+        X[:, [0, -1]] += distance * (rng.random((n, 1)) < share)
+        return X
+
+    return draw
+
+
+LUMPS_AND_CLUSTERS = {
+    "uniform": lambda rng, n, d: rng.random((n, d)) * np.append(5, np.ones(d - 1)),
+    "skewed": lambda rng, n, d: rng.normal(size=(n, d)) + rng.lognormal(size=(n, 1)),
+    "heavy tails": lambda rng, n, d: rng.normal(size=(n, d)) / rng.chisquare(3, (n, 1)) ** 0.5,
+    "one outlier": lambda rng, n, d: rng.normal(size=(n, d)) + 30 * np.eye(n, 1),
+    "two clusters, 4 sd apart": _apart(4),
+    "two clusters, 6 sd apart": _apart(6),
+    "the same, one in ten rows": _apart(6, 0.1),
+}
+
+
+def valleys(n_runs=40):
+    """Rejections at the 5% level under the default null, by both tests."""
+
+    def rates(draw, n_rows, n_features):
+        pvalues = []
+        for seed in range(n_runs):
+            X, y = np.hsplit(draw(np.random.default_rng(500 + seed), n_rows, n_features + 1), [-1])
+            found = cluster_significance(X, KMeans(2), random_state=seed)
+            pvalues.append([found.pvalue, held_out_feature_test(X, found.labels, y).pvalue])
+        return " / ".join(map(_rate, np.transpose(pvalues)))
+
+    shapes = [(300, 2), (300, 50), (60, 100)]
+    rows = (
+        [name, *(rates(draw, *shape) for shape in shapes)]
+        for name, draw in LUMPS_AND_CLUSTERS.items()
+    )
+    print_table(["Data", *(f"{n} x {d}" for n, d in shapes)], rows)
+
+
 def significance(n_runs=200):
     """Rejections at the 5% level. With 19 simulations the level is still exact."""
     clusterers = {
@@ -75,7 +114,9 @@ def significance(n_runs=200):
         rates = [
             _rate(
                 [
-                    cluster_significance(X, clusterer, n_simulations=19, random_state=seed).pvalue
+                    cluster_significance(
+                        X, clusterer, null="gaussian", n_simulations=19, random_state=seed
+                    ).pvalue
                     for seed, X in enumerate(samples)
                 ]
             )
@@ -94,7 +135,7 @@ def held_out(n_runs=1000):
         for seed in range(n_runs):
             X, y = gaussian_or_mixture(*case, rng)
             labels = KMeans(2, n_init=10, random_state=seed).fit_predict(X)
-            ours = held_out_feature_test(X, labels, y, random_state=seed)
+            ours = held_out_feature_test(X, labels, y, null="gaussian", random_state=seed)
             pvalues.append([ours.pvalue, f_oneway(y[labels == 0], y[labels == 1]).pvalue])
         return *case, *map(_rate, np.transpose(pvalues))
 
@@ -204,12 +245,18 @@ def speed():
         labels = KMeans(2, random_state=0).fit_predict(X)
         calls = [
             lambda: cluster_significance(X, KMeans(2)),
+            lambda: cluster_significance(X, KMeans(2), null="gaussian"),
             lambda: [KMeans(2).fit(rng.standard_normal(shape) * X.std(axis=0)) for _ in range(200)],
             lambda: held_out_feature_test(X, labels, y),
         ]
         return *shape, *(best_time(call)[0] * 1000 for call in calls)
 
-    header = ["`cluster_significance`, ms", "200 Gaussian k-means fits", "`held_out_feature_test`"]
+    header = [
+        "`cluster_significance`, ms",
+        "Gaussian null",
+        "200 Gaussian k-means fits",
+        "`held_out_feature_test`",
+    ]
     print_table(
         ["Rows", "Features", *header], map(test_times, [(100, 10), (100, 5000), (5000, 50)])
     )
@@ -236,7 +283,9 @@ def features():
     print_table(["Data", "With clusters", "Without", "p-value", "Verdict"], map(row, data))
 
 
-SECTIONS = {f.__name__: f for f in (significance, held_out, features, topological, refusals, speed)}
+SECTIONS = {
+    f.__name__: f for f in (valleys, significance, held_out, features, topological, refusals, speed)
+}
 
 if __name__ == "__main__":
     for section in sys.argv[1:] or SECTIONS:

@@ -215,11 +215,11 @@ CASES = {
         lambda X, y: project_on_centers(X, cluster.KMeans(3)), "KMeans + PCA", span_of_centers,
         "sheet", 5000),
     "cluster_significance": Case(
-        lambda X, y: smt.cluster_significance(X, cluster.KMeans(2)), "200 fits of KMeans",
-        simulated_null, "sheet", 500),
+        lambda X, y: smt.cluster_significance(X, cluster.KMeans(2), null="gaussian"),
+        "200 fits of KMeans", simulated_null, "sheet", 500),
     "held_out_feature_test": Case(
-        lambda X, y: smt.held_out_feature_test(X[:, 1:], y, X[:, 0]), "regression + ANOVA",
-        residual_anova, "sheet", 5000),
+        lambda X, y: smt.held_out_feature_test(X[:, 1:], y, X[:, 0], null="gaussian"),
+        "regression + ANOVA", residual_anova, "sheet", 5000),
     "compare_to_baseline": Case(
         lambda X, y: smt.compare_to_baseline(VOTERS[0], X, y, baseline=VOTERS[1]),
         "two cross_val_scores", two_cross_validations, "sheet", 1000),

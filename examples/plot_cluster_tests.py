@@ -26,5 +26,5 @@ for ax, (title, table) in zip(axes, data.items(), strict=True):
     result = cluster_significance(X, KMeans(2))
     other = held_out_feature_test(X, result.labels, held_out)
     plot_cluster_span(X, KMeans(2), ax=ax)
-    ax.set_title(f"{title}\np = {result.pvalue:.2g}; held-out feature: p = {other.pvalue:.2g}")
+    ax.set_title(f"{title}\np = {result.pvalue:.2g}; held out: p = {other.pvalue:.2g}")
 plt.show()

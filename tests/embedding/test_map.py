@@ -51,6 +51,7 @@ def test_tightness_trades_detail_for_gaps():
 @pytest.mark.parametrize(
     ("n_rows", "n_columns", "noise"), [(300, 2, 0.1), (1000, 3, 0.1), (1000, 30, 0.1)]
 )
+@pytest.mark.filterwarnings("ignore::skmanifoldtopo.UnreliableTopologyWarning")
 def test_a_noisy_ring_stays_one_ring(rng, n_rows, n_columns, noise):
     for _ in range(3):
         rows, angles = noise * rng.normal(size=(n_rows, n_columns)), 2 * np.pi * rng.random(n_rows)
@@ -59,6 +60,7 @@ def test_a_noisy_ring_stays_one_ring(rng, n_rows, n_columns, noise):
 
 
 @pytest.mark.parametrize("n_columns", [2, 3, 5, 10, 50])
+@pytest.mark.filterwarnings("ignore::skmanifoldtopo.UnreliableTopologyWarning")
 def test_a_gaussian_stays_one_lump(rng, n_columns):
     points = NeighborMap().fit_transform(rng.normal(size=(1000, n_columns)))
     assert betti_numbers(points, max_dim=1) == (1, 0)
