@@ -81,7 +81,7 @@ LUMPS_AND_CLUSTERS = {
 }
 
 
-def valleys(n_runs=40):
+def valleys(n_runs=20):
     """Rejections at the 5% level under the default null, by both tests."""
 
     def rates(draw, n_rows, n_features):
@@ -244,16 +244,14 @@ def speed():
         X, y = gaussian_or_mixture("correlated", *shape, rng)
         labels = KMeans(2, random_state=0).fit_predict(X)
         calls = [
-            lambda: cluster_significance(X, KMeans(2)),
             lambda: cluster_significance(X, KMeans(2), null="gaussian"),
             lambda: [KMeans(2).fit(rng.standard_normal(shape) * X.std(axis=0)) for _ in range(200)],
-            lambda: held_out_feature_test(X, labels, y),
+            lambda: held_out_feature_test(X, labels, y, null="gaussian"),
         ]
         return *shape, *(best_time(call)[0] * 1000 for call in calls)
 
     header = [
         "`cluster_significance`, ms",
-        "Gaussian null",
         "200 Gaussian k-means fits",
         "`held_out_feature_test`",
     ]

@@ -15,7 +15,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import skmanifoldtopo as smt
 
-from .data import fashion_mnist, mnist
+from .data import fashion_mnist
 from .harness import in_fresh_process, print_table
 
 THREADS = int(os.environ.get("OMP_NUM_THREADS", 2))
@@ -123,11 +123,13 @@ def _compare(cases, methods):
 
 
 def small():
-    _compare([("MNIST", *mnist()), *inputs(20_000)], [*PEERS, *OURS])
+    images, columns = inputs(20_000)
+    _compare([images], [*PEERS, *OURS])
+    _compare([columns], [UMAP, FAST_UMAP, "NeighborMap"])
 
 
 def large():
-    _compare(inputs(70_000), [UMAP, FAST_UMAP, *OURS])
+    _compare(inputs(70_000), [UMAP, FAST_UMAP, "NeighborMap"])
 
 
 def shapes(n_draws=20):
