@@ -20,7 +20,7 @@ parts = {
     "solid": rng.uniform([1.8, -0.8, -0.8], [3.4, 0.8, 0.8], (3000, 3)),
 }
 X = np.vstack(list(parts.values()))
-model = IntrinsicDimension().fit(X)
+model = IntrinsicDimension(n_neighbors=50).fit(X)
 
 figure, (left, right) = plt.subplots(
     1, 2, figsize=(11, 3), width_ratios=[2.2, 1], layout="constrained"
