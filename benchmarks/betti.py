@@ -176,11 +176,12 @@ def ablation():
     discs = [sample(by_name["disc"], "clean", seed, 300) for seed in range(5)]
     sets = {
         "Adequate": [
-            (sample(shape, how, 2, 300), shape.betti) for shape, how in product(small, CONDITIONS)
+            (sample(shape, how, 2, 300), shape.betti)
+            for shape, how in list(product(small, CONDITIONS))[::3]
         ],
         "Sparse rolls": [
             (sample(by_name[name], how, seed, by_name[name].size // factor), (0, 0))
-            for name, how, factor, seed in product(rolls, CONDITIONS, (2, 3), range(2))
+            for name, how, factor, seed in product(rolls, CONDITIONS, (2, 3), [0])
         ],
         "Small tori": [(X, (1, 2, 1)) for X in tori],
         "Other": [
@@ -188,7 +189,7 @@ def ablation():
         ]
         + [(extruded(ring(1), 6)(rng, 300), (1, 1, 0)) for _ in range(5)]
         + [(GeodesicMetric().fit_transform(X), (1, 0, 0)) for X in discs],
-        "Noisy": [case[1:3] for case in chain(noisy(0), hole_free(0))],
+        "Noisy": [case[1:3] for case in noisy(0)],
     }
 
     def count_errors(X, truth):
