@@ -125,7 +125,8 @@ def examine(
     resolution = max(1.2 * scale, 5 * sample.noise)
 
     evidence = [weigh_components(components).min(axis=1), *(each.evidence for each in holes)]
-    margins = np.log(np.concatenate([*evidence, [min(runner_up, 1)]]).clip(TIE))
+    # A dip that passed, yet was overruled by a firm and thin shape, is no near miss.
+    margins = np.log(np.concatenate([*evidence, [runner_up * (runner_up <= 1)]]).clip(TIE))
     is_empty = max_dim > 0 and not any(counts)
     doubts = Doubts(
         close_call=1 - np.abs(margins).min() / np.log(FULL_EVIDENCE),
