@@ -63,6 +63,8 @@ class PluginClassifier(WrappingClassifier):
         Keyword arguments of a metric given by name or as a callable.
     unlabeled : "auto", None or a label, default="auto"
         The value of ``y`` that marks unlabelled rows, as in :class:`ManifoldThenClassify`.
+    search : {"auto", "exact", "approximate"}, default="auto"
+        How neighbours are found under a metric given by name; see :class:`NeighborGraph`.
     n_jobs : int, default=None
         Number of threads for a metric given by name.
     verbose : int, default=0
@@ -108,6 +110,7 @@ class PluginClassifier(WrappingClassifier):
         metric: Any = "euclidean",
         metric_params: dict[str, Any] | None = None,
         unlabeled: Any = "auto",
+        search: str = "auto",
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -117,6 +120,7 @@ class PluginClassifier(WrappingClassifier):
         self.metric = metric
         self.metric_params = metric_params
         self.unlabeled = unlabeled
+        self.search = search
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -128,7 +132,11 @@ class PluginClassifier(WrappingClassifier):
         if isinstance(metric, GeodesicMetric) and not self.metric_params:
             return clone(metric)
         return GeodesicMetric(
-            "ambient", metric=metric, metric_params=self.metric_params, n_jobs=self.n_jobs
+            "ambient",
+            metric=metric,
+            metric_params=self.metric_params,
+            search=self.search,
+            n_jobs=self.n_jobs,
         )
 
     @weighted_if_inner_is
