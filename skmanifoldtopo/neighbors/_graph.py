@@ -47,7 +47,7 @@ class NeighborGraph(NeighborTransformer):
         Number of fitted rows, and so of output columns.
     n_features_in_ : int
         Number of columns seen in ``fit``.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they were all strings.
 
     References
@@ -132,7 +132,7 @@ class NeighborGraph(NeighborTransformer):
 
         Returns
         -------
-        csr_matrix of shape (n_queries, n_samples_fit_)
+        csr_matrix of shape (n_queries, n_samples_fit)
             ``n_neighbors + 1`` distances in each row, nearest first.
         """
         X = self._validate(X, reset=False)
