@@ -105,9 +105,9 @@ def _draw_pixels(points: Array, colors: Array, ax: Axes) -> None:
     high = np.where(high > low, high, low + 1)
     cells = np.minimum((points - low) / (high - low) * _PIXELS, _PIXELS - 1).astype(int)
     pixels = cells[:, 1] * _PIXELS + cells[:, 0]
-    image = np.column_stack([np.bincount(pixels, channel, _PIXELS**2) for channel in colors.T])
+    sums = np.column_stack([np.bincount(pixels, channel, _PIXELS**2) for channel in colors.T])
     counts = np.bincount(pixels, minlength=_PIXELS**2)
-    image = image / np.maximum(counts, 1)[:, None]
+    image = sums / np.maximum(counts, 1)[:, None]
     image[:, 3] *= 0.25 + 0.75 * np.log1p(counts) / np.log1p(np.quantile(counts[counts > 0], 0.9))
     extent = low[0], high[0], low[1], high[1]
     shown = ax.imshow(
