@@ -24,6 +24,10 @@ numpydoc_show_class_members = False
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "gallery",
+    "subsection_order": [
+        f"../examples/{task}" for task in ("few_labels", "shape", "maps", "features", "practice")
+    ],
+    "nested_sections": False,
     "download_all_examples": False,
     "capture_repr": (),
     "within_subsection_order": "FileNameSortKey",
