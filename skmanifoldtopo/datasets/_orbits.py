@@ -44,6 +44,11 @@ def make_orbits(
     y : ndarray of shape (len(rates) * n_per_class,)
         The position in ``rates`` of each orbit's parameter.
 
+    References
+    ----------
+    .. [1] Adams et al., "Persistence images: a stable vector representation of persistent
+       homology", 2017.
+
     Examples
     --------
     >>> from skmanifoldtopo.datasets import make_orbits

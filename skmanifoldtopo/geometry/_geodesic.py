@@ -114,6 +114,12 @@ class GeodesicMetric(NeighborTransformer):
     median edge's, so that bridges stay finite. If that median lies outside 1e-12 to 1e12, as it
     does in many dimensions, all weights are divided by it.
 
+    References
+    ----------
+    .. [1] Tenenbaum, de Silva and Langford, "A global geometric framework for nonlinear
+       dimensionality reduction", 2000.
+    .. [2] Sajama and Orlitsky, "Estimating and computing density based distance metrics", 2005.
+
     Examples
     --------
     Opposite points of a circle are 2 apart in the plane, and about pi apart along it.

@@ -125,6 +125,10 @@ class ManifoldThenClassify(WrappingClassifier):
     n_features_in_ : int
         Number of columns seen in ``fit``.
 
+    References
+    ----------
+    .. [1] Belkin and Niyogi, "Semi-supervised learning on Riemannian manifolds", 2004.
+
     Examples
     --------
     A hundred labels among 1,797 digits:

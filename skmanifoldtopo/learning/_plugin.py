@@ -84,6 +84,10 @@ class PluginClassifier(WrappingClassifier):
     n_features_in_ : int
         Number of columns seen in ``fit``.
 
+    References
+    ----------
+    .. [1] Devroye, Györfi and Lugosi, "A Probabilistic Theory of Pattern Recognition", 1996.
+
     Examples
     --------
     One label on each moon is enough along the data.

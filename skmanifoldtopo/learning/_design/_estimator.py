@@ -85,6 +85,10 @@ class OptimalDesign(GaussianMixin, Estimator):
     n_features_in_ : int
         Number of columns seen in ``fit``.
 
+    References
+    ----------
+    .. [1] Yu, Bi and Tresp, "Active learning via transductive experimental design", 2006.
+
     Examples
     --------
     >>> import numpy as np

@@ -91,6 +91,10 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
     shift is small enough for the kernel to span the gaps between labels. ``fit`` stores the sparse
     graph, and each column of the kernel costs two sparse solves.
 
+    References
+    ----------
+    .. [1] Smola and Kondor, "Kernels and regularization on graphs", 2003.
+
     Examples
     --------
     >>> from sklearn.datasets import make_moons

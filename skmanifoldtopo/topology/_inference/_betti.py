@@ -141,6 +141,10 @@ def infer_topology(
     betti_numbers : The numbers alone.
     persistence : The bars at all scales, with no decision.
 
+    References
+    ----------
+    .. [1] Chazal, Cohen-Steiner and Mérigot, "Geometric inference for probability measures", 2011.
+
     Examples
     --------
     >>> from skmanifoldtopo import infer_topology
