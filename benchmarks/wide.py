@@ -1,134 +1,187 @@
-"""Every public estimator and function, through each interface, at three sizes, beside a peer.
+"""The public calls, through each interface, on small and large input, beside their peers.
 
-Name parts of case names to run only those, and add ``--held-out`` for other shapes and sizes. Both
-sides keep their default ``n_jobs``.
+    python -m benchmarks.wide RESULTS [part of a name ...] [--scale FACTOR] [--report]
+
+Each result is appended to the file RESULTS, in which the last for a case counts. ``--report`` only
+prints its tables. Peak memory needs Linux.
 """
 
-import multiprocessing
-import sys
+import argparse
+import ctypes
+import json
+import time
+import traceback
 import warnings
+from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
+from numba.core.event import install_timer
 from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.linear_model import Ridge
+from sklearn.dummy import DummyRegressor
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
-from .harness import best_time, in_fresh_process, print_table
+from .harness import print_table
 from .wide_cases import CASES
-from .wide_inputs import HELD_OUT, PROFILED
 
-INTERFACES = ["fit", "new rows", "one row", "Pipeline", "grid search"]
+INTERFACES = ["call or fit", "new rows", "Pipeline", "grid search"]
+SMALL = 200
 
 
-def fit(model, X, y):
-    """Fit, and return the answer on the fitted rows where that comes with it."""
+def megabytes(field):
+    return int(Path("/proc/self/status").read_text().split(field)[1].split()[0]) / 1000
+
+
+def once(call):
+    """Return the seconds apart from numba's compiling and loading, those, and the result."""
+    compiling, start = [], time.perf_counter()
+    with install_timer("numba:compiler_lock", compiling.append):
+        result = call()
+    return time.perf_counter() - start - sum(compiling), sum(compiling), result
+
+
+def measure(call):
+    """Return the least seconds, the megabytes that the process grew by, and the result."""
+    for _ in range(2):  # compiling takes memory too, so a call that did is made again
+        ctypes.CDLL(None).malloc_trim(0)
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        before = megabytes("VmRSS:")
+        seconds, compiling, result = once(call)
+        if compiling < 0.05:
+            break
+    peak, times = megabytes("VmHWM:") - before, [seconds]
+    while len(times) < 5 and sum(times) + compiling < 0.1:
+        times.append(once(call)[0])
+    return min(times), peak, result
+
+
+def calls(model, X, y, n_rows):
+    """Return a call for each interface, to be run in order. Rows after ``n_rows`` are new."""
+    rows, targets = X[:n_rows], y[:n_rows]
     if not hasattr(model, "fit"):
-        return model(X, y)
-    if hasattr(model, "fit_transform"):
-        return model.fit_transform(X, y)
-    model.fit(X, y)
-    return None
+        return [lambda: model(rows, targets)]
+    is_pairwise = get_tags(model).input_tags.pairwise
+    rows, new = (rows[:, :n_rows], X[n_rows:, :n_rows]) if is_pairwise else (rows, X[n_rows:])
+    if is_classifier(model) or is_regressor(model):
+        fit, apply = model.fit, model.predict
+        pipeline = make_pipeline(FunctionTransformer(), clone(model))
+    elif hasattr(model, "transform"):
+        fit, apply = model.fit_transform, model.transform
+        pipeline = make_pipeline(clone(model), DummyRegressor())
+    else:
+        return [lambda: model.fit_transform(rows, targets)]
+    search = GridSearchCV(
+        pipeline,
+        {"verbose": [False, False]},
+        scoring=lambda fitted, X, y: fitted.predict(X).mean(),
+        cv=[(np.arange(n_rows // 2), np.arange(n_rows - n_rows // 10, n_rows))],
+        refit=False,
+        error_score="raise",
+    )
+    return [
+        lambda: fit(rows, targets),
+        lambda: apply(new),
+        lambda: pipeline.fit(rows, targets).predict(new),
+        lambda: search.fit(rows, targets),
+    ]
 
 
-def calls(model, X, y, is_pairwise):
-    """Return a call for each interface that the model has; "fit" must run first."""
-    found = {"fit": lambda: fit(model, X, y)}
-    predicts = hasattr(model, "fit") and (is_classifier(model) or is_regressor(model))
-    method = "predict" if predicts else "transform"
-    if not hasattr(model, method):
-        return found
-    new = X[::5] * 1.001
-    found["new rows"] = lambda: getattr(model, method)(new)
-    found["one row"] = lambda: getattr(model, method)(new[:1])
-    steps = [("model", clone(model)), ("ridge", FirstColumnsRidge())]
-    pipeline = Pipeline([("copy", FunctionTransformer(np.copy)), steps[0]] if predicts else steps)
-    found["Pipeline"] = lambda: pipeline.fit(X, y).predict(new)
-    if not is_pairwise:
-        half = np.arange(len(X)) < len(X) // 2
-        split = [(np.flatnonzero(half), np.flatnonzero(~half))]
-        search = GridSearchCV(pipeline, {"verbose": [False] * 2}, scoring=mean_prediction, cv=split)
-        found["grid search"] = lambda: search.set_params(refit=False, error_score="raise").fit(X, y)
-    return found
+def run(case, data, n_rows):
+    """Return each side's seconds by interface, its peak memory and the check of the outputs."""
+    X, y = data(n_rows + n_rows // 5)
+    sides = [calls(model, X, case.hide(y), n_rows) for model in (case.ours, case.peer) if model]
+    results = [[measure(call) for call in side] for side in sides]
+    check = None
+    if case.peer:
+        outputs = [side[case.judged_on_new_rows][2] for side in results]
+        check = case.check(*outputs, y[n_rows:] if case.judged_on_new_rows else y[:n_rows])
+    return {
+        "rows": n_rows,
+        "seconds": [[seconds for seconds, _, _ in side] for side in results],
+        "peaks": [max(peak for _, peak, _ in side[:2]) for side in results],
+        "check": np.array(check).tolist(),
+    }
 
 
-class FirstColumnsRidge(Ridge):
-    """A light last step, so that the time is the transformer's however wide its output is."""
-
-    def fit(self, X, y):
-        return super().fit(X[:, :20], y)
-
-    def predict(self, X):
-        return super().predict(X[:, :20])
-
-
-def mean_prediction(model, X, y):
-    return model.predict(X).mean()
-
-
-def speed_ups(case, inputs, size):
-    """Return our seconds to fit, and the peer's time over ours for each interface they share."""
-    X, y = getattr(inputs, case.data)(size)
-    is_pairwise = hasattr(case.ours, "fit") and get_tags(case.ours).input_tags.pairwise
-    ours, theirs = (calls(model, X, y, is_pairwise) for model in (case.ours, case.peer))
-    ratios, seconds = {}, {}
-    budget = 1.0 if size > case.usual_size else 0.3  # one call alone often meets cold memory
-    for interface in (name for name in ours if name in theirs):
-        if size <= case.usual_size:  # compiles, or loads the kernels
-            ours[interface](), theirs[interface]()
-        seconds[interface], mine = best_time(ours[interface], budget=budget)
-        other_seconds, other = best_time(theirs[interface], budget=budget)
-        ratios[interface] = other_seconds / seconds[interface]
-        if interface == "fit" and case.agree:
-            if mine is None:
-                mine, other = case.ours.predict(X), case.peer.predict(X)
-            assert case.agree(mine, other, y), f"{case.peer_name} disagrees on {size} rows"
-    return seconds["fit"], ratios
+def run_all(path, wanted, scale):
+    for case in CASES:
+        for data, n_rows in case.sizes.items():
+            name = f"{case.name}, {data.__name__.replace('_', ' ')}"
+            if wanted and not any(part in name for part in wanted):
+                continue
+            record, start = {"name": name, "peer": case.peer_name}, time.perf_counter()
+            small = min(SMALL, n_rows // 4)
+            try:
+                record["small"] = run(case, data, small)
+                record["large"] = run(case, data, max(small, round(scale * n_rows)))
+            except Exception as error:
+                traceback.print_exc()
+                record["error"] = repr(error)
+            with path.open("a") as file:
+                print(json.dumps(record), file=file)
+            print(f"{name}: {time.perf_counter() - start:.1f} s", flush=True)
 
 
-def peak_megabytes(name, side, inputs, size):
-    return 1000 * in_fresh_process(fit_once, name, side, inputs, size)[1]
+def ratios(result):
+    ours, *peer = result["seconds"]
+    return [theirs / mine for side in peer for mine, theirs in zip(ours, side, strict=False)]
 
 
-def fit_once(name, side, inputs, size):
-    warnings.simplefilter("ignore")
-    case = CASES[name]
-    fit(getattr(case, side), *getattr(inputs, case.data)(size))
+def rounded(values):
+    return " / ".join(f"{float(f'{value:.2g}'):,g}" for value in values)
 
 
-def format_ratio(ratio):
-    return f"{ratio:.{(ratio < 10) + (ratio < 1.1)}f}"
-
-
-def row(name, inputs, all_ratios):
-    case = CASES[name]
-    usual = round(inputs.size_factor * case.usual_size)
-    sizes = 100, usual, 10 * usual
-    seconds, by_size = zip(*(speed_ups(case, inputs, size) for size in sizes), strict=True)
-    all_ratios += [ratio for ratios in by_size for ratio in ratios.values()]
-    cells = [" / ".join(format_ratio(r[i]) for r in by_size if i in r) for i in INTERFACES]
-    peaks = [f"{peak_megabytes(name, side, inputs, 10 * usual):.0f}" for side in ("ours", "peer")]
-    times = " / ".join(f"{float(f'{1000 * one:.2g}'):g}" for one in seconds)
-    return name, case.peer_name, usual, times, *cells, " / ".join(peaks)
-
-
-def main(arguments):
-    inputs = HELD_OUT if "--held-out" in arguments else PROFILED
-    wanted = [part for part in arguments if part != "--held-out"]
-    warnings.simplefilter("ignore")  # the peers'
-    multiprocessing.set_forkserver_preload(["benchmarks.wide_cases"])
-    names = [name for name in CASES if not wanted or any(part in name for part in wanted)]
-    ratios = []
-    header = ["Ours", "Peer", "Usual rows", "Our fit (ms)", *INTERFACES, "Peak MB, ours / peer"]
-    print_table(header, (row(name, inputs, ratios) for name in names))
-    print(
-        f"\n{len(ratios)} ratios: geometric mean {geometric_mean(ratios):.2f}, "
-        f"{sum(ratio < 1 for ratio in ratios)} under 1, least {min(ratios):.2f}"
+def row(record):
+    small, large = record["small"], record["large"]
+    cells = [rounded(pair) for pair in zip(ratios(small), ratios(large), strict=True)]
+    check = large["check"]
+    if isinstance(check, list):
+        check = " / ".join(f"{score:.3f}" for score in check)
+    return (
+        record["name"],
+        record["peer"],
+        large["rows"],
+        rounded(side[0] for side in large["seconds"]),
+        *cells + [""] * (len(INTERFACES) - len(cells)),
+        rounded(map(round, large["peaks"])),
+        {True: "agree", False: "DIFFER", None: ""}.get(check, check),
     )
 
 
+def report(path):
+    latest = {one["name"]: one for one in map(json.loads, path.read_text().splitlines())}
+    records = [one for one in latest.values() if "error" not in one]
+    header = ["Call, data", "Peer", "Rows", "Seconds", *INTERFACES, "Peak MB", "Outputs"]
+    print_table(header, map(row, records))
+    summary, losses = [], []
+    for size in ("small", "large"):
+        found = np.concatenate([ratios(one[size]) for one in records])
+        mean = geometric_mean(found) if len(found) else ""
+        summary.append((size, len(found), mean, *(int(sum(found < bar)) for bar in (2, 1))))
+        for one in records:
+            for interface, ratio, seconds in zip(
+                INTERFACES, ratios(one[size]), one[size]["seconds"][0], strict=False
+            ):
+                if ratio < 1:
+                    losses.append((seconds * (1 - ratio), one["name"], size, interface, ratio))
+    print_table(["Input", "Timings", "Geometric mean", "Under 2x", "Slower"], summary)
+    print_table(["Seconds lost", "Call, data", "Input", "Interface", "Ratio"], sorted(losses)[::-1])
+    for name, one in latest.items():
+        if "error" in one or one["small"]["check"] is False:
+            print(f"\n{name}: {one.get('error', 'the outputs differ on small input')}")
+
+
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--scale", type=float, default=1, help="a factor on the large sizes")
+    parser.add_argument("--report", action="store_true")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")  # the peers'
+    if not options.report:
+        run_all(options.results, options.names, options.scale)
+    report(options.results)

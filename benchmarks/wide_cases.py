@@ -1,38 +1,51 @@
-"""What the wide benchmark runs: each public estimator and function, its peer and its input."""
+"""What the wide benchmark runs: each public call, its peer, its inputs and a check of outputs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import cripser
 import gudhi
 import numpy as np
 import redzed_tda
-from gudhi import hera
-from gudhi.sklearn import CechPersistence, RipsPersistence
+from gudhi import hera, representations
+from gudhi.sklearn import CechPersistence, CubicalPersistence
+from scipy.cluster.hierarchy import linkage
 from scipy.linalg import subspace_angles
-from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
-from scipy.stats import f_oneway
-from sklearn import cluster, manifold, model_selection
-from sklearn.decomposition import PCA
-from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LinearRegression
-from sklearn.metrics import get_scorer
-from sklearn.neighbors import KNeighborsClassifier
+from scipy.spatial.distance import pdist
+from sklearn import cluster, manifold, metrics, model_selection
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsTransformer, NearestNeighbors
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.semi_supervised import LabelSpreading
+from sklearn.svm import SVC
 
 import skmanifoldtopo as smt
 from skmanifoldtopo.cluster import project_on_centers
 from skmanifoldtopo.complexes import SimplicialComplex, lightest_complex
 from skmanifoldtopo.model_selection import label_curve
 
+from . import wide_inputs as on
 from . import wide_peers as peers
 
 
-def same_values(ours, theirs, y):
-    return np.allclose(ours, theirs, atol=1e-6)
+@dataclass
+class Case:
+    """Ours and the peer are both estimators, or both functions of ``(X, y)``."""
+
+    name: str
+    ours: Any
+    sizes: dict[Callable, int]  # the large number of rows for each input
+    peer_name: str = "none"
+    peer: Any = None
+    check: Callable | None = None  # whether the two outputs agree, or a score for each
+    judged_on_new_rows: bool = False
+    hide: Callable = np.asarray  # turns the true targets into those that a model sees
+
+
+def close(ours, theirs, y, tolerance=1e-5):
+    return np.allclose(ours, theirs, tolerance, tolerance)
 
 
 def same_span(ours, theirs, y):
@@ -43,196 +56,173 @@ def same_bars(ours, theirs, y):
     return smt.bottleneck_distance(ours[1], np.asarray(theirs[1])) < 1e-5
 
 
-def as_accurate(ours, theirs, y):
-    known = y >= 0
-    return np.mean((ours == y)[known]) >= np.mean((theirs == y)[known]) - 0.1
+def correlated(ours, theirs, y):
+    """For features on different grids and scales: the distances between rows must correlate."""
+    return np.corrcoef(pdist(ours[:100]), pdist(theirs[:100]))[0, 1] > 0.9
 
 
-def same_angles(ours, theirs, y):
-    turns = np.exp(1j * ours.ravel()), np.exp(1j * theirs.ravel())
-    return max(abs(np.mean(turns[0] * turns[1])), abs(np.mean(turns[0] / turns[1]))) > 0.9
+def scored(score):
+    return lambda ours, theirs, y: [score(y, ours), score(y, theirs)]
 
 
-@dataclass
-class Case:
-    """Two estimators, or two functions of ``(X, y)``; ``agree`` is None where answers differ."""
-
-    ours: Any
-    peer_name: str
-    peer: Any
-    data: str  # a method of Inputs
-    usual_size: int
-    agree: Callable | None = None
+def alignment(angles, found):
+    """Return 1 for the true angles, up to a turn and a reflection."""
+    return max(abs(np.exp(1j * (found.ravel() + way * angles.ravel())).mean()) for way in (1, -1))
 
 
-def of_points(function, **options):
-    return lambda X, y: function(X, **options)
+def neighbors_accuracy(y, embedded):
+    return np.mean(y[NearestNeighbors().fit(embedded).kneighbors()[1]] == y[:, None])
+
+
+def same_neighbors(ours, theirs, y):
+    return (ours.indices.reshape(len(y), -1, 1) == theirs[:, None]).any(axis=2).mean() > 0.95
+
+
+def one_in(step, marker):
+    return lambda y: np.where((np.arange(len(y)) % step == 0) | (np.arange(len(y)) < 20), y, marker)
+
+
+def of(function, *arguments, **options):
+    return lambda X, y: function(X, *arguments, **options)
 
 
 def radius_for(X):
     return 2 / len(X) ** 0.5
 
 
-def gudhi_homology(arrays, y):
-    tree = gudhi.SimplexTree()
-    for rows in arrays:
-        tree.insert_batch(rows.T, np.zeros(len(rows)))
-    tree.compute_persistence(2, persistence_dim_max=True)
-    return tree.betti_numbers()
+def cripser_bars(X, y):
+    rows = cripser.computePH_T(X, maxdim=2)
+    return [rows[rows[:, 0] == degree, 1:3] for degree in range(3)]
 
 
-def landmark_barcode(X, y):
-    landmarks = gudhi.subsampling.choose_n_farthest_points(X, nb_points=300, starting_point=0)
-    return RipsPersistence([0, 1, 2]).fit_transform([np.array(landmarks)])
+def cross_validated(X, y):
+    return [model_selection.cross_val_score(one, X, y, cv=FOLDS).mean() for one in VOTERS]
 
 
-def simulated_null(X, y):
-    spread, rng = np.linalg.svd(X - X.mean(axis=0), compute_uv=False), np.random.default_rng(0)
-    return [cluster.KMeans(2).fit(rng.normal(size=X.shape) * spread).inertia_ for _ in range(200)]
+def compared(X, y):
+    result = smt.compare_to_baseline(VOTERS[0], X, y, baseline=VOTERS[1], cv=FOLDS)
+    return result.scores.mean(), result.baseline_scores.mean()
 
 
-def residual_anova(X, y):
-    residuals = X[:, 0] - LinearRegression().fit(X[:, 1:], X[:, 0]).predict(X[:, 1:])
-    return f_oneway(*(residuals[y == label] for label in np.unique(y)))
+def explained(X, y):
+    return smt.explain_bars(make_pipeline(smt.PersistenceFeatures(), SVC()).fit(X, y), X[0])
 
 
-def subsampled_band(X, y):
-    rng, size = np.random.default_rng(0), int(len(X) / np.log(len(X)))
-    gaps = [KDTree(rng.choice(X, size, replace=False)).query(X)[0].max() for _ in range(200)]
-    return 8 * np.quantile(gaps, 0.95)
-
-
-def span_of_centers(X, y):
-    return PCA(2).fit(cluster.KMeans(3).fit(X[::2]).cluster_centers_).transform(X[1::2])
-
-
-GUESSER = DummyClassifier().fit([[0]], [0])
 VOTERS = KNeighborsClassifier(1), KNeighborsClassifier(9)
-
-
-def two_cross_validations(X, y):
-    folds = model_selection.RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
-    return [model_selection.cross_val_score(model, X, y, cv=folds) for model in VOTERS]
-
-
-def two_learning_curves(X, y):
-    curve = partial(model_selection.learning_curve, train_sizes=[30, 60], cv=5, shuffle=True)
-    return [curve(model, X, y) for model in VOTERS]
+FOLDS = model_selection.RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
+ACCURACY = scored(metrics.accuracy_score)
 
 
 # fmt: off
-CASES = {
-    "GeodesicMetric": Case(
-        smt.GeodesicMetric(), "scikit-learn + scipy", peers.ScipyGeodesics(),
-        "sheet", 500, same_values),
-    "DistanceKernel": Case(
-        smt.DistanceKernel(), "scipy's eigh", peers.ClippedGaussian(),
-        "geodesics", 300, same_values),
-    "GraphKernel": Case(smt.GraphKernel(), "dense inverse", peers.DenseGraphKernel(), "sheet", 400),
-    "IntrinsicDimension": Case(
-        smt.IntrinsicDimension(), "scikit-dimension", peers.SkdimMLE(), "sheet", 2000, same_values),
-    "PersistenceFeatures, clouds": Case(
-        smt.PersistenceFeatures("landscape", filtration="cech"), "gudhi", peers.GudhiLandscapes(),
-        "clouds", 300),
-    "PersistenceFeatures, table": Case(
-        smt.PersistenceFeatures("landscape", filtration="rips"), "gudhi", peers.GudhiLandscapes(),
-        "sheet", 500),
-    "NerveBetti": Case(
-        smt.NerveBetti(0.2), "gudhi", peers.GudhiBetti(0.2), "clouds", 300, same_values),
-    "ManifoldThenClassify": Case(
-        smt.ManifoldThenClassify(unlabeled=-1), "LabelSpreading",
-        LabelSpreading("knn", n_neighbors=10, alpha=0.9, max_iter=10_000),
-        "few_labels", 2000, as_accurate),
-    "PluginClassifier": Case(
-        smt.PluginClassifier(n_neighbors=15), "KNeighborsClassifier", KNeighborsClassifier(15),
-        "sheet", 2000, same_values),
-    "LapRLSClassifier": Case(
-        smt.LapRLSClassifier(unlabeled=-1), "dense closed form", peers.DenseLapRLSClassifier(),
-        "few_labels", 600, as_accurate),
-    "LapRLSRegressor": Case(
-        smt.LapRLSRegressor(), "dense closed form", peers.DenseLapRLSRegressor(),
-        "few_targets", 600),
-    "GeodesicIsomap": Case(
-        smt.GeodesicIsomap(n_landmarks=None), "Isomap", manifold.Isomap(n_neighbors=10),
-        "sheet", 400, same_span),
-    "LocallyLinearMap": Case(
-        smt.LocallyLinearMap(), "LocallyLinearEmbedding",
-        manifold.LocallyLinearEmbedding(n_neighbors=10, random_state=0), "sheet", 1000, same_span),
-    "LaplacianEigenmaps": Case(
-        smt.LaplacianEigenmaps(), "SpectralEmbedding",
-        manifold.SpectralEmbedding(n_neighbors=11, random_state=0), "sheet", 2000, same_span),
-    "LocalityPreservingProjection": Case(
-        smt.LocalityPreservingProjection(), "scikit-learn + scipy", peers.DenseProjection(),
-        "sheet", 2000, same_span),
-    "TorusMap": Case(
-        smt.TorusMap(), "two KernelRidges", peers.RidgeAngles(), "loop", 500, same_angles),
-    "RandomProjectionTree": Case(
-        smt.RandomProjectionTree(max_depth=5), "BisectingKMeans",
-        cluster.BisectingKMeans(32, random_state=0), "sheet", 5000),
-    "TopologicalClustering": Case(
-        smt.TopologicalClustering(), "HDBSCAN", cluster.HDBSCAN(10, copy=True), "two_sheets", 1000),
-    "CircularCoordinates": Case(
-        of_points(smt.CircularCoordinates().fit_transform), "DREiMac",
-        of_points(peers.dreimac_angles), "loop", 2000, same_angles),
-    "OptimalDesign": Case(
-        of_points(smt.OptimalDesign().fit), "k-means medoids", of_points(peers.medoids),
-        "sheet", 2000),
-    "persistence, Rips": Case(
-        of_points(smt.persistence), "RedZeD", lambda X, y: redzed_tda.rips(cdist(X, X), maxdim=1),
-        "ellipsoid", 300, same_bars),
-    "persistence, Cech": Case(
-        of_points(smt.persistence, filtration="cech", max_dim=2), "gudhi",
-        lambda X, y: CechPersistence([0, 1, 2]).fit_transform([X])[0],
-        "ellipsoid", 2000, same_bars),
-    "betti_numbers, one radius": Case(
-        lambda X, y: smt.betti_numbers(X, radius_for(X)), "gudhi",
-        lambda X, y: peers.gudhi_betti(X, radius_for(X), 2), "ellipsoid", 2000, same_values),
-    "infer_topology": Case(
-        of_points(smt.infer_topology), "gudhi's barcode of 300 landmarks", landmark_barcode,
-        "ellipsoid", 2000),
-    "betti_numbers": Case(
-        of_points(smt.betti_numbers), "gudhi's barcode of 300 landmarks", landmark_barcode,
-        "ellipsoid", 2000),
-    "confidence_band": Case(
-        of_points(smt.confidence_band, n_subsamples=200), "200 of scipy's k-d trees",
-        subsampled_band, "ellipsoid", 500, lambda ours, theirs, y: 0.8 < ours / theirs < 1.25),
-    "nerve": Case(
-        lambda X, y: smt.nerve(X, radius_for(X)).f_vector, "gudhi's Rips + numpy",
-        lambda X, y: peers.gudhi_nerve(X, radius_for(X)), "ellipsoid", 1000, same_values),
-    "bottleneck_distance": Case(
-        smt.bottleneck_distance, "gudhi", gudhi.bottleneck_distance,
-        "two_diagrams", 300, same_values),
-    "wasserstein_distance": Case(
-        smt.wasserstein_distance, "Hera", partial(hera.wasserstein_distance, delta=1e-6),
-        "two_diagrams", 200, lambda ours, theirs, y: np.isclose(ours, theirs, rtol=1e-4)),
-    "SimplicialComplex": Case(
-        lambda arrays, y: SimplicialComplex.from_arrays(arrays).betti_numbers(), "gudhi",
-        gudhi_homology, "simplices", 2000, same_values),
-    "lightest_complex": Case(
-        lambda X, y: lightest_complex(X, (1,)).weight, "scipy's spanning tree",
-        lambda X, y: minimum_spanning_tree(cdist(X, X)).sum(), "ellipsoid", 300, same_values),
-    "project_on_centers": Case(
-        lambda X, y: project_on_centers(X, cluster.KMeans(3)), "KMeans + PCA", span_of_centers,
-        "sheet", 5000),
-    "cluster_significance": Case(
-        lambda X, y: smt.cluster_significance(X, cluster.KMeans(2), null="gaussian"),
-        "200 fits of KMeans", simulated_null, "sheet", 500),
-    "held_out_feature_test": Case(
-        lambda X, y: smt.held_out_feature_test(X[:, 1:], y, X[:, 0], null="gaussian"),
-        "regression + ANOVA", residual_anova, "sheet", 5000),
-    "compare_to_baseline": Case(
-        lambda X, y: smt.compare_to_baseline(VOTERS[0], X, y, baseline=VOTERS[1]),
-        "two cross_val_scores", two_cross_validations, "sheet", 1000),
-    "label_curve": Case(
-        lambda X, y: label_curve(VOTERS[0], X, y, baseline=VOTERS[1], n_labels=[10, 20], cv=5),
-        "two learning_curves", two_learning_curves, "sheet", 1000),
-    "labeled_scorer": Case(
-        partial(smt.labeled_scorer("accuracy", unlabeled=-1), GUESSER), "a mask + get_scorer",
-        lambda X, y: get_scorer("accuracy")(GUESSER, X[y >= 0], y[y >= 0]),
-        "few_labels", 5000, same_values),
-    "LabeledKFold": Case(
-        lambda X, y: list(smt.LabeledKFold(unlabeled=-1).split(X, y)), "StratifiedKFold",
-        lambda X, y: list(model_selection.StratifiedKFold(shuffle=True).split(X, y)),
-        "few_labels", 5000),
-}
+def on_neighbors(data, n_rows, algorithm):
+    """Return the cases whose peers take a way to search; the rows are in order of their cost."""
+    cubic, slow, quick, plain = ({data: n} for n in n_rows)
+    options = {"n_neighbors": 10, "neighbors_algorithm": algorithm}
+    graph = KNeighborsTransformer(n_neighbors=11, algorithm=algorithm)
+    spectral = manifold.SpectralEmbedding(affinity="precomputed_nearest_neighbors", n_neighbors=11)
+    return [
+        Case("NeighborGraph", smt.NeighborGraph(search="exact"), quick, "KNeighborsTransformer",
+             KNeighborsTransformer(n_neighbors=15, algorithm=algorithm),
+             lambda ours, theirs, y: close(ours.sum(axis=1).flat, theirs.sum(axis=1).flat, y)),
+        Case("GeodesicMetric", smt.GeodesicMetric(), cubic, "scikit-learn + scipy",
+             peers.Geodesics(), close),
+        Case("IntrinsicDimension", smt.IntrinsicDimension(), quick, "scikit-learn + numpy",
+             peers.LocalDimension(), close),
+        Case("ManifoldThenClassify", smt.ManifoldThenClassify(unlabeled=-1), quick,
+             "LabelSpreading", LabelSpreading(peers.spreading_graph, alpha=0.9, max_iter=10_000),
+             ACCURACY, True, one_in(100, -1)),
+        Case("PluginClassifier", smt.PluginClassifier(n_neighbors=15), plain,
+             "KNeighborsClassifier", KNeighborsClassifier(15, algorithm=algorithm), ACCURACY, True),
+        Case("LapRLSClassifier", smt.LapRLSClassifier(unlabeled=-1), slow, "Nystroem + Ridge",
+             peers.NystroemClassifier(), ACCURACY, True, one_in(5, -1)),
+        Case("GeodesicIsomap", smt.GeodesicIsomap(n_landmarks=None), cubic, "Isomap",
+             manifold.Isomap(**options), same_span),
+        Case("LocallyLinearMap", smt.LocallyLinearMap(), slow if data is on.sheet else cubic,
+             "LocallyLinearEmbedding", manifold.LocallyLinearEmbedding(**options), same_span),
+        Case("LaplacianEigenmaps", of(smt.LaplacianEigenmaps().fit_transform),
+             quick if data is on.sheet else slow, "SpectralEmbedding",
+             of(make_pipeline(graph, spectral).fit_transform), same_span),
+    ]
+
+
+CASES = [
+    *on_neighbors(on.sheet, (2000, 10_000, 40_000, 150_000), "kd_tree"),
+    *on_neighbors(on.fashion, (2000, 4000, 6500, 15_000), "brute"),
+    Case("LapRLSRegressor", smt.LapRLSRegressor(), {on.fashion: 4000}, "Nystroem + Ridge",
+         peers.NystroemRegressor(), scored(metrics.r2_score), True, one_in(5, np.nan)),
+    Case("TorusMap", smt.TorusMap(), {on.loop: 50_000, on.turned_image: 4000}, "Nystroem + Ridge",
+         peers.NystroemAngles(), scored(alignment), True),
+    Case("OptimalDesign", lambda X, y: smt.OptimalDesign(50).fit(X).indices_, {on.fashion: 5000},
+         "k-means medoids", of(peers.medoids, 50),
+         scored(lambda y, picks: len(set(y[picks])) / len(set(y)))),
+    Case("DistanceKernel", smt.DistanceKernel(), {on.mnist_distances: 1600}, "scipy's eigh",
+         peers.ClippedGaussian(), close),
+    Case("TopologicalClustering", lambda X, y: smt.TopologicalClustering().fit(X).labels_,
+         {on.two_sheets: 8000}, "single linkage",
+         of(cluster.AgglomerativeClustering(linkage="single").fit_predict),
+         scored(metrics.adjusted_rand_score)),
+    Case("lightest_complex", lambda X, y: lightest_complex(X, (1,)).weight, {on.ellipsoid: 10_000},
+         "single linkage", lambda X, y: linkage(X)[:, 2].sum(), close),
+    Case("compare_to_baseline", compared, {on.mnist: 2500}, "two cross_val_scores",
+         cross_validated, close),
+    Case("Rips persistence", of(smt.persistence), {on.ellipsoid: 3500, on.mnist: 3500}, "RedZeD",
+         lambda X, y: redzed_tda.rips(metrics.pairwise_distances(X), maxdim=1), same_bars),
+    Case("Cech persistence", of(smt.persistence, filtration="cech", max_dim=2),
+         {on.ellipsoid: 15_000}, "gudhi",
+         lambda X, y: CechPersistence([0, 1, 2]).fit_transform([X])[0], same_bars),
+    Case("cubical persistence", of(smt.persistence, filtration="cubical", max_dim=2),
+         {on.volume: 200}, "cripser", cripser_bars, same_bars),
+    Case("PersistenceDiagrams", of(smt.PersistenceDiagrams(input_type="images").fit_transform),
+         {on.fashion_images: 20_000}, "gudhi", of(CubicalPersistence([0, 1]).fit_transform),
+         lambda ours, theirs, y: same_bars(ours[-1], theirs[-1], y)),
+    Case("PersistenceFeatures", smt.PersistenceFeatures("landscape", filtration="cech"),
+         {on.clouds: 1500}, "gudhi", peers.Landscapes(), correlated),
+    Case("PersistenceFeatures", smt.PersistenceFeatures("landscape", filtration="rips"),
+         {on.mnist: 1000}, "gudhi", peers.Landscapes(), correlated),
+    Case("NerveBetti", smt.NerveBetti(0.2), {on.clouds: 1500}, "gudhi",
+         FunctionTransformer(partial(peers.cech_betti, radius=0.2, max_dim=1)), close),
+    Case("betti_numbers at a radius", lambda X, y: smt.betti_numbers(X, radius_for(X)),
+         {on.ellipsoid: 15_000}, "gudhi",
+         lambda X, y: peers.cech_betti([X], radius_for(X), 2)[0], close),
+    Case("SimplicialComplex", lambda X, y: SimplicialComplex.from_arrays([X]).betti_numbers(),
+         {on.triangles: 300_000}, "gudhi", peers.homology, close),
+    Case("bottleneck_distance", smt.bottleneck_distance, {on.two_diagrams: 20_000}, "gudhi",
+         gudhi.bottleneck_distance, close),
+    Case("wasserstein_distance", smt.wasserstein_distance, {on.two_diagrams: 4000}, "Hera, to 1%",
+         hera.wasserstein_distance, partial(close, tolerance=0.01)),
+    Case("DiagramDistance", smt.DiagramDistance(), {on.diagrams: 40}, "gudhi",
+         representations.WassersteinDistance(mode="pot"), close),
+    Case("DiagramKernel", smt.DiagramKernel(bandwidth=100.0), {on.diagrams: 180}, "gudhi",
+         representations.SlicedWassersteinKernel(bandwidth=100.0), correlated),
+    Case("Mapper", lambda X, y: smt.Mapper(0).fit(X).complex_, {on.loop: 20_000}, "KeplerMapper",
+         peers.kepler, lambda ours, theirs, y: ours.betti_numbers() == theirs.betti_numbers()),
+    Case("CircularCoordinates", of(smt.CircularCoordinates(n_landmarks=100).fit_transform),
+         {on.loop: 100_000}, "DREiMac", peers.dreimac, scored(alignment)),
+    Case("GraphKernel", smt.GraphKernel(), {on.digits: 1400}),
+    Case("LocalityPreservingProjection", smt.LocalityPreservingProjection(), {on.mnist: 4000}),
+    Case("RandomProjectionTree", smt.RandomProjectionTree(), {on.fashion: 10_000}),
+    Case("DelayEmbedding", smt.DelayEmbedding(), {on.series: 2000}),
+    Case("betti_numbers", of(smt.betti_numbers), {on.ellipsoid: 20_000}),
+    Case("infer_topology", of(smt.infer_topology), {on.digits: 1400}),
+    Case("confidence_band", of(smt.confidence_band), {on.digits: 1400}),
+    Case("nerve", lambda X, y: smt.nerve(X, radius_for(X)), {on.ellipsoid: 100_000}),
+    Case("diagram_test", lambda X, y: smt.diagram_test(X[::2], X[1::2]), {on.diagrams: 400}),
+    Case("explain_bars with the fit", explained, {on.clouds: 600}),
+    Case("cluster_significance", of(smt.cluster_significance, cluster.KMeans(2)),
+         {on.digits: 1400}),
+    Case("held_out_feature_test", lambda X, y: smt.held_out_feature_test(X[:, 1:], y, X[:, 0]),
+         {on.sheet: 100_000}),
+    Case("project_on_centers", of(project_on_centers, cluster.KMeans(3)), {on.mnist: 4000}),
+    Case("label_curve", partial(label_curve, smt.ManifoldThenClassify(), n_labels=[1, 3]),
+         {on.digits: 1400}),
+    Case("compare_on_disagreements",
+         partial(smt.compare_on_disagreements, smt.ManifoldThenClassify(unlabeled=-1)),
+         {on.mnist: 4000}, hide=one_in(50, -1)),
+    # Last, since these peers compile for most of a minute.
+    Case("approximate NeighborGraph",
+         of(smt.NeighborGraph(search="approximate", n_jobs=-1).fit_transform), {on.fashion: 20_000},
+         "pynndescent", peers.descent, same_neighbors),
+    Case("NeighborMap", of(smt.NeighborMap(n_jobs=-1).fit_transform), {on.mnist: 5000},
+         "umap-learn", peers.umap, scored(neighbors_accuracy)),
+]
 # fmt: on

@@ -1,40 +1,54 @@
-"""Peers behind the estimator interface, and textbook baselines where no peer exists."""
+"""Other packages' ways to the same results, set up as an expert would."""
+
+from functools import partial
 
 import gudhi
 import numpy as np
 from gudhi.representations import Landscape
 from gudhi.sklearn import CechPersistence, RipsPersistence
 from scipy import linalg
-from scipy.sparse.csgraph import dijkstra, laplacian
+from scipy.sparse.csgraph import dijkstra
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
-from sklearn.cluster import KMeans
-from sklearn.kernel_ridge import KernelRidge
+from sklearn.cluster import DBSCAN, KMeans
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.metrics import pairwise_distances_argmin
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.neighbors import NearestNeighbors, kneighbors_graph
-from sklearn.utils import check_array
+from sklearn.neighbors import NearestNeighbors
+from sklearn.pipeline import make_pipeline
+
+from skmanifoldtopo.complexes import SimplicialComplex
 
 
 class Transformer(TransformerMixin, BaseEstimator):
-    def __sklearn_is_fitted__(self):
-        return True
-
-
-def graph_laplacian(X, normed=False):
-    graph = kneighbors_graph(X, 10)
-    return laplacian(graph.maximum(graph.T), normed=normed)
-
-
-class ScipyGeodesics(Transformer):
-    """As scikit-learn's Isomap computes them: it stores the table, and extends it to new rows."""
+    """Subclasses give ``fit_transform``, since most have the result by the end of the fit."""
 
     def fit(self, X, y=None):
-        self.search_ = NearestNeighbors(n_neighbors=10).fit(X)
-        self.table_ = dijkstra(self.search_.kneighbors_graph(mode="distance"), directed=False)
+        self.fit_transform(X, y)
         return self
 
+
+def algorithm_for(X):
+    """scikit-learn's own choice is brute force above 15 columns, which is slow on a sheet."""
+    return "kd_tree" if X.shape[1] <= 24 else "brute"
+
+
+def search(X, n_neighbors):
+    return NearestNeighbors(n_neighbors=n_neighbors, algorithm=algorithm_for(X)).fit(X)
+
+
+def spreading_graph(X, queries):
+    # LabelSpreading passes the fitted rows first, and wants one row for each of them.
+    graph = search(X, 10).kneighbors_graph(queries)
+    return graph if queries is X else graph.T
+
+
+class Geodesics(Transformer):
+    """As scikit-learn's Isomap computes them: it stores the table, and extends it to new rows."""
+
     def fit_transform(self, X, y=None):
-        return self.fit(X).table_
+        self.search_ = search(X, 10)
+        self.table_ = dijkstra(self.search_.kneighbors_graph(mode="distance"), directed=False)
+        return self.table_
 
     def transform(self, X):
         edges = zip(*self.search_.kneighbors(X), strict=True)
@@ -42,48 +56,34 @@ class ScipyGeodesics(Transformer):
 
 
 class ClippedGaussian(Transformer):
-    def fit(self, X, y=None):
+    def fit_transform(self, X, y=None):
         self.mean_square_ = np.mean(X**2)
         values, vectors = linalg.eigh(np.exp(-(X**2) / self.mean_square_), driver="evd")
         self.positive_ = vectors[:, values > 0]
-        return self
+        return self.positive_ * values[values > 0] @ self.positive_.T
 
     def transform(self, X):
-        return (
-            np.exp(-(check_array(X) ** 2) / self.mean_square_) @ self.positive_ @ self.positive_.T
-        )
+        return np.exp(-(X**2) / self.mean_square_) @ self.positive_ @ self.positive_.T
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = True
+        return tags
 
 
-class DenseGraphKernel(Transformer):
-    def fit(self, X, y=None):
-        self.search_ = NearestNeighbors(n_neighbors=10).fit(X)
-        inverse = linalg.inv(graph_laplacian(X, normed=True).toarray() + 3e-4 * np.eye(len(X)))
-        self.kernel_ = inverse @ inverse.T
-        return self
-
-    def transform(self, X):
-        return self.search_.kneighbors_graph(X) @ self.kernel_ / 10
-
-
-class SkdimMLE(Transformer):
-    """scikit-dimension cannot place new rows, so those use its formula on their neighbours."""
-
-    def fit(self, X, y=None):
-        from skdim.id import MLE
-
-        self.local_ = MLE().fit(X, n_neighbors=20, n_jobs=None).dimension_pw_[:, None]
-        self.search_ = NearestNeighbors(n_neighbors=20).fit(X)
-        return self
+class LocalDimension(Transformer):
+    """The estimate of Levina and Bickel, without scikit-dimension's loop over rows."""
 
     def fit_transform(self, X, y=None):
-        return self.fit(X).local_
+        self.search_ = search(X, 20)
+        return self.transform(None)
 
     def transform(self, X):
         distances = self.search_.kneighbors(X)[0]
         return 19 / np.log(distances[:, -1:] / distances).sum(axis=1, keepdims=True)
 
 
-class GudhiLandscapes(Transformer):
+class Landscapes(Transformer):
     """Cech on clouds; Rips on each row's 30 neighbours in a table."""
 
     def _diagrams(self, X):
@@ -94,118 +94,98 @@ class GudhiLandscapes(Transformer):
         by_degree = zip(*engine.fit_transform(clouds), strict=True)
         return [[bars[bars[:, 1] < np.inf] for bars in degree] for degree in by_degree]
 
-    def fit(self, X, y=None):
-        self.fit_transform(X)
-        return self
-
     def fit_transform(self, X, y=None):
         if X.ndim == 2:
-            self.rows_, self.search_ = X, NearestNeighbors(n_neighbors=30).fit(X)
+            self.rows_, self.search_ = X, search(X, 30)
         diagrams = self._diagrams(X)
         self.landscapes_ = [Landscape().fit(degree) for degree in diagrams]
-        return self._vectorise(diagrams)
+        return np.hstack([*map(Landscape.transform, self.landscapes_, diagrams)])
 
     def transform(self, X):
-        return self._vectorise(self._diagrams(X))
-
-    def _vectorise(self, diagrams):
-        return np.hstack([*map(Landscape.transform, self.landscapes_, diagrams)]) / np.sqrt(2)
+        return np.hstack([*map(Landscape.transform, self.landscapes_, self._diagrams(X))])
 
 
-class GudhiBetti(Transformer):
-    def __init__(self, radius):
-        self.radius = radius
-
-    def fit(self, X, y=None):
-        return self
-
-    def transform(self, X):
-        return np.array([gudhi_betti(cloud, self.radius, 1) for cloud in X])
+def cech_betti(clouds, radius, max_dim):
+    return [
+        [np.sum((bars[:, 0] <= radius) & (radius < bars[:, 1])) for bars in diagrams]
+        for diagrams in CechPersistence(range(max_dim + 1)).fit_transform(clouds)
+    ]
 
 
-def gudhi_betti(points, radius, max_dim):
-    diagrams = CechPersistence(range(max_dim + 1)).fit_transform([points])[0]
-    return [np.sum((bars[:, 0] <= radius) & (radius < bars[:, 1])) for bars in diagrams]
+def homology(simplices, y):
+    tree = gudhi.SimplexTree()
+    tree.insert_batch(simplices.T, np.zeros(len(simplices)))
+    tree.compute_persistence(2, persistence_dim_max=True)
+    return tree.betti_numbers()
 
 
-def gudhi_nerve(points, radius):
-    """The Rips triangles whose smallest enclosing ball is small enough."""
-    tree = gudhi.RipsComplex(points=points, max_edge_length=2 * radius).create_simplex_tree(2)
-    triangles = np.array([s for s, _ in tree.get_simplices() if len(s) == 3]).reshape(-1, 3)
-    corners = points[triangles]
-    a, b, c = np.sort(((corners - np.roll(corners, 1, axis=1)) ** 2).sum(axis=2), axis=1).T
-    squares = np.where(a + b <= c, c / 4, a * b * c / (4 * a * b - (a + b - c) ** 2))
-    n_edges = tree.num_simplices() - len(points) - len(triangles)
-    return len(points), n_edges, np.sum(squares <= radius**2)
+def tuned_ridge(X, targets, n_centres):
+    """Choose among 4 widths and 10 ridges by leave-one-out on 500 rows, as LapRLS does."""
+    features = partial(Nystroem, n_components=n_centres, random_state=0)
+    trials = []
+    for gamma in np.array([4, 1, 1 / 9, 1 / 900]) / X.var(axis=0).sum():
+        ridge = RidgeCV(np.logspace(-8, 1, 10))
+        ridge.fit(features(gamma=gamma).fit_transform(X[:500]), targets[:500])
+        trials.append((ridge.best_score_, gamma, ridge.alpha_))
+    _, gamma, alpha = max(trials)
+    return make_pipeline(features(gamma=gamma), Ridge(alpha)).fit(X, targets)
 
 
-class DenseLapRLS(BaseEstimator):
-    """The closed form of Belkin, Niyogi and Sindhwani, at fixed penalties."""
-
-    def _solve(self, X, labeled, targets):
-        self.rows_, self.gamma_ = X, 1 / X.var(axis=0).sum()
-        kernel = rbf_kernel(X, gamma=self.gamma_)
-        system = labeled[:, None] * kernel + 0.01 * (graph_laplacian(X) @ kernel + np.eye(len(X)))
-        self.dual_ = np.linalg.solve(system, targets)
-        return self
-
-    def _scores(self, X):
-        return rbf_kernel(X, self.rows_, gamma=self.gamma_) @ self.dual_
-
-
-class DenseLapRLSRegressor(RegressorMixin, DenseLapRLS):
+class NystroemRegressor(RegressorMixin, BaseEstimator):
     def fit(self, X, y):
-        return self._solve(X, ~np.isnan(y), np.nan_to_num(y))
+        self.ridge_ = tuned_ridge(X[~np.isnan(y)], y[~np.isnan(y)], 1000)
+        return self
 
     def predict(self, X):
-        return self._scores(X)
+        return self.ridge_.predict(X)
 
 
-class DenseLapRLSClassifier(ClassifierMixin, DenseLapRLS):
+class NystroemClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X, y):
         self.classes_ = np.unique(y[y >= 0])
-        return self._solve(X, y >= 0, 1.0 * (y[:, None] == self.classes_))
+        self.ridge_ = tuned_ridge(X[y >= 0], 1.0 * (y[y >= 0, None] == self.classes_), 1000)
+        return self
 
     def predict(self, X):
-        return self.classes_[self._scores(X).argmax(axis=1)]
+        return self.classes_[self.ridge_.predict(X).argmax(axis=1)]
 
 
-class DenseProjection(Transformer):
-    def fit(self, X, y=None):
-        roughness = graph_laplacian(X)
-        degrees = roughness.diagonal()
-        self.mean_ = np.average(X, axis=0, weights=degrees)
-        X = X - self.mean_
-        self.axes_ = linalg.eigh(X.T @ (roughness @ X), X.T * degrees @ X, subset_by_index=[0, 1])[
-            1
-        ]
-        return self
-
-    def transform(self, X):
-        return (check_array(X) - self.mean_) @ self.axes_
-
-
-class RidgeAngles(Transformer):
-    """Kernel ridge both ways, at a fixed width and penalty."""
-
-    def fit(self, X, y):
+class NystroemAngles(Transformer):
+    def fit_transform(self, X, y):
         circles = np.hstack([np.cos(y), np.sin(y)])
-        self.forward_ = KernelRidge(1e-3, kernel="rbf", gamma=0.5).fit(circles, X)
-        self.inverse_ = KernelRidge(1e-3, kernel="rbf", gamma=1 / X.var(axis=0).sum()).fit(
-            X, circles
-        )
-        return self
+        self.forward_, self.inverse_ = tuned_ridge(circles, X, 100), tuned_ridge(X, circles, 100)
+        return self.transform(X)
 
     def transform(self, X):
-        cosines, sines = np.hsplit(self.inverse_.predict(X), 2)
-        return np.arctan2(sines, cosines) % (2 * np.pi)
+        return np.arctan2(*np.hsplit(self.inverse_.predict(X), 2)[::-1])
 
 
-def dreimac_angles(X):
+def medoids(X, n_picks):
+    return pairwise_distances_argmin(KMeans(n_picks, random_state=0).fit(X).cluster_centers_, X)
+
+
+def descent(X, y):
+    from pynndescent import NNDescent
+
+    return NNDescent(X, n_neighbors=16, n_jobs=-1).neighbor_graph[0]
+
+
+def umap(X, y):
+    from umap import UMAP
+
+    return UMAP().fit_transform(X)
+
+
+def dreimac(X, y):
     from dreimac import CircularCoords
 
-    return CircularCoords(X, min(len(X), 200), prime=47).get_coordinates()
+    return CircularCoords(X, 100, prime=47).get_coordinates()
 
 
-def medoids(X):
-    return pairwise_distances_argmin(KMeans(10, random_state=0).fit(X).cluster_centers_, X)
+def kepler(X, y):
+    from kmapper import Cover, KeplerMapper
+
+    clusterer = DBSCAN(0.03 + 100 / len(X), algorithm="kd_tree")
+    graph = KeplerMapper().map(X[:, :1], X, cover=Cover(12, 0.5), clusterer=clusterer)
+    number = {name: k for k, name in enumerate(graph["nodes"])}
+    return SimplicialComplex([number[name] for name in names] for names in graph["simplices"])
