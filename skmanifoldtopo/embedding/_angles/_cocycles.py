@@ -7,6 +7,7 @@ array.
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import cg
 
 from ..._utils import Array, row_blocks
 from ...topology import windings
@@ -55,15 +56,15 @@ def harmonic_potentials(
     tails, heads = edges.T
     affinity = sparse.coo_array((weights, (tails, heads)), (n_vertices, n_vertices))
     roots = np.unique(connected_components(affinity, directed=False)[1], return_index=True)[1]
-    system = -affinity.toarray()
-    system += system.T
-    np.fill_diagonal(system, -system.sum(axis=1))
-    system[roots, roots] += weights.max()  # pins one vertex of each component to 0
+    affinity = sparse.csr_array(affinity + affinity.T)
+    diagonal = affinity.sum(axis=1)
+    diagonal[roots] += weights.max()  # pins one vertex of each component to 0
+    system, scaling = sparse.diags_array(diagonal) - affinity, sparse.diags_array(1 / diagonal)
     outflows = [
         np.bincount(tails, flow, n_vertices) - np.bincount(heads, flow, n_vertices)
         for flow in cocycles * weights
     ]
-    potentials = np.linalg.solve(system, np.transpose(outflows))
+    potentials = np.transpose([cg(system, flow, rtol=1e-13, M=scaling)[0] for flow in outflows])
     smooth = cocycles + (potentials[heads] - potentials[tails]).T
     return potentials, (smooth * weights) @ smooth.T
 
