@@ -184,7 +184,7 @@ CASES = [
     Case("betti_numbers at a radius", lambda X, y: smt.betti_numbers(X, radius_for(X)),
          {on.ellipsoid: 15_000}, "gudhi",
          lambda X, y: peers.cech_betti([X], radius_for(X), 2)[0], close),
-    Case("SimplicialComplex", lambda X, y: SimplicialComplex.from_arrays([X]).betti_numbers(),
+    Case("SimplicialComplex", lambda X, y: SimplicialComplex(X).betti_numbers(),
          {on.triangles: 300_000}, "gudhi", peers.homology, close),
     Case("bottleneck_distance", smt.bottleneck_distance, {on.two_diagrams: 20_000}, "gudhi",
          gudhi.bottleneck_distance, close),
@@ -197,7 +197,7 @@ CASES = [
     Case("Mapper", lambda X, y: smt.Mapper(0).fit(X).complex_, {on.loop: 20_000}, "KeplerMapper",
          peers.kepler, lambda ours, theirs, y: ours.betti_numbers() == theirs.betti_numbers()),
     Case("CircularCoordinates", of(smt.CircularCoordinates(n_landmarks=100).fit_transform),
-         {on.loop: 100_000}, "DREiMac", peers.dreimac, scored(alignment)),
+         {on.loop: 50_000}, "DREiMac", peers.dreimac, scored(alignment)),
     Case("GraphKernel", smt.GraphKernel(), {on.digits: 1400}),
     Case("LocalityPreservingProjection", smt.LocalityPreservingProjection(), {on.mnist: 4000}),
     Case("RandomProjectionTree", smt.RandomProjectionTree(), {on.fashion: 10_000}),
@@ -222,7 +222,7 @@ CASES = [
     Case("approximate NeighborGraph",
          of(smt.NeighborGraph(search="approximate", n_jobs=-1).fit_transform), {on.fashion: 20_000},
          "pynndescent", peers.descent, same_neighbors),
-    Case("NeighborMap", of(smt.NeighborMap(n_jobs=-1).fit_transform), {on.mnist: 5000},
+    Case("NeighborMap", of(smt.NeighborMap(n_jobs=-1).fit_transform), {on.fashion: 15_000},
          "umap-learn", peers.umap, scored(neighbors_accuracy)),
 ]
 # fmt: on

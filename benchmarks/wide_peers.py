@@ -173,7 +173,7 @@ def descent(X, y):
 def umap(X, y):
     from umap import UMAP
 
-    return UMAP().fit_transform(X)
+    return UMAP(compatibility_layout=False).fit_transform(X)
 
 
 def dreimac(X, y):
