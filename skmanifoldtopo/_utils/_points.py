@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -90,10 +91,32 @@ def _admit(
         options["ensure_all_finite"] = "allow-nan"
     elif keep_float32 and metric in ("euclidean", "cosine") and not sparse.issparse(X):
         options["dtype"] = [np.float64, np.float32]
-    X = _for_kernels(check(X, **options), keep_sparse)
+    try:
+        X = _for_kernels(check(X, **options), keep_sparse)
+    except ValueError as error:
+        if remedy := _remedy(X, names):
+            raise ValueError(f"{str(error).rstrip('.')}. {remedy}") from error
+        raise
     if metric is not None and n_columns is None:
         screen_rows(fill_missing(X) if name == "nan_euclidean" else X, names)
     return X
+
+
+def _remedy(X: MatrixLike, names: list[Any] | None) -> str:
+    """Return what scikit-learn's refusal leaves unsaid about text columns or a stack of arrays."""
+    if getattr(X, "ndim", 2) > 2:
+        return (
+            "Flatten each sample with X.reshape(len(X), -1), or describe images by their shapes "
+            'with PersistenceFeatures(input_type="images").'
+        )
+    if names is not None:
+        is_text = [any(isinstance(cell, str) for cell in cells) for cells in np.asarray(X).T]
+        if texts := list(compress(names, is_text)):
+            return (
+                f"The columns {texts[:10]} hold text. Drop them, or encode them in a Pipeline, as "
+                "with ColumnTransformer and OneHotEncoder."
+            )
+    return ""
 
 
 def _unfolded(X: MatrixLike) -> Array:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.pipeline import Pipeline
 
 from .._utils import TIE, Array
 from ._evidence import Gap, Interval, SplitDesign, gap_to_best
@@ -265,6 +266,16 @@ def _name_models(comparison: Comparison) -> list[str]:
     pairs = comparison.baselines or {"baseline": comparison}
     models = [(name, pair.baseline) for name, pair in pairs.items()]
     return [
-        f"{name}: {' '.join(repr(model).split())}"
-        for name, model in [("model", comparison.estimator), *models]
+        f"{name}: {_describe(model)}" for name, model in [("model", comparison.estimator), *models]
     ]
+
+
+def _describe(model: Any) -> str:
+    """Name a model in one line, by its steps if it is a Pipeline."""
+    if isinstance(model, Pipeline):
+        return " > ".join(_describe(step) for _, step in model.steps)
+    text = " ".join(repr(model).split())
+    if len(text) <= 100:
+        return text
+    inner = _describe(model.estimator) if hasattr(model, "estimator") else "..."
+    return f"{type(model).__name__}({inner})"

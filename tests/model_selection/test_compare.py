@@ -7,7 +7,8 @@ import pytest
 from scipy import sparse, stats
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.datasets import load_diabetes, make_circles
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.datasets import load_diabetes, load_iris, make_circles
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import (
@@ -19,10 +20,12 @@ from sklearn.model_selection import (
     cross_val_score,
 )
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.semi_supervised import LabelSpreading
 from sklearn.svm import SVC
 
-from skmanifoldtopo import LabeledKFold, compare_to_baseline
+from skmanifoldtopo import LabeledKFold, ManifoldThenClassify, compare_to_baseline
 from skmanifoldtopo.model_selection import label_curve
 from skmanifoldtopo.plotting import plot_comparison, plot_label_curve
 
@@ -194,3 +197,11 @@ def test_tables_and_plot_keep_text_as_text():
 def test_bad_input(y, options, message):
     with pytest.raises(ValueError, match=message):
         compare_to_baseline(NEAREST, X, y, **{"baseline": NEAREST, **options})
+
+
+def test_a_pipeline_prints_as_its_steps():
+    X, y = load_iris(return_X_y=True)
+    columns = make_column_transformer((StandardScaler(), make_column_selector()))
+    model = make_pipeline(columns, ManifoldThenClassify())
+    text = repr(compare_to_baseline(model, pd.DataFrame(X).add_prefix("x"), y, cv=2))
+    assert "model: ColumnTransformer(...) > ManifoldThenClassify()" in text
