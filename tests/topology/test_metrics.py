@@ -110,5 +110,6 @@ def test_the_band_follows_the_metric():
 @pytest.mark.parametrize("name", CALLS)
 @pytest.mark.parametrize("metric", ["precomputed", GeodesicMetric()])
 def test_parameters_are_never_ignored(name, metric):
+    data = cdist(X, X) if metric == "precomputed" else X
     with pytest.raises(ValueError, match="metric_params"):
-        CALLS[name](cdist(X, X), metric=metric, metric_params={"p": 3})
+        CALLS[name](data, metric=metric, metric_params={"p": 3})

@@ -55,7 +55,7 @@ def test_row_numbers_are_named(ids, form):
 
 @pytest.mark.parametrize("share", [0.001, 0.05, 0.4])
 def test_sentinels_are_named(share):
-    table = pd.DataFrame(MOONS, columns=["width", "depth"])
+    table = pd.DataFrame(MOONS, columns=["width", "depth"], copy=True)
     table.loc[11 : 11 + int(300 * share), "depth"] = -999
     with pytest.warns(SuspectDataWarning, match="'depth' of X holds the outlier -999 in row 11"):
         screen(table)
