@@ -53,9 +53,13 @@ IMAGES: dict[str, Callable[[], Task]] = {
     "MNIST": mnist,
     "Fashion-MNIST": partial(fashion_mnist, 5000),
 }
-_TUNING = "wine wdbc vehicle segment pima spambase australian phoneme heart splice"
+_TUNING = (
+    "wine wdbc vehicle segment pima spambase australian phoneme heart splice movement_libras "
+    "vowel saheart wisconsin housevotes contraceptive mammographic optdigits"
+)
 _HELD_OUT = (
-    "movement_libras vowel saheart wisconsin housevotes contraceptive mammographic optdigits"
+    "bands breast bupa german ionosphere iris letter magic marketing mushroom penbased satimage "
+    "sonar tae texture"
 )
 
 

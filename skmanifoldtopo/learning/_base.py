@@ -1,7 +1,7 @@
 """What the estimators that take unlabelled rows share: scoring, and passing on fit parameters."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from types import MethodType
 from typing import Any, NamedTuple, Self
@@ -14,13 +14,40 @@ from sklearn.utils import _safe_indexing, check_array, check_consistent_length, 
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import has_fit_parameter
 
-from .._utils import Array, Estimator, MatrixLike, encode_classes, is_auto, split_labels
+from .._utils import (
+    Array,
+    Estimator,
+    MatrixLike,
+    check_int,
+    check_real,
+    encode_classes,
+    is_auto,
+    row_blocks,
+    split_labels,
+)
+
+
+def number_or_none(value: float | str, name: str, **bounds: Any) -> float | None:
+    """Return a checked number, or None for "auto"."""
+    return None if is_auto(value) else check_real(value, f'{name}, unless "auto",', **bounds)
+
+
+def count_or_none(value: int | str, name: str) -> int | None:
+    """Return a checked positive integer, or None for "auto"."""
+    return None if is_auto(value) else check_int(value, f'{name}, unless "auto",')
 
 
 def labeled_rows(X: MatrixLike, labeled: Array) -> MatrixLike:
     """Return the labelled rows of any container, in the same kind of container."""
     check_consistent_length(X, labeled)
     return X if labeled.all() else _safe_indexing(indexable(X)[0], np.flatnonzero(labeled))
+
+
+def split_rows(X: MatrixLike, n_rows: int, row_bytes: int) -> Iterator[tuple[slice, MatrixLike]]:
+    """Yield slices that fit the working memory, and those rows of any container."""
+    blocks = row_blocks(n_rows, row_bytes)
+    for rows in blocks:
+        yield rows, X if len(blocks) == 1 else _safe_indexing(*indexable(X), rows)
 
 
 def masked_as_nan(y: MatrixLike) -> MatrixLike:
@@ -67,6 +94,22 @@ class PartlyLabeledClassifier(ClassifierMixin, Estimator):
 
     unlabeled: Any
     classes_: Array
+
+    def predict(self, X: MatrixLike) -> Array:
+        """Return the likeliest class of each row; a tie goes to the first.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Fitted or new rows.
+
+        Returns
+        -------
+        y : ndarray of shape (n_queries,)
+            Classes.
+        """
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
 
     def score(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> float:
         """Return the accuracy on the labelled rows.

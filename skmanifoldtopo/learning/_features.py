@@ -1,11 +1,9 @@
 """Explicit features for the linear and the Gaussian kernel."""
 
-from typing import Any
-
 import numpy as np
 
 from .._linalg import PrincipalAxes
-from .._utils import Array, MatrixLike, check_memory, check_real, is_auto
+from .._utils import Array, MatrixLike, check_memory
 from ..geometry import Gaussian, spread_over
 
 
@@ -16,11 +14,6 @@ def check_feature_memory(n_rows: int, n_features: int, n_copies: int) -> None:
         f"A table of {n_features:,} features for {n_rows:,} rows",
         "Lower n_components",
     )
-
-
-def number_or_none(value: float | str, name: str, **bounds: Any) -> float | None:
-    """Return a checked number, or None for "auto"."""
-    return None if is_auto(value) else check_real(value, f'{name}, unless "auto",', **bounds)
 
 
 class _Features:

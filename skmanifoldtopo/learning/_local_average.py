@@ -2,53 +2,44 @@
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import _safe_indexing, indexable
 
-from .._utils import Array, MatrixLike, row_blocks, validate_points
+from .._utils import Array, MatrixLike, validate_points
 from ..geometry import GeodesicMetric
 from ..neighbors import csr_from_neighbors
+from ._base import Training, split_rows
 
 
-def count_copies(weights: Array) -> Array:
-    """Return how many voters each row stands for: its weight if all are whole, and otherwise 1."""
-    return np.ones(len(weights)) if (weights % 1).any() else weights
+class LocalVote:
+    """Class frequencies among the nearest labelled rows, or under Gaussian weights.
 
+    Labels are pooled by vertex, so that no tie among repeated rows depends on their order.
+    """
 
-def consistent_neighbor_count(codes: Array, weights: Array) -> int:
-    """Return the square root of the labels a class, which grows while its share of them falls."""
-    return int(np.sqrt(count_copies(weights).sum() / (codes.max() + 1)))
+    bandwidth: float | None = None  # if set, the weights are Gaussian (Nadaraya and Watson)
 
-
-class _LocalAverage:
-    """Labels pooled by vertex, so that no tie among repeated rows depends on their order."""
-
-    def __init__(self, metric: GeodesicMetric, rows: Array, codes: Array, weights: Array) -> None:
-        self.metric, n_classes = metric, codes.max() + 1
-        vertices = metric.vertices_[rows]
-        self._sizes = np.bincount(vertices, count_copies(weights))
-        self._votes = sparse.csr_array((weights, (vertices, codes)), (len(self._sizes), n_classes))
-        self._totals = np.bincount(codes, weights, n_classes)
-        row_at = np.empty(len(self._sizes), dtype=np.intp)
-        row_at[vertices] = rows
-        self._rows = row_at[self._sizes > 0]
-
-    def _normalize(self, votes: Array) -> Array:
-        """A query that reaches no labelled row gets the overall frequencies."""
-        votes[~votes.any(axis=1)] = self._totals
-        return votes / votes.sum(axis=1, keepdims=True)
-
-
-class NeighborVote(_LocalAverage):
-    """Class frequencies among the ``n_neighbors`` nearest labelled rows."""
-
-    def __init__(
-        self, metric: GeodesicMetric, rows: Array, codes: Array, weights: Array, n_neighbors: int
-    ) -> None:
-        super().__init__(metric, rows, codes, weights)
-        self.n_neighbors = n_neighbors
+    def __init__(self, metric: GeodesicMetric, training: Training, n_neighbors: int | None) -> None:
+        self.metric, rows = metric, np.flatnonzero(training.labeled)
+        vertices, codes, weights = metric.vertices_[rows], training.codes, training.weights
+        # A row stands for as many voters as it weighs, if all weights are whole.
+        self._sizes = np.bincount(vertices, None if (weights % 1).any() else weights)
+        self._votes = sparse.csr_array((weights, (vertices, codes)))
+        self._rows = rows[np.unique(vertices, return_index=True)[1]]
+        n_voters = int(self._sizes.sum())
+        # The root of the labels a class grows while its share of them falls, so it is consistent.
+        self.n_neighbors = min(n_neighbors or int(np.sqrt(n_voters / (codes.max() + 1))), n_voters)
 
     def predict_proba(self, X: MatrixLike) -> Array:
-        """Return the frequencies for input that the metric would transform."""
+        """Return the frequencies; a query that reaches no labelled row gets the overall ones."""
+        if self.bandwidth is None:
+            votes = self._count(X)
+        else:
+            n_queries = validate_points(self.metric, X, reset=False, keep_sparse=True).shape[0]
+            blocks = split_rows(X, n_queries, 32 * len(self._rows))
+            votes = np.concatenate([self._weigh(queries) for _, queries in blocks])
+        votes[~votes.any(axis=1)] = self._votes.sum(axis=0)
+        return votes / votes.sum(axis=1, keepdims=True)
+
+    def _count(self, X: MatrixLike) -> Array:
         count = min(self.n_neighbors, len(self._rows))
         distances, rows = self.metric.kneighbors(X, count, among=self._rows)
         pools = self.metric.vertices_[rows]
@@ -56,33 +47,7 @@ class NeighborVote(_LocalAverage):
         # The pool that straddles the last place votes in part.
         shares = np.clip((self.n_neighbors - sizes.cumsum(axis=1)) / sizes + 1, 0, 1)
         shares[np.isinf(distances)] = 0
-        return self._normalize(
-            (csr_from_neighbors(shares, pools, len(self._sizes)) @ self._votes).toarray()
-        )
-
-
-class KernelVote(_LocalAverage):
-    """Class frequencies under Gaussian weights (Nadaraya and Watson)."""
-
-    def __init__(
-        self,
-        metric: GeodesicMetric,
-        rows: Array,
-        codes: Array,
-        weights: Array,
-        bandwidth: float,
-    ) -> None:
-        super().__init__(metric, rows, codes, weights)
-        self.bandwidth = bandwidth
-
-    def predict_proba(self, X: MatrixLike) -> Array:
-        """Return the frequencies for input that the metric would transform."""
-        n_queries = validate_points(self.metric, X, reset=False, keep_sparse=True).shape[0]
-        blocks = row_blocks(n_queries, 32 * len(self._rows))
-        parts = (
-            [X] if len(blocks) == 1 else (_safe_indexing(*indexable(X), rows) for rows in blocks)
-        )
-        return self._normalize(np.concatenate([self._weigh(part) for part in parts]))
+        return (csr_from_neighbors(shares, pools, len(self._sizes)) @ self._votes).toarray()
 
     def _weigh(self, X: MatrixLike) -> Array:
         distances = self.metric.pairwise(X, self._rows)
@@ -94,15 +59,13 @@ class KernelVote(_LocalAverage):
             weights = np.exp((nearest - distances) / self.bandwidth * sums / 2)
         return weights @ self._votes[self._sizes > 0]
 
-
-def choose_bandwidth(metric: GeodesicMetric, rows: Array, n_neighbors: int) -> float:
-    """Return the bandwidth at which a typical row's last neighbour weighs 1/e**2 of its first."""
-    distinct = rows[np.unique(metric.vertices_[rows], return_index=True)[1]]
-    count = min(n_neighbors + 2, len(distinct))
-    distances = metric.kneighbors(None, count, among=distinct)[0][distinct]
-    last, first = distances[:, -1], distances[:, int(distances.shape[1] > 2)]
-    is_spread = np.isfinite(last) & (last > first)
-    if not is_spread.any():
-        return float(last[np.isfinite(last)].max(initial=0)) / 2 or 1.0
-    last, first = last[is_spread], first[is_spread]
-    return float(np.median(np.sqrt(last - first) * np.sqrt(last + first))) / 2
+    def choose_bandwidth(self) -> float:
+        """Return that at which a typical row's last neighbour weighs 1/e**2 of its first."""
+        count = min(self.n_neighbors + 2, len(self._rows))
+        distances = self.metric.kneighbors(None, count, among=self._rows)[0][self._rows]
+        last, first = distances[:, -1], distances[:, int(distances.shape[1] > 2)]
+        is_spread = np.isfinite(last) & (last > first)
+        if not is_spread.any():
+            return float(last[np.isfinite(last)].max(initial=0)) / 2 or 1.0
+        last, first = last[is_spread], first[is_spread]
+        return float(np.median(np.sqrt(last - first) * np.sqrt(last + first))) / 2

@@ -14,12 +14,19 @@ from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_memory, has_fit_parameter
 
-from .._utils import Array, MatrixLike, check_int, progress_bars, row_blocks, source_digest
+from .._utils import Array, MatrixLike, check_int, progress_bars, source_digest
 from ..geometry import GeodesicMetric
 from ..neighbors import takes_distances
-from ._base import Training, WrappingClassifier, check_weights, labeled_rows, weighted_if_inner_is
+from ._base import (
+    Training,
+    WrappingClassifier,
+    check_weights,
+    labeled_rows,
+    split_rows,
+    weighted_if_inner_is,
+)
 from ._graph_model._kernel import BlendedRidge, GraphKernel
-from ._local_average import NeighborVote, consistent_neighbor_count
+from ._local_average import LocalVote
 from ._metric import is_euclidean, use_raw_metric
 from ._plugin import PluginClassifier
 from ._steps import fit_representation, flatten, input_kind, raw_step
@@ -281,7 +288,7 @@ class ManifoldThenClassify(WrappingClassifier):
             )
         with progress_bars(self.verbose):
             if self._steps.kind is None:
-                self.classifier_ = self._fit_built_in(training.labeled, training.codes, weights)
+                self.classifier_ = self._fit_built_in(training)
             else:
                 classifier = self._suit(table) if given is None else clone(given)
                 self.classifier_ = classifier.fit(table, training.labels, **params)
@@ -335,18 +342,17 @@ class ManifoldThenClassify(WrappingClassifier):
         ridge = _CenteredKernelRidge(0.1 * np.abs(np.diagonal(table)).mean(), kernel="precomputed")
         return PluginClassifier(ridge, unlabeled=None)
 
-    def _fit_built_in(self, labeled: Array, codes: Array, weights: Array) -> Any:
+    def _fit_built_in(self, training: Training) -> LocalVote | BlendedRidge:
         last = self._steps.last
-        if isinstance(last, GeodesicMetric):
-            count = consistent_neighbor_count(codes, weights)
-            return NeighborVote(last, np.flatnonzero(labeled), codes, weights, count)
         assert last is not None
+        if isinstance(last, GeodesicMetric):
+            return LocalVote(last, training, None)
         ridge = BlendedRidge(last, self.class_weight is not None)
-        if ridge.abstains:
+        if ridge.blend.abstains:
             warnings.warn(
-                f"{last.unreached_.sum()} of {len(labeled)} rows lie in components of the graph "
-                "that hold no label, so their probabilities stay near the class frequencies. "
-                "GraphKernel's unreached_ marks them; label one row in each component.",
+                f"{last.unreached_.sum()} of {len(training.labeled)} rows lie in components of "
+                "the graph that hold no label, so their probabilities stay near the class "
+                "frequencies. GraphKernel's unreached_ marks them; label a row in each component.",
                 stacklevel=4,
             )
         return ridge
@@ -390,8 +396,8 @@ class ManifoldThenClassify(WrappingClassifier):
             raise AttributeError("label_quality_ needs the default model. Pass classifier=None.")
         training = self._training
         quality = np.full(len(training.kept), np.nan)
-        found = self.classifier_.held_out_probabilities(training.labeled, training.codes)
-        quality[training.rows] = found
+        vertices = self.classifier_.kernel.vertices_[training.labeled]
+        quality[training.rows] = self.classifier_.blend.label_quality(vertices, training.codes)
         return quality
 
     @property
@@ -419,10 +425,10 @@ class ManifoldThenClassify(WrappingClassifier):
         """
         last, training = self._last_step("explain", ValueError), self._training
         answers, labels = self.predict(X), training.labels
-        X, every_row = self._steps.through_head(X), np.arange(len(answers))
         found = np.empty((len(answers), min(check_int(n_rows, "n_rows"), len(labels))), np.intp)
-        for block in row_blocks(len(answers), 48 * len(labels)):
-            queries = labeled_rows(X, np.isin(every_row, every_row[block]))
+        for block, queries in split_rows(
+            self._steps.through_head(X), len(answers), 48 * len(labels)
+        ):
             table = last.pairwise(queries, training.labeled)
             if isinstance(last, GraphKernel):
                 table *= -training.weights

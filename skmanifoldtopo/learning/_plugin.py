@@ -8,25 +8,18 @@ from sklearn.utils import Tags, check_consistent_length, get_tags
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._utils import (
-    Array,
-    MatrixLike,
-    check_int,
-    check_option,
-    check_real,
-    is_auto,
-    progress_bars,
-)
+from .._utils import Array, MatrixLike, check_option, progress_bars
 from ..geometry import GeodesicMetric
-from ._base import WrappingClassifier, labeled_rows, weighted_if_inner_is
-from ._graph_model._kernel import GraphKernel
-from ._local_average import (
-    KernelVote,
-    NeighborVote,
-    choose_bandwidth,
-    consistent_neighbor_count,
-    count_copies,
+from ._base import (
+    Training,
+    WrappingClassifier,
+    count_or_none,
+    labeled_rows,
+    number_or_none,
+    weighted_if_inner_is,
 )
+from ._graph_model._kernel import GraphKernel
+from ._local_average import LocalVote
 from ._metric import complete_graph, is_euclidean, use_raw_metric
 from ._steps import fit_step, labeled_block, labeled_columns
 
@@ -174,38 +167,27 @@ class PluginClassifier(WrappingClassifier):
         self.bandwidth_: float | None = None
         if self._given_estimator() is None:
             with progress_bars(self.verbose):
-                self._fit_built_in(X, codes, training.weights)
+                self._fit_built_in(training)
         else:
             self._fit_regressors(X, codes, params)
         validate_data(self, X, skip_check_array=True)
         return self
 
-    def _fit_built_in(self, X: MatrixLike, codes: Array, weights: Array) -> None:
+    def _fit_built_in(self, training: Training) -> None:
         check_option(self.regressor, "regressor, unless an estimator,", (None, "knn", "kernel"))
-        self.metric_ = metric = self._unfitted_metric(X)
+        self.metric_ = metric = self._unfitted_metric(training.X)
         if metric.method == "posterior":
-            fit_step(metric, X, self._labeled, codes)
+            fit_step(metric, training.X, training.labeled, training.codes)
         else:
-            metric.fit(X)
-        check_consistent_length(metric.vertices_, self._labeled)
-        rows = np.flatnonzero(self._labeled)
-        if is_auto(self.n_neighbors):
-            count = consistent_neighbor_count(codes, weights)
-        else:
-            count = min(
-                check_int(self.n_neighbors, 'n_neighbors, unless "auto",'),
-                int(count_copies(weights).sum()),
-            )
-        self.n_neighbors_ = count
-        self._vote: NeighborVote | KernelVote
-        if self.regressor != "kernel":
-            self._vote = NeighborVote(metric, rows, codes, weights, count)
-            return
-        if is_auto(self.bandwidth):
-            self.bandwidth_ = choose_bandwidth(metric, rows, count)
-        else:
-            self.bandwidth_ = check_real(self.bandwidth, 'bandwidth, unless "auto",', above=0)
-        self._vote = KernelVote(metric, rows, codes, weights, self.bandwidth_)
+            metric.fit(training.X)
+        check_consistent_length(metric.vertices_, training.labeled)
+        self._vote = vote = LocalVote(
+            metric, training, count_or_none(self.n_neighbors, "n_neighbors")
+        )
+        self.n_neighbors_ = vote.n_neighbors
+        if self.regressor == "kernel":
+            given = number_or_none(self.bandwidth, "bandwidth", above=0)
+            self.bandwidth_ = vote.bandwidth = given or vote.choose_bandwidth()
 
     def _fit_regressors(self, X: MatrixLike, codes: Array, params: dict[str, Any]) -> None:
         if not is_euclidean(self):
@@ -251,22 +233,6 @@ class PluginClassifier(WrappingClassifier):
         if len(self.classes_) == 2:
             scores = np.column_stack([1 - scores, scores])
         return project_on_simplex(scores)
-
-    def predict(self, X: MatrixLike) -> Array:
-        """Return the class of largest estimated posterior; a tie goes to the first.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_queries, n_features)
-            Queries.
-
-        Returns
-        -------
-        y : ndarray of shape (n_queries,)
-            Classes.
-        """
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def raw_baseline(self) -> "PluginClassifier":
         """Return an unfitted twin that uses the raw metric.

@@ -43,15 +43,11 @@ def labeled_block(table: MatrixLike, labeled: Array) -> MatrixLike:
 
 def _target_for(step: Any, labeled: Array, labels: Array) -> Array | None:
     """Return what a step may see of y: our steps get NaN for no label, others never a marker."""
-    if not _is_ours_with_marker(step):
+    if not (is_ours(step) and hasattr(step, "unlabeled")):
         return labels if labeled.all() else None
     if not is_auto(step.unlabeled):
         step.set_params(unlabeled="auto")
     return as_target(labeled, np.unique(labels, return_inverse=True)[1])
-
-
-def _is_ours_with_marker(step: Any) -> bool:
-    return is_ours(step) and hasattr(step, "unlabeled")
 
 
 def fit_step(step: Any, X: MatrixLike, labeled: Array, labels: Array) -> Any:
@@ -153,15 +149,12 @@ def fit_representation(
         for step in head:
             X, saw_labels = _fit_transform_step(step, X, labeled, labels)
             is_supervised |= saw_labels
+    if kind == "features":
+        steps = Representation(head, None, kind, labeled, is_supervised)
+        return manifold, steps, labeled_rows(X, labeled)
     if last is None:
-        given = _output_kind(X) if head and kind != "features" else "features"
+        given = _output_kind(X) if head else "features"
         is_graph = bool(head) and sparse.issparse(X) and X.shape[0] == X.shape[1]
-        if kind == "features":
-            return (
-                manifold,
-                Representation(head, None, kind, labeled, is_supervised),
-                labeled_rows(X, labeled),
-            )
         if given != "features" or (is_graph and kind is not None):
             _check_kinds_agree(kind, "distances" if is_graph else given)
             steps = Representation(head, None, kind or given, labeled, is_supervised)

@@ -6,17 +6,19 @@ from itertools import islice
 import numpy as np
 from scipy import sparse
 
-from ..._utils import TIE, Array, plain_kernel
+from ..._utils import TIE, Array, kernel
 from ...geometry import Gaussian, spread_over
 from ...graph import AffinityGraph
 from ...neighbors import take_rows
 from .._features import check_feature_memory
-from ._greedy import first_best, greedy_picks, typical_picks
+from .._pooled_labels import indicators
+from ._greedy import first_best, greedy_picks
 
 _SHIFT = 0.02  # shorter in range than the classifier's kernel, which spreads the picks out
 _FIRST_STAGE, _STAGE_GROWTH = 32, 4  # labels
 _ROWS_PER_LABEL, _ROWS_PER_CELL = 32, 8
 _N_AXES = 48
+_LEAST_RIDGE = 1e-10  # with less, rounding could leave a negative variance
 _CELL_GROWTH = 1.3
 _CROWDING = 0.25  # what is left of a row's appeal for each labelled neighbour
 
@@ -64,25 +66,17 @@ def _picks_by_cell(
     weights: sparse.csr_array, n_cells: int, is_labeled: Array, criterion: str, ridge: float
 ) -> Iterator[int]:
     """Yield for each cell that the design asks for its best-joined vertex away from the labels."""
-    starts, ends = weights.indptr.astype(np.intp), weights.indices.astype(np.intp)
-    appeal = np.add.reduceat(weights.data, starts[:-1])
-    cells = find_cells(starts, ends, weights.data, appeal, n_cells)
-    sizes = np.bincount(cells)
-    between = np.zeros((len(sizes), len(sizes)))
-    np.add.at(between, (np.repeat(cells, np.diff(starts)), cells[ends]), weights.data)
-    features, taken = _cell_features(between), cells[is_labeled]
-    if criterion == "V":
-        wanted = typical_picks(features @ features.T, ridge, taken, sizes)
-    else:
-        wanted = greedy_picks(features, ridge * np.eye(len(sizes)), criterion, taken, sizes)
+    appeal, cells = weights.sum(axis=1), find_cells(weights, n_cells)
+    members = indicators(cells)
+    features = _cell_features((members.T @ weights @ members).toarray())
+    precision = max(ridge, _LEAST_RIDGE) * np.eye(len(features))
     open_cells = np.where(is_labeled, -1, cells)
-    for vertex in np.flatnonzero(is_labeled).tolist():
-        appeal[ends[starts[vertex] : starts[vertex + 1]]] *= _CROWDING
-    for cell in wanted:
+    appeal *= _CROWDING ** (weights.sign() @ is_labeled)
+    for cell in greedy_picks(features, precision, criterion, cells[is_labeled], np.bincount(cells)):
         vertex = first_best(appeal, open_cells == cell)
         yield vertex
         open_cells[vertex] = -1
-        appeal[ends[starts[vertex] : starts[vertex + 1]]] *= _CROWDING
+        appeal[weights.indices[weights.indptr[vertex] : weights.indptr[vertex + 1]]] *= _CROWDING
 
 
 def _cell_features(between: Array) -> Array:
@@ -98,43 +92,34 @@ def _cell_features(between: Array) -> Array:
     return features
 
 
-def find_cells(starts: Array, ends: Array, weights: Array, degrees: Array, n_cells: int) -> Array:
-    """Return each vertex's cell, numbered from the largest, given a graph's CSR arrays.
+def find_cells(graph: sparse.csr_array, n_cells: int) -> Array:
+    """Return each vertex's cell, numbered from the largest.
 
     Cells are connected, but if the graph has too many components the smallest share the last.
     """
-    n_vertices = len(degrees)
-    cells, sizes = np.arange(n_vertices), np.ones(n_vertices, dtype=np.intp)
-    scratch = cells.copy(), np.zeros(n_vertices), np.empty_like(cells)
-    _merge_cells(starts, ends, weights, n_cells, cells, sizes, degrees.copy(), *scratch)
-    numbers = np.full(n_vertices, n_cells - 1)
-    largest = np.argsort(-sizes, kind="stable")[:n_cells]
+    starts, ends = graph.indptr.astype(np.intp), graph.indices.astype(np.intp)
+    cells = _merge_cells(starts, ends, graph.data, graph.sum(axis=1), n_cells)
+    numbers = np.full(len(cells), n_cells - 1)
+    largest = np.argsort(-np.bincount(cells), kind="stable")[:n_cells]
     numbers[largest] = np.arange(len(largest))
     return numbers[cells]
 
 
-@plain_kernel
+@kernel
 def _merge_cells(
-    starts: Array,
-    ends: Array,
-    weights: Array,
-    n_wanted: int,
-    cells: Array,
-    sizes: Array,
-    volumes: Array,
-    next_member: Array,
-    links: Array,
-    linked: Array,
-) -> None:
+    starts: Array, ends: Array, weights: Array, volumes: Array, n_wanted: int
+) -> Array:
     """Merge cells, small ones first, each into the neighbour with the most links for its volume.
 
     ``next_member`` joins the vertices of each cell in a ring.
     """
-    n_cells, most_members = len(cells), 1.0
+    n_cells, most_members = len(volumes), 1.0
+    cells, next_member, linked = np.arange(n_cells), np.arange(n_cells), np.arange(n_cells)
+    sizes, links = np.ones(n_cells, np.intp), np.zeros(n_cells)
     while most_members < len(cells):
         for cell in range(len(cells)):
             if n_cells <= n_wanted:
-                return
+                return cells
             if not 0 < sizes[cell] <= most_members:
                 continue
             n_linked, member = 0, cell
@@ -160,3 +145,4 @@ def _merge_cells(
             volumes[host] += volumes[cell]
             n_cells -= 1
         most_members = max(most_members + 1, most_members * _CELL_GROWTH)
+    return cells

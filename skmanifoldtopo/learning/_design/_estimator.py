@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
-from tqdm import trange
 
 from ..._utils import (
     Array,
@@ -17,12 +17,15 @@ from ..._utils import (
     densify_if_cheap,
     is_auto,
     power_of_two_scale,
+    progress_bars,
     split_labels,
+    steps,
     to_dense,
     validate_points,
 )
 from ...geometry import Gaussian, choose_rows
-from .._features import GaussianFeatures, LinearFeatures, check_feature_memory, number_or_none
+from .._base import count_or_none, number_or_none
+from .._features import GaussianFeatures, LinearFeatures, check_feature_memory
 from .._metric import GaussianMixin
 from ._cells import graph_picks
 from ._greedy import greedy_picks
@@ -173,9 +176,9 @@ class OptimalDesign(GaussianMixin, Estimator):
         n_picks = min(n_queries, len(first) - len(taken))
         picks = np.zeros(n_picks, dtype=np.intp)
         if n_picks and len(first) > 1:
-            rows = self._picks(X, gaussian, taken)
-            for count in trange(n_picks, desc="Choosing rows") if self.verbose else range(n_picks):
-                picks[count] = next(rows)
+            with progress_bars(self.verbose):
+                rows = islice(self._picks(X, gaussian, taken), n_picks)
+                picks[:] = list(steps(rows, "Choosing rows", n_picks))
         is_left = np.ones(X.shape[0], dtype=bool)
         is_left[known] = is_left[first[picks]] = False
         copies = np.flatnonzero(is_left)[: n_queries - n_picks]
@@ -220,9 +223,8 @@ class OptimalDesign(GaussianMixin, Estimator):
 
     def _picks(self, X: MatrixLike, gaussian: Gaussian, taken: Array) -> Iterator[int]:
         """Return the distinct rows that are not taken, in the order that they are picked."""
-        alpha, count = number_or_none(self.alpha, "alpha", above=0), None
-        if not is_auto(self.n_components):
-            count = check_int(self.n_components, 'n_components, unless "auto",')
+        alpha = number_or_none(self.alpha, "alpha", above=0)
+        count = count_or_none(self.n_components, "n_components")
         if self.kernel_ == "graph":
             build = partial(self._build_graph, n_neighbors=self.n_neighbors)
             ridge = alpha or _ALPHAS["graph"]

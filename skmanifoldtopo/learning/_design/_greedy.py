@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
-from ..._utils import NEGLIGIBLE, Array, first_largest, plain_kernel
+from ..._utils import NEGLIGIBLE, Array, first_largest
 
-_LEAST_NOISE = 1e-10  # of the prior variance; with less, rounding could leave a negative one
+_LEAST_LEFT = 1e-4  # of the gains; each update subtracts, so beyond this they are computed afresh
 
 
 def greedy_picks(
@@ -19,53 +20,38 @@ def greedy_picks(
     predictions at all rows. A row stands for ``counts`` equal ones. Ties go to the first row.
     """
     n_taken = np.bincount(taken, minlength=len(counts))
-    known = features[n_taken > 0] * np.sqrt(n_taken[n_taken > 0, None])
-    information = precision + known.T @ known
-    covariance = np.linalg.inv(information)
-    influences = features @ covariance
-    variances = np.einsum("ij,ij->i", influences, features)
-    if criterion == "V":
-        influences = influences @ _root_of_scatter(features, counts)
-    elif criterion != "A":
-        influences = np.empty((len(features), 0))
-    gains = np.einsum("ij,ij->i", influences, influences) / (1 + variances)
-    spare, scratch = counts - n_taken, (np.empty(len(covariance)), np.empty(influences.shape[1]))
-    for _ in range(spare.sum()):
-        is_free = spare > 0
-        if criterion == "E":
-            is_free = _best_for_least_eigenvalue(features, information, is_free)
-        pick = first_best(gains if criterion in "AV" else variances, is_free)
-        yield pick
-        spare[pick] -= 1
-        _observe(features, pick, covariance, influences, variances, gains, *scratch)
-        if criterion == "E":
-            information += np.outer(features[pick], features[pick])
+    # "A" and "V" both lower the trace of the covariance times a fixed matrix.
+    stakes = _scatter(features, counts) if criterion == "V" else sparse.eye_array(len(precision))
+    while n_left := (counts - n_taken).sum():
+        covariance = np.linalg.inv(precision + _scatter(features, n_taken))
+        influences = features @ covariance
+        variances = np.einsum("ij,ij->i", influences, features)
+        gains = np.einsum("ij,ij->i", influences @ stakes, influences)
+        # The covariance is always its first value less the outer products of the updates.
+        least_gain, updates = _LEAST_LEFT * gains.max(), features[:0]
+        for _ in range(n_left):
+            is_free = n_taken < counts
+            if criterion == "E":
+                information = precision + _scatter(features, n_taken)
+                is_free = _best_for_least_eigenvalue(features, information, is_free)
+            pick = first_best(gains / (1 + variances) if criterion in "AV" else variances, is_free)
+            yield pick
+            n_taken[pick] += 1
+            update = influences[pick] - updates @ features[pick] @ updates
+            update /= np.sqrt(1 + max(variances[pick], 0))
+            overlaps, pull = features @ update, stakes @ update
+            echoes = features @ (covariance @ pull - updates @ pull @ updates)
+            gains -= overlaps * (2 * echoes - overlaps * (update @ pull))
+            variances -= overlaps**2
+            updates = np.vstack([updates, update])
+            if gains.max() < least_gain:
+                break
 
 
-def typical_picks(covariance: Array, noise: float, taken: Array, counts: Array) -> Iterator[int]:
-    """Do as :func:`greedy_picks` under "V", given the prior covariance between the rows.
-
-    That one table, which is overwritten, replaces three where there is a feature for each row.
-    """
-    n_taken = np.bincount(taken, minlength=len(counts))
-    noise = max(noise, _LEAST_NOISE * covariance.diagonal().max())
-    masses, step = counts.astype(float), np.empty(len(counts))
-    gains = covariance**2 @ masses / (noise + covariance.diagonal())
-    for row in np.flatnonzero(n_taken):
-        _condition(covariance, row, n_taken[row], noise, masses, gains, step)
-    spare = counts - n_taken
-    for _ in range(spare.sum()):
-        pick = first_best(gains, spare > 0)
-        yield pick
-        spare[pick] -= 1
-        _condition(covariance, pick, 1, noise, masses, gains, step)
-
-
-def _root_of_scatter(features: Array, counts: Array) -> Array:
-    """Return a matrix M for which ``M @ M.T`` sums the outer products of the rows."""
-    weighted = features.T * np.sqrt(counts)
-    values, vectors = np.linalg.eigh(weighted @ weighted.T)
-    return vectors * np.sqrt(np.maximum(values, 0))
+def _scatter(features: Array, counts: Array) -> Array:
+    """Return the sum of the rows' outer products, each ``counts`` times."""
+    weighted = features[counts > 0] * np.sqrt(counts[counts > 0, None])
+    return weighted.T @ weighted
 
 
 def _best_for_least_eigenvalue(features: Array, information: Array, is_free: Array) -> Array:
@@ -93,55 +79,3 @@ def _best_for_least_eigenvalue(features: Array, information: Array, is_free: Arr
 def first_best(values: Array, is_free: Array) -> int:
     """Return the first free position whose value is the largest, up to rounding."""
     return int(first_largest(np.where(is_free, values, -np.inf)))
-
-
-@plain_kernel(fastmath={"reassoc", "contract"})
-def _observe(
-    features: Array,
-    pick: int,
-    covariance: Array,
-    influences: Array,
-    variances: Array,
-    gains: Array,
-    step: Array,
-    influence: Array,
-) -> None:
-    """Lower the covariance, and all that follows from it, for a label at the picked row."""
-    scale = 1 / np.sqrt(1 + variances[pick])
-    for row in range(len(step)):
-        total = 0.0
-        for column in range(len(step)):
-            total += covariance[row, column] * features[pick, column]
-        step[row] = scale * total
-    for row in range(len(step)):
-        factor = step[row]
-        for column in range(len(step)):
-            covariance[row, column] -= factor * step[column]
-    for column in range(len(influence)):
-        influence[column] = scale * influences[pick, column]
-    for row in range(len(features)):
-        overlap, squares = 0.0, 0.0
-        for column in range(len(step)):
-            overlap += features[row, column] * step[column]
-        for column in range(len(influence)):
-            influences[row, column] -= overlap * influence[column]
-            squares += influences[row, column] * influences[row, column]
-        variances[row] -= overlap * overlap
-        gains[row] = squares / (1 + variances[row])
-
-
-@plain_kernel(fastmath={"reassoc", "contract"})
-def _condition(
-    covariance: Array, pick: int, count: int, noise: float, masses: Array, gains: Array, step: Array
-) -> None:
-    """Lower the covariance between rows for ``count`` labels at the picked one."""
-    scale = 1 / np.sqrt(noise / count + covariance[pick, pick])
-    for column in range(len(step)):
-        step[column] = scale * covariance[pick, column]
-    for row in range(len(step)):
-        factor, squares = step[row], 0.0
-        for column in range(len(step)):
-            value = covariance[row, column] - factor * step[column]
-            covariance[row, column] = value
-            squares += masses[column] * value * value
-        gains[row] = squares / (noise + covariance[row, row])

@@ -1,6 +1,6 @@
 """How far to trust the graph against the raw metric, and how sure to be of the blend."""
 
-from functools import cached_property
+from copy import copy
 
 import numpy as np
 from scipy.special import softmax
@@ -48,35 +48,10 @@ def weigh_for_values(gaussian: Gaussian, prior: GraphPrior, labels: Labels) -> f
 
 
 class Blend:
-    """The graph model, the raw model, and the weight of the latter in their mean."""
+    """Class probabilities from a mean of the graph model and the raw model.
 
-    def __init__(
-        self,
-        gaussian: Gaussian,
-        prior: GraphPrior | None,
-        labels: Labels,
-        judges: Judges,
-        ambient_weight: float | None,
-        is_stiff: bool,
-    ) -> None:
-        self.frequencies, self.raw = labels.mean, RawRidge(gaussian, labels, is_stiff=is_stiff)
-        self.held_out = self.raw.held_out + self.frequencies
-        self.ambient_weight, self.graph = 1.0, None
-        if prior is None or ambient_weight == 1:
-            return
-        graph = GraphRidge(prior, labels)
-        on_graph = graph.held_out + self.frequencies
-        if ambient_weight is None:
-            ambient_weight = weigh_for_classes(on_graph, self.held_out, judges)
-        if ambient_weight < 1:
-            self.ambient_weight, self.graph = ambient_weight, graph
-            self.held_out = on_graph + ambient_weight * (self.held_out - on_graph)
-
-
-class CalibratedBlend:
-    """Class probabilities from a blend, refitted without the wrong labels if there clearly are any.
-
-    ``labels`` hold class indicators, and an ``ambient_weight`` of None is learned.
+    ``labels`` hold class indicators, and an ``ambient_weight`` of None is learned. If some labels
+    are clearly wrong, both models are fitted again without them.
     """
 
     def __init__(
@@ -85,39 +60,47 @@ class CalibratedBlend:
         prior: GraphPrior | None,
         labels: Labels,
         ambient_weight: float | None,
-        *,
-        is_stiff: bool = False,
+        is_stiff: bool,
     ) -> None:
         self.gaussian, self.prior, self.labels, self._is_stiff = gaussian, prior, labels, is_stiff
-        self._settle(labels, ambient_weight)
+        self._fit(labels, ambient_weight)
         if self.calibration.has_wrong_labels and labels.per_class >= _FEWEST_PEERS:
-            trust = (labels.targets * self.calibration.trust(self.held_out)).sum(axis=1)
+            trust = (labels.targets * self.calibration.trust(self._all_held_out())).sum(axis=1)
             weights = labels.weights * np.maximum(trust / trust.max(), NEGLIGIBLE**0.5)
-            del self.held_out
-            self._settle(labels._replace(weights=weights), ambient_weight)
+            self._fit(labels._replace(weights=weights), ambient_weight)
 
-    def _settle(self, labels: Labels, ambient_weight: float | None) -> None:
-        judges = self.labels.judges(self.labels.judged()[0])
-        blend = Blend(self.gaussian, self.prior, labels, judges, ambient_weight, self._is_stiff)
-        self._fitted_labels, self.raw, self.frequencies = labels, blend.raw, blend.frequencies
-        self.ambient_weight, self.graph_scores = blend.ambient_weight, None
-        if len(blend.held_out) == len(labels.vertices):
-            self.held_out = blend.held_out
-        if blend.graph is not None:
-            self.graph_scores = blend.graph.solve_scores()
-            self.graph_scores *= 1 - self.ambient_weight
+    def _fit(self, labels: Labels, weight: float | None) -> None:
+        judges = self.labels.judges(labels.judged()[0])
+        self._trusted, self.frequencies, self.graph_scores = labels, labels.mean, None
+        self.raw = RawRidge(self.gaussian, labels, is_stiff=self._is_stiff)
+        self._held_out, self.ambient_weight = self.raw.held_out + self.frequencies, 1.0
+        if self.prior is not None and weight != 1:
+            graph = GraphRidge(self.prior, labels)
+            on_graph = graph.held_out + self.frequencies
+            if weight is None:
+                weight = weigh_for_classes(on_graph, self._held_out, judges)
+            if weight < 1:
+                self.ambient_weight, self.graph_scores = weight, (1 - weight) * graph.solve_scores()
+                self._held_out = on_graph + weight * (self._held_out - on_graph)
         sample = spread_over(self.gaussian.order, 128)
         typical = self._scores(self.raw.scores(self.gaussian.points[sample]), Placement.at(sample))
-        self.calibration = Calibration(typical, blend.held_out, judges)
+        self.calibration = Calibration(typical, self._held_out, judges)
 
-    @cached_property
-    def held_out(self) -> Array:
-        """The scores of every labelled vertex from the labels on the others."""
-        labels = self._fitted_labels._replace(n_judged=len(self.labels.vertices))
-        judges = labels.judges(labels.judged()[0])
-        return Blend(
-            self.gaussian, self.prior, labels, judges, self.ambient_weight, self._is_stiff
-        ).held_out
+    def _all_held_out(self) -> Array:
+        """Return held-out scores of every label; the fit needs those of a sample only."""
+        count = len(self.labels.vertices)
+        if len(self._held_out) < count:
+            twin = copy(self)
+            twin._fit(self._trusted._replace(n_judged=count), self.ambient_weight)
+            self._held_out = twin._held_out
+        return self._held_out
+
+    def label_quality(self, vertices: Array, codes: Array) -> Array:
+        """Return the probability of each fitted label, from those on other vertices."""
+        ranks = self.gaussian.ranks
+        pools = np.searchsorted(ranks[self.labels.vertices], ranks[vertices])
+        chances = self.calibration.probabilities(self._all_held_out())[pools, codes]
+        return np.where(self.labels.has_peer[codes], chances, np.nan)
 
     @property
     def abstains(self) -> bool:

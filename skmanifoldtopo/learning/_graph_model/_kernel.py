@@ -15,7 +15,6 @@ from ..._utils import (
     check_int,
     check_memory,
     check_option,
-    check_real,
     encode_classes,
     is_auto,
     power_of_two_scale,
@@ -25,11 +24,11 @@ from ..._utils import (
 from ...geometry import choose_rows
 from ...graph import Placement
 from ...neighbors import symmetrize
-from .._base import masked_as_nan
+from .._base import masked_as_nan, number_or_none
 from .._calibration import check_class_memory
 from .._metric import GaussianMixin, as_target, use_raw_metric
 from .._pooled_labels import Labels, indicators
-from ._blend import CalibratedBlend, weigh_for_values
+from ._blend import Blend, weigh_for_values
 from ._ridges import GraphPrior
 
 _MOST_LONE_CLASSES = 100
@@ -107,6 +106,8 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
     1.0
     """
 
+    _keeps_float32 = True
+
     def __init__(
         self,
         *,
@@ -183,42 +184,33 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
             table = indicators(targets) if targets.ndim == 1 else targets
             labels = Labels.pool(gaussian.ranks, self.vertices_[labeled], table, weights)
         self._prior, self.unreached_ = None, np.zeros(len(self.vertices_), dtype=bool)
-        self._classes = labels if targets.ndim == 1 else None
-        self._blend: CalibratedBlend | None = None
-        self.ambient_weight_ = 1.0
+        self._blend: Blend | None = None
+        self._labels, self.ambient_weight_ = labels, 1.0
         if self._graph is None:
             return self
         self._prior = GraphPrior(self._graph, labels and labels.vertices, gaussian.order)
         self.unreached_ = ~self._prior.is_reached[self.vertices_]
         if weight is not None or labels is None:
             self.ambient_weight_ = weight or 0.0
-        elif self._classes is None:
+        elif targets.ndim == 2:
             with progress_bars(self.verbose):
                 self.ambient_weight_ = weigh_for_values(gaussian, self._prior, labels)
         else:
-            self.ambient_weight_ = self._fitted_blend().ambient_weight
+            self._blend = self._fit_blend()
+            self.ambient_weight_ = self._blend.ambient_weight
         return self
 
     def _given_weight(self) -> float | None:
-        if is_auto(self.ambient_weight):
-            return None
-        name = 'ambient_weight, unless "auto",'
-        return check_real(self.ambient_weight, name, at_least=0, at_most=1)
+        return number_or_none(self.ambient_weight, "ambient_weight", at_least=0, at_most=1)
 
-    def _fitted_blend(self) -> CalibratedBlend:
-        """Return the model of the fitted classes."""
-        assert self._classes is not None
-        if self._blend is None:
-            with progress_bars(self.verbose):
-                self._blend = CalibratedBlend(
-                    self._gaussian, self._prior, self._classes, self._given_weight()
-                )
-        return self._blend
+    def _fit_blend(self, *, is_stiff: bool = False) -> Blend:
+        assert self._labels is not None
+        with progress_bars(self.verbose):
+            return Blend(self._gaussian, self._prior, self._labels, self._given_weight(), is_stiff)
 
     def _read_queries(self, X: MatrixLike) -> MatrixLike:
         check_is_fitted(self, "ambient_weight_")
-        X = validate_points(self, X, reset=False, keep_sparse=True, keep_float32=True)
-        return self._queries(self._measured(X, reset=False))
+        return self._queries(self._validate(X, reset=False))
 
     def transform(self, X: MatrixLike) -> Array:
         """Return the kernel between each query and the fitted rows.
@@ -273,9 +265,7 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
         """
         check_is_fitted(self, "ambient_weight_")
         columns = self.vertices_[choose_rows(to, len(self.vertices_))]
-        if X is None:
-            return self._table(None, columns)
-        return self._table(self._read_queries(X), columns)
+        return self._table(None if X is None else self._read_queries(X), columns)
 
     def _table(self, queries: MatrixLike, columns: Array) -> Array:
         """Return the kernel between the queries, or else the fitted rows, and some vertices."""
@@ -344,41 +334,24 @@ def _read_targets(y: MatrixLike, unlabeled: Any) -> tuple[Array | None, Array]:
 
 
 class BlendedRidge:
-    """Class probabilities from ridge regression on each part of a fitted :class:`GraphKernel`.
+    """The classifier that a fitted :class:`GraphKernel` holds; it forms no table of the kernel.
 
-    The two sets of scores are mixed by the ambient weight. No table of the kernel is formed.
-
-    Parameters
-    ----------
-    kernel : GraphKernel
-        Fitted with class labels.
-    has_costs : bool
-        Whether small probabilities will decide, as under class weights. Those of noisy classes need
-        a stiffer raw model than the likeliest class does, so it serves unless it is clearly worse.
+    Small probabilities decide if classes have costs. Those of noisy classes need a stiffer raw
+    model than the likeliest class does, so it then serves unless it is clearly worse.
     """
 
     def __init__(self, kernel: GraphKernel, has_costs: bool) -> None:
-        self.kernel = kernel
-        self._blend = blend = kernel._fitted_blend()
+        self.kernel, self.blend = kernel, kernel._blend or kernel._fit_blend()
         if has_costs:
-            model = blend.gaussian, blend.prior, blend.labels, kernel._given_weight()
-            stiff = CalibratedBlend(*model, is_stiff=True)
-            if stiff.calibration.evidence > blend.calibration.evidence - 2:
-                self._blend = stiff
-        self.ambient_weight_, self.abstains = self._blend.ambient_weight, self._blend.abstains
+            stiff = kernel._fit_blend(is_stiff=True)
+            if stiff.calibration.evidence > self.blend.calibration.evidence - 2:
+                self.blend = stiff
         if kernel._graph is None or kernel._graph.axes is not None:  # or it holds the rows too
-            kernel._gaussian.exact_rows = self._blend.labels.vertices
+            kernel._gaussian.exact_rows = self.blend.labels.vertices
 
     def predict_proba(self, X: MatrixLike) -> Array:
         """Return the probability of each class for the kernel's input, or None for its own rows."""
         with progress_bars(self.kernel.verbose):
             if X is None:
-                return self._blend.probabilities()[self.kernel.vertices_]
-            return self._blend.probabilities(self.kernel._read_queries(X))
-
-    def held_out_probabilities(self, labeled: Array, codes: Array) -> Array:
-        """Return the probability of each fitted label, from those on other vertices."""
-        blend, ranks = self._blend, self.kernel._gaussian.ranks
-        pools = np.searchsorted(ranks[blend.labels.vertices], ranks[self.kernel.vertices_[labeled]])
-        chances = blend.calibration.probabilities(blend.held_out)[pools, codes]
-        return np.where(blend.labels.has_peer[codes], chances, np.nan)
+                return self.blend.probabilities()[self.kernel.vertices_]
+            return self.blend.probabilities(self.kernel._read_queries(X))

@@ -23,8 +23,8 @@ _N_STEPS, _WALK_SHARE = 16, 0.5
 _PULL = 0.1  # of all labels on the graph, relative to its volume
 
 
-def _solve_dual(gram: Array, noise: Array, targets: Array, n_judged: int) -> tuple[Array, Array]:
-    """Return the dual coefficients and the last rows' leave-one-out scores; ``gram`` is spent."""
+def _solve_dual(gram: Array, noise: Array, targets: Array) -> tuple[Array, Array]:
+    """Return the dual coefficients and the leave-one-out scores; ``gram`` is spent."""
     gram.flat[:: len(gram) + 1] += noise
     try:
         factor = linalg.cholesky(gram.T, overwrite_a=True)
@@ -33,9 +33,9 @@ def _solve_dual(gram: Array, noise: Array, targets: Array, n_judged: int) -> tup
             "sample_weight is so large that the ridge is lost in rounding. Scale it down."
         ) from None
     coefficients = linalg.cho_solve((factor, False), targets)
-    root = linalg.lapack.dtrtri(factor[-n_judged:, -n_judged:], overwrite_c=True)[0]
+    root = linalg.lapack.dtrtri(factor, overwrite_c=True)[0]
     precisions = np.einsum("ij,ij->i", root, root)[:, None]
-    return coefficients, targets[-n_judged:] - coefficients[-n_judged:] / precisions
+    return coefficients, targets - coefficients / precisions
 
 
 def _is_exact_fit_cheaper(gaussian: Gaussian, vertices: Array) -> bool:
@@ -55,15 +55,9 @@ class RawRidge:
         vertices, targets, weights = labels.vertices, labels.centred, labels.weights
         judged = labels.judged()[0]
         if gaussian.is_definite and _is_exact_fit_cheaper(gaussian, vertices):
-            if len(judged) < len(vertices):
-                judged_last = np.append(np.delete(np.arange(len(vertices)), judged), judged)
-                vertices, targets, weights = (
-                    part[judged_last] for part in (vertices, targets, weights)
-                )
             self.centres, gram = vertices, gaussian.kernel(gaussian.points[vertices], vertices)
-            self.coefficients, self.held_out = _solve_dual(
-                gram, ridge / weights, targets, len(judged)
-            )
+            self.coefficients, held_out = _solve_dual(gram, ridge / weights, targets)
+            self.held_out = held_out[judged]
             return
         n_centres = int(np.clip(len(vertices) // 2, _FEWEST_CENTRES, _MOST_CENTRES))
         is_draft = len(vertices) > n_centres
@@ -157,7 +151,7 @@ class GraphRidge:
             offset_variance = _OFFSET_VARIANCE * min(labels.per_class, 20) ** 2
             gram = self._scales * prior.gram / prior.unit * self._scales.T + offset_variance
             noise = max(_GRAPH_RIDGE, labels.per_class**-2) / weights
-            self._coefficients, self.held_out = _solve_dual(gram, noise, targets, len(targets))
+            self._coefficients, self.held_out = _solve_dual(gram, noise, targets)
             self._offset = offset_variance * self._coefficients.sum(axis=0)
             return
         positions, folds = labels.judged()

@@ -1,5 +1,6 @@
 """Laplacian regularised least squares."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ _MOST_JUDGES = 500  # labelled rows whose leave-one-out loss chooses the setting
 
 
 @with_shared_docs
+@dataclass(kw_only=True, repr=False, eq=False)
 class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
     """Least squares on class indicators, kept smooth along a neighbour graph of all rows.
 
@@ -52,38 +54,8 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
     1.0
     """
 
+    unlabeled: Any = "auto"
     _doubt = -1.0
-
-    def __init__(
-        self,
-        *,
-        kernel: str = "rbf",
-        alpha: float | str = "auto",
-        graph_weight: float | str = "auto",
-        gamma: float | str = "auto",
-        n_neighbors: int = 10,
-        search: str = "auto",
-        n_components: int | str = "auto",
-        metric: Any = "euclidean",
-        metric_params: dict[str, Any] | None = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        unlabeled: Any = "auto",
-    ) -> None:
-        super().__init__(
-            kernel=kernel,
-            alpha=alpha,
-            graph_weight=graph_weight,
-            gamma=gamma,
-            n_neighbors=n_neighbors,
-            n_components=n_components,
-            metric=metric,
-            metric_params=metric_params,
-            n_jobs=n_jobs,
-            search=search,
-            verbose=verbose,
-        )
-        self.unlabeled = unlabeled
 
     def fit(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> Self:
         """Fit one function for each class.
@@ -156,22 +128,6 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
         """
         scores = self._scores(X)
         return self._calibration.probabilities(scores)
-
-    def predict(self, X: MatrixLike) -> Array:
-        """Return the class of highest score.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_queries, n_features)
-            Fitted or new rows.
-
-        Returns
-        -------
-        y : ndarray of shape (n_queries,)
-            Classes.
-        """
-        best = self._scores(X).argmax(axis=1)
-        return self.classes_[best]
 
 
 @with_shared_docs

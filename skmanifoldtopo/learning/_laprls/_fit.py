@@ -1,7 +1,8 @@
 """The fit that the LapRLS classifier and regressor share."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -20,13 +21,8 @@ from ..._utils import (
     validate_points,
 )
 from ...geometry import Gaussian, spread_over
-from .._base import check_weights, drop_weightless, labeled_rows
-from .._features import (
-    GaussianFeatures,
-    LinearFeatures,
-    check_feature_memory,
-    number_or_none,
-)
+from .._base import check_weights, count_or_none, drop_weightless, labeled_rows, number_or_none
+from .._features import GaussianFeatures, LinearFeatures, check_feature_memory
 from .._metric import GaussianMixin, use_raw_metric
 from .._pooled_labels import Labels
 from ._penalties import LaplacianLeastSquares, LeaveOneOut, Penalties
@@ -92,35 +88,20 @@ def _narrow(gaussian: Gaussian, n_centres: int) -> None:
     gaussian.width = min(max(6**power * spacing, gaussian.width / 4**power), gaussian.width)
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class BaseLapRLS(GaussianMixin, Estimator):
-    _doubt: float  # log-likelihood by which the graph must beat the best kernel without it
-
-    def __init__(
-        self,
-        *,
-        kernel: str = "rbf",
-        alpha: float | str = "auto",
-        graph_weight: float | str = "auto",
-        gamma: float | str = "auto",
-        n_neighbors: int = 10,
-        search: str = "auto",
-        n_components: int | str = "auto",
-        metric: Any = "euclidean",
-        metric_params: dict[str, Any] | None = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.alpha = alpha
-        self.graph_weight = graph_weight
-        self.gamma = gamma
-        self.n_neighbors = n_neighbors
-        self.n_components = n_components
-        self.metric = metric
-        self.metric_params = metric_params
-        self.n_jobs = n_jobs
-        self.search = search
-        self.verbose = verbose
+    kernel: str = "rbf"
+    alpha: float | str = "auto"
+    graph_weight: float | str = "auto"
+    gamma: float | str = "auto"
+    n_neighbors: int = 10
+    search: str = "auto"
+    n_components: int | str = "auto"
+    metric: Any = "euclidean"
+    metric_params: dict[str, Any] | None = None
+    n_jobs: int | None = None
+    verbose: int = 0
+    _doubt: ClassVar[float]  # log-likelihood by which the graph must beat any plain kernel
 
     def _pool(
         self,
@@ -211,9 +192,7 @@ class BaseLapRLS(GaussianMixin, Estimator):
 
     def _count_features(self, points: MatrixLike, n_labels: int, has_graph: bool) -> int:
         """Return the most features to use, or refuse them before any work is done."""
-        count = min(max(n_labels, 1000), 2048)
-        if not is_auto(self.n_components):
-            count = check_int(self.n_components, 'n_components, unless "auto",')
+        count = count_or_none(self.n_components, "n_components") or min(max(n_labels, 1000), 2048)
         n_rows = points.shape[0]
         if self.kernel == "linear":
             count = min(count, n_rows - 1, points.shape[1])

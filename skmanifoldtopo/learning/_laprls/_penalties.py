@@ -19,13 +19,12 @@ _ROUNDING = 1e-15  # a smaller share of a matrix's diagonal would leave it singu
 
 
 class Penalties(NamedTuple):
-    """The penalties, the judges' leave-one-out scores and loss, and what a unit at each adds."""
+    """The penalties, and the judges' leave-one-out scores and loss."""
 
     alpha: float
     graph_weight: float
     held_out: Array
     loss: float
-    responses: Array
 
 
 class LaplacianLeastSquares:
@@ -39,16 +38,13 @@ class LaplacianLeastSquares:
         if graph is not None:
             self.volume, self._roughness = float(graph.degrees.sum()), graph.roughness(values)
 
-    def prior(self, vertices: Array, ratio: float) -> tuple[Array, Array]:
-        """Return the penalties' kernel among some vertices, and the weights of its columns.
-
-        ``ratio`` is the graph weight over the ridge.
-        """
+    def prior(self, vertices: Array, ratio: float) -> Array:
+        """Return the penalties' kernel among some vertices, for a graph weight over the ridge."""
         responses = self.values[vertices].T
         if ratio:
             responses = _solve_ridge(ratio * self._roughness, 1.0, responses)
         gram = self.values[vertices] @ responses
-        return (gram + gram.T) / 2, responses
+        return (gram + gram.T) / 2
 
     def least_ridge(self, graph_weight: float) -> float:
         """Return the ridge below which rounding would take over."""
@@ -58,9 +54,6 @@ class LaplacianLeastSquares:
         """Return the weights of the features."""
         roots = np.sqrt(labels.weights)[:, None]
         features, targets = roots * self.values[labels.vertices], roots * labels.centred
-        if len(features) == penalties.responses.shape[1] < self.values.shape[1]:
-            responses = penalties.responses * roots.T
-            return responses @ _solve_ridge(features @ responses, penalties.alpha, targets)
         system = features.T @ features
         if penalties.graph_weight:
             system += penalties.graph_weight * self._roughness
@@ -97,7 +90,7 @@ class LeaveOneOut:
         return shares * max(size - gram.mean(), TIE * size) * np.mean(self.roots**2)
 
     def _trials(
-        self, gram: Array, ridges: Array, ratio: float, responses: Array, has_intercept: bool
+        self, gram: Array, ridges: Array, ratio: float, has_intercept: bool
     ) -> list[Penalties]:
         count, roots = len(self.targets), self.roots
         gram, trials = gram[:count, :count], []
@@ -109,9 +102,7 @@ class LeaveOneOut:
             shrunk = axes / (np.maximum(variances, 0) + ridge)
             precisions = np.einsum("ij,ij->i", shrunk, axes)[:, None]
             scores = self.mean + self.targets - shrunk @ moments / (roots * precisions)
-            trials.append(
-                Penalties(ridge, ratio * ridge, scores, self.loss(scores), responses[:, :count])
-            )
+            trials.append(Penalties(ridge, ratio * ridge, scores, self.loss(scores)))
         return trials
 
     def width(self, gaussian: Gaussian, alpha: float | None) -> tuple[float, float]:
@@ -121,7 +112,7 @@ class LeaveOneOut:
         losses, kernels = [], [gaussian.widened(factor) for factor in factors]
         for trial in kernels:
             gram = trial.kernel(gaussian.points[self.vertices], self.vertices)
-            trials = self._trials(gram, self._ridges(gram, alpha, _ROUNDING), 0, gram, False)
+            trials = self._trials(gram, self._ridges(gram, alpha, _ROUNDING), 0, False)
             losses.append(min(one.loss for one in trials))
         best = _preferred(losses)
         return kernels[best].width, losses[best]
@@ -143,15 +134,15 @@ class LeaveOneOut:
             # so flat in this ratio that searching it too gains nothing on held-out rows.
             plans.insert(0, (min(5e3 * rows_a_label**2, 1e8) / problem.volume, None))
         elif graph_weight:
-            ridges = self._ridges(problem.prior(self.vertices, 0)[0], alpha, least, True)
+            ridges = self._ridges(problem.prior(self.vertices, 0), alpha, least, True)
             plans = [
                 (graph_weight / ridge, np.array([ridge])) for ridge in np.maximum(ridges, least)
             ]
         trials = []
         for ratio, planned in plans:
-            gram, responses = problem.prior(self.vertices, ratio)
+            gram = problem.prior(self.vertices, ratio)
             ridges = self._ridges(gram, alpha, least, ratio > 0) if planned is None else planned
-            trials += self._trials(gram, ridges, ratio, responses, has_intercept)
+            trials += self._trials(gram, ridges, ratio, has_intercept)
         return trials[_preferred([trial.loss for trial in trials])]
 
 

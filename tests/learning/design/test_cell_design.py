@@ -10,14 +10,9 @@ from skmanifoldtopo import GraphKernel, OptimalDesign
 from skmanifoldtopo.learning._design._cells import find_cells
 
 
-def cells_of(graph, count):
-    arrays = graph.indptr.astype(np.intp), graph.indices.astype(np.intp), graph.data
-    return find_cells(*arrays, graph.sum(axis=1), count)
-
-
 def test_cells_are_connected_and_of_like_size(rng):
     graph = GraphKernel().fit(rng.random((1000, 2))).graph_
-    cells = cells_of(graph, 50)
+    cells = find_cells(graph, 50)
     sizes = np.bincount(cells)
     assert len(sizes) == 50
     assert 10 <= sizes.min() <= sizes.max() <= 50
@@ -27,7 +22,7 @@ def test_cells_are_connected_and_of_like_size(rng):
 
 def test_surplus_components_share_the_last_cell():
     graph = sparse.csr_array(linalg.block_diag(*(1 - np.eye(size) for size in (2, 5, 3, 4))))
-    assert_array_equal(cells_of(graph, 3), np.repeat([2, 0, 2, 1], [2, 5, 3, 4]))
+    assert_array_equal(find_cells(graph, 3), np.repeat([2, 0, 2, 1], [2, 5, 3, 4]))
 
 
 @pytest.mark.parametrize("n_first", [5, 32, 50, 130])
