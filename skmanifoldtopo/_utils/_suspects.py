@@ -14,6 +14,10 @@ from ._typing import Array, MatrixLike
 _FEWEST_ROWS = 20  # in fewer, any pattern may be meant
 _VAGUE = {"-", "missing", "na", "none", "unk", "unknown"}
 _GAP = 20.0  # a wild cell lies this many times farther out than all the rest
+_OUTWEIGHS = (
+    "looks like {}, and counts {:,.1f} times as much in distances as all other columns together. "
+    "Drop the column, or scale it if it is a measurement."
+)
 
 
 class SuspectDataWarning(UserWarning):
@@ -29,7 +33,7 @@ def warn_of(message: str) -> None:
 
 
 def screen_rows(X: MatrixLike, names: list[object] | None) -> None:
-    """Warn if checked rows look like distances, or hold a row number or a wild cell."""
+    """Warn if checked rows look like distances, or hold an id, a time, a wild or a rounded row."""
     if X.shape[0] == X.shape[1] > 4 and _looks_like_distances(X):
         warn_of(
             f"X of shape {X.shape} looks like a table of distances, but each row is read as the "
@@ -42,7 +46,9 @@ def screen_rows(X: MatrixLike, names: list[object] | None) -> None:
         sample = some_rows(X).astype(float)
         centre = np.sort(sample, axis=0)[len(sample) // 2]
         with np.errstate(all="ignore"):
-            found = _row_number(X, sample, centre) or _wild_cell(X, sample - centre, centre)
+            found = _row_number(X, sample, centre) or _timestamp(sample, centre)
+            found = found or _wild_cell(X, sample - centre, centre)
+            _screen_rounded_copies(X)
         if found and found[0] < len(columns):
             column, complaint = int(columns[found[0]]), found[1]
             warn_of(f"Column {names[column] if names else column!r} of X {complaint}")
@@ -87,10 +93,42 @@ def _row_number(X: Array, sample: Array, centre: Array) -> tuple[int, str] | Non
         least = 100.0 if is_rough else np.inf  # ids drawn at random, or else a measurement
     if not least < weight < np.inf or len(np.unique(values)) < len(X):
         return None
-    return column, (
-        f"looks like a row number or an id, and counts {weight:,.1f} times as much in distances as "
-        "all other columns together. Drop the column, or scale it if it is a measurement."
-    )
+    return column, _OUTWEIGHS.format("a row number or an id", weight)
+
+
+def _timestamp(sample: Array, centre: Array) -> tuple[int, str] | None:
+    """Find a column of huge, like numbers, such as 1.7e9 or 20240131, that outweighs the rest."""
+    if centre.max() < 1e7:
+        return None
+    is_time = (centre >= 1e7) & (np.abs(sample - centre).max(axis=0) < centre / 2)
+    spreads = np.abs(sample - centre).mean(axis=0)
+    column = int(np.argmax(spreads * is_time))
+    weight = spreads[column] / np.linalg.norm(spreads[~is_time])
+    if not (is_time[column] and 3 < weight < np.inf):
+        return None
+    return column, _OUTWEIGHS.format("a timestamp", weight)
+
+
+def _screen_rounded_copies(X: Array) -> None:
+    """Warn if rows of few decimals are other rows rounded, as after a trip through a text file."""
+    sample = some_rows(X)
+    for digits in (5, 4, 3):
+        is_round = (sample == sample.round(digits)).all(axis=1)
+        if is_round.mean() < 0.01:
+            return
+        if is_round.all():
+            continue
+        rows = np.unique(X[:, np.argsort(-np.ptp(sample, axis=0))[:4]], axis=0)
+        cells = np.unique(rows.round(digits), axis=0, return_inverse=True)[1]
+        is_round = (rows == rows.round(digits)).all(axis=1)
+        n_copies = np.isin(cells[is_round], cells[~is_round]).sum()
+        # In dense data, unrelated rows also round to the same.
+        chance = np.mean(np.bincount(cells[~is_round])[cells[~is_round]] > 1) if n_copies else 0
+        if n_copies > max(len(rows) / 50, 4, 10 * chance * is_round.sum()):
+            return warn_of(
+                f"{n_copies} rows of X are copies of other rows, rounded to {digits} decimals, and "
+                f"may pass for their nearest neighbours. Pass X.round({digits}) to make them equal."
+            )
 
 
 def _wild_cell(X: Array, centred: Array, centre: Array) -> tuple[int, str] | None:

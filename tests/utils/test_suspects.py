@@ -24,6 +24,9 @@ CLEAN = {
     "rare flag": np.c_[MOONS / 100, STEPS == 5],
     "remote cluster": MOONS + 1e4 * (STEPS < 30)[:, None],
     "square": RNG.random((30, 30)),
+    "all far from the origin": MOONS * [50, 1] + 1e9,
+    "dense, of five decimals": RNG.normal(size=(5000, 1)).round(5),
+    "some rows of fewer decimals": np.r_[MOONS[:150], MOONS[150:].round(3)],
     "words": sparse.random(300, 5000, density=0.01, random_state=0),
 }
 
@@ -51,6 +54,24 @@ def test_clean_rows_give_no_warning(name):
 def test_row_numbers_are_named(ids, form):
     with pytest.warns(SuspectDataWarning, match="Column [23] of X looks like a row number"):
         screen(form(np.c_[MOONS, ids]))
+
+
+@pytest.mark.parametrize(
+    "times",
+    [1.7e9 + 86400 * RNG.random(300), 1.7e18 + 6e10 * (STEPS // 4), 20240101 + STEPS % 28],
+)
+def test_timestamps_are_named(times):
+    with pytest.warns(SuspectDataWarning, match="Column 2 of X looks like a timestamp"):
+        screen(np.c_[MOONS, times])
+
+
+@pytest.mark.parametrize("digits", [3, 5])
+@pytest.mark.parametrize("n_copies", [30, 300])
+def test_rounded_copies_are_named_and_the_remedy_works(digits, n_copies):
+    X = RNG.permutation(np.r_[MOONS, MOONS[:n_copies].round(digits)])
+    with pytest.warns(SuspectDataWarning, match=rf"{n_copies} rows .* X.round\({digits}\)"):
+        screen(X)
+    assert len(np.unique(screen(X.round(digits)), axis=0)) == 300
 
 
 @pytest.mark.parametrize("share", [0.001, 0.05, 0.4])
