@@ -4,26 +4,22 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.random import RandomState
 from scipy.fft import dctn
 from scipy.spatial import KDTree
 from sklearn.utils import check_random_state
 
 from .._utils import Array, MatrixLike, check_int, check_option, check_points, check_real
-from ._sampling import draw_angles, perturb, with_shared_parameters
+from ._sampling import Sample, draw_angles, sampler
 
 # The cosine basis diagonalises the Laplacian of the pixel grid; these are its eigenvalues.
 _EIGENVALUES = np.add.outer([0, 1, 3], [0, 1, 3]).ravel()
 
 
-@with_shared_parameters
+@sampler
 def make_image_patches(
-    n_samples: int = 2000,
-    *,
-    model: str = "klein_bottle",
-    noise: float = 0.0,
-    n_features: int | None = None,
-    random_state: Any = 0,
-) -> tuple[Array, Array]:
+    rng: RandomState, n_samples: int = 2000, *, model: str = "klein_bottle"
+) -> Sample:
     """Sample the model of natural image patches of Carlsson et al. (2008).
 
     A patch is ``z cos b + z**2 sin b`` with ``z = x cos a + y sin a`` on the pixels
@@ -32,11 +28,9 @@ def make_image_patches(
 
     Parameters
     ----------
-    {size}
     model : {"klein_bottle", "three_circles"}, default="klein_bottle"
         All such patches form a Klein bottle. The commonest in photographs lie on the circles
         b = 0, a = 0 and a = pi / 2, which meet in four points and have Betti numbers (1, 5, 0).
-    {options}
 
     Returns
     -------
@@ -52,7 +46,6 @@ def make_image_patches(
     (600, 8)
     """
     check_option(model, "model", ("klein_bottle", "three_circles"))
-    rng = check_random_state(random_state)
     direction, profile = draw_angles(rng, n_samples), draw_angles(rng, n_samples)
     if model == "three_circles":
         profile[0::3], direction[1::3], direction[2::3] = 0, 0, np.pi / 2
@@ -61,7 +54,7 @@ def make_image_patches(
     z = x * np.cos(a) + y * np.sin(a)
     X = _contrast_coordinates(z * np.cos(b) + z**2 * np.sin(b))
     X /= np.linalg.norm(X, axis=1, keepdims=True)
-    return perturb(X, rng, noise, n_features), np.column_stack([direction, profile])
+    return X, np.column_stack([direction, profile])
 
 
 def high_contrast_patches(

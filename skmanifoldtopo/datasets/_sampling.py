@@ -2,17 +2,24 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.random import RandomState
+from sklearn.utils import check_random_state
 
 from .._utils import Array, check_int, check_real
 
-_Maker = TypeVar("_Maker", bound=Callable[..., Any])
+Sample = tuple[Array, Array]  # points, and their true coordinates
 
-_SIZE = """n_samples : int
-    The number of points."""
-_OPTIONS = """noise : float, default=0.0
+_PARAMETERS = """{summary}
+
+Parameters
+----------
+n_samples : int, default={size}
+    The number of points.{own}
+noise : float, default=0.0
     The standard deviation of Gaussian noise added to every column.
 n_features : int, optional
     Rotate the points at random into this many columns, before the noise is added.
@@ -20,29 +27,57 @@ random_state : int, RandomState or None, default=0
     One seed gives the same coordinates for any ``noise`` and ``n_features``."""
 
 
-def with_shared_parameters(maker: _Maker) -> _Maker:
-    """Fill in the parts of a docstring that every generator has."""
-    docstring = inspect.cleandoc(maker.__doc__ or "")
-    maker.__doc__ = docstring.replace("{size}", _SIZE).replace("{options}", _OPTIONS)
+class Maker(Protocol):
+    """A generator as type checkers and editors see it."""
+
+    def __call__(
+        self,
+        n_samples: int = ...,
+        *,
+        noise: float = ...,
+        n_features: int | None = ...,
+        random_state: Any = ...,
+        **shape: Any,
+    ) -> Sample: ...
+
+
+def sampler(draw: Callable[..., Sample]) -> Maker:
+    """Give ``draw(rng, n_samples, **shape)`` the options that all generators share, documented."""
+    _, size, *own = inspect.signature(draw).parameters.values()
+
+    def make(
+        n_samples: int = size.default,
+        *,
+        noise: float = 0.0,
+        n_features: int | None = None,
+        random_state: Any = 0,
+        **shape: Any,
+    ) -> Sample:
+        rng, noise = check_random_state(random_state), check_real(noise, "noise", at_least=0)
+        X, coordinates = draw(rng, check_int(n_samples, "n_samples"), **shape)
+        if n_features is not None:
+            n_features = check_int(n_features, "n_features", at_least=X.shape[1])
+            X = X @ np.linalg.qr(rng.standard_normal((n_features, X.shape[1])))[0].T
+        return (X + rng.normal(scale=noise, size=X.shape) if noise else X), coordinates
+
+    _, *shared, _ = inspect.signature(make).parameters.values()
+    signature = inspect.Signature([size, *own, *shared], return_annotation=Sample)
+    head, returns, tail = (inspect.getdoc(draw) or "").partition("\n\nReturns")
+    summary, _, own_text = head.partition("\n\nParameters\n----------")
+    maker: Any = wraps(draw)(make)
+    maker.__signature__ = signature
+    maker.__doc__ = _PARAMETERS.format(summary=summary, size=size.default, own=own_text)
+    maker.__doc__ += returns + tail
     return maker
 
 
 def draw_angles(
-    rng: np.random.RandomState, n_samples: int, density: Callable[[Array], Array] = np.ones_like
+    rng: RandomState, n_samples: int, density: Callable[[Array], Array] = np.ones_like
 ) -> Array:
     """Draw angles in [0, 2 pi) from an unnormalised density, by inverting its integral."""
     edges = np.linspace(0, 2 * np.pi, 4097)
     mass = np.cumulative_sum(density((edges[1:] + edges[:-1]) / 2), include_initial=True)
-    return np.interp(rng.uniform(0, mass[-1], check_int(n_samples, "n_samples")), mass, edges)
-
-
-def perturb(X: Array, rng: np.random.RandomState, noise: float, n_features: int | None) -> Array:
-    """Rotate ``X`` into ``n_features`` columns, if given, and add Gaussian noise."""
-    noise = check_real(noise, "noise", at_least=0)
-    if n_features is not None:
-        n_features = check_int(n_features, "n_features", at_least=X.shape[1])
-        X = X @ np.linalg.qr(rng.standard_normal((n_features, X.shape[1])))[0].T
-    return X + rng.normal(scale=noise, size=X.shape) if noise else X
+    return np.interp(rng.uniform(0, mass[-1], n_samples), mass, edges)
 
 
 def polar(radius: Array | float, angle: Array) -> Array:

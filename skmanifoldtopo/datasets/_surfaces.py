@@ -1,34 +1,24 @@
 """Samples of surfaces, with their true coordinates."""
 
-from typing import Any
-
 import numpy as np
-from sklearn.utils import check_random_state
+from numpy.random import RandomState
 
 from .._utils import Array, check_int, check_real
-from ._sampling import draw_angles, on_torus, perturb, polar, with_shared_parameters
+from ._sampling import Sample, draw_angles, on_torus, polar, sampler
 
 
-@with_shared_parameters
+@sampler
 def make_sphere(
-    n_samples: int = 500,
-    *,
-    dim: int = 2,
-    radius: float = 1.0,
-    noise: float = 0.0,
-    n_features: int | None = None,
-    random_state: Any = 0,
-) -> tuple[Array, Array]:
+    rng: RandomState, n_samples: int = 500, *, dim: int = 2, radius: float = 1.0
+) -> Sample:
     """Sample a sphere uniformly. Its Betti numbers are 1 in degrees 0 and ``dim``, else 0.
 
     Parameters
     ----------
-    {size}
     dim : int, default=2
         The dimension of the sphere itself.
     radius : float, default=1.0
         The radius.
-    {options}
 
     Returns
     -------
@@ -45,32 +35,22 @@ def make_sphere(
     >>> X.shape, angles.shape
     ((200, 3), (200, 2))
     """
-    rng = check_random_state(random_state)
     vectors = _unit_vectors(rng, n_samples, check_int(dim, "dim") + 1)
-    X = check_real(radius, "radius", above=0) * vectors
-    return perturb(X, rng, noise, n_features), _spherical_coordinates(vectors)
+    return check_real(radius, "radius", above=0) * vectors, _spherical_coordinates(vectors)
 
 
-@with_shared_parameters
+@sampler
 def make_torus(
-    n_samples: int = 1000,
-    *,
-    radius: float = 2.0,
-    tube_radius: float = 1.0,
-    noise: float = 0.0,
-    n_features: int | None = None,
-    random_state: Any = 0,
-) -> tuple[Array, Array]:
+    rng: RandomState, n_samples: int = 1000, *, radius: float = 2.0, tube_radius: float = 1.0
+) -> Sample:
     """Sample a ring torus uniformly by area. Its Betti numbers are (1, 2, 1).
 
     Parameters
     ----------
-    {size}
     radius : float, default=2.0
         The distance from the axis to the middle of the tube.
     tube_radius : float, default=1.0
         The radius of the tube, less than ``radius``.
-    {options}
 
     Returns
     -------
@@ -86,29 +66,17 @@ def make_torus(
     >>> X.shape, angles.shape
     ((200, 3), (200, 2))
     """
-    rng = check_random_state(random_state)
     radius = check_real(radius, "radius", above=0)
     tube_radius = check_real(tube_radius, "tube_radius", above=0, below=radius)
     u = draw_angles(rng, n_samples)
     v = draw_angles(rng, n_samples, lambda v: radius + tube_radius * np.cos(v))
     X = on_torus(u, v, radius, tube_radius)
-    return perturb(X, rng, noise, n_features), np.column_stack([u, v])
+    return X, np.column_stack([u, v])
 
 
-@with_shared_parameters
-def make_flat_torus(
-    n_samples: int = 1000,
-    *,
-    noise: float = 0.0,
-    n_features: int | None = None,
-    random_state: Any = 0,
-) -> tuple[Array, Array]:
+@sampler
+def make_flat_torus(rng: RandomState, n_samples: int = 1000) -> Sample:
     """Sample the product of two unit circles uniformly. Its Betti numbers are (1, 2, 1).
-
-    Parameters
-    ----------
-    {size}
-    {options}
 
     Returns
     -------
@@ -117,28 +85,16 @@ def make_flat_torus(
     angles : ndarray of shape (n_samples, 2)
         Each point's angle on the two circles, in [0, 2 pi).
     """
-    rng = check_random_state(random_state)
     u, v = draw_angles(rng, n_samples), draw_angles(rng, n_samples)
     X = np.hstack([polar(1, u), polar(1, v)])
-    return perturb(X, rng, noise, n_features), np.column_stack([u, v])
+    return X, np.column_stack([u, v])
 
 
-@with_shared_parameters
-def make_klein_bottle(
-    n_samples: int = 1000,
-    *,
-    noise: float = 0.0,
-    n_features: int | None = None,
-    random_state: Any = 0,
-) -> tuple[Array, Array]:
+@sampler
+def make_klein_bottle(rng: RandomState, n_samples: int = 1000) -> Sample:
     """Sample a Klein bottle uniformly by area, in four dimensions so that it misses itself.
 
     Its Betti numbers are (1, 2, 1) over Z/2 and (1, 1, 0) over every other prime.
-
-    Parameters
-    ----------
-    {size}
-    {options}
 
     Returns
     -------
@@ -154,29 +110,17 @@ def make_klein_bottle(
     >>> X.shape, angles.shape
     ((200, 4), (200, 2))
     """
-    rng = check_random_state(random_state)
     u = draw_angles(rng, n_samples)
     v = draw_angles(rng, n_samples, lambda v: np.hypot(2 + np.cos(v), np.sin(v) / 2))
     X = np.hstack([polar(2 + np.cos(v), u), polar(np.sin(v), u / 2)])
-    return perturb(X, rng, noise, n_features), np.column_stack([u, v])
+    return X, np.column_stack([u, v])
 
 
-@with_shared_parameters
-def make_projective_plane(
-    n_samples: int = 1000,
-    *,
-    noise: float = 0.0,
-    n_features: int | None = None,
-    random_state: Any = 0,
-) -> tuple[Array, Array]:
+@sampler
+def make_projective_plane(rng: RandomState, n_samples: int = 1000) -> Sample:
     """Sample the projective plane uniformly, as the Veronese surface.
 
     Its Betti numbers are (1, 1, 1) over Z/2 and (1, 0, 0) over every other prime.
-
-    Parameters
-    ----------
-    {size}
-    {options}
 
     Returns
     -------
@@ -185,27 +129,15 @@ def make_projective_plane(
     angles : ndarray of shape (n_samples, 2)
         The longitude and the angle from the pole, at most pi / 2, of the line that each point is.
     """
-    rng = check_random_state(random_state)
     lines = _unit_vectors(rng, n_samples, 3)
     lines *= np.copysign(1, lines[:, 2:])
     X = np.hstack([lines**2, np.sqrt(2) * lines * np.roll(lines, 1, axis=1)])
-    return perturb(X, rng, noise, n_features), _spherical_coordinates(lines)
+    return X, _spherical_coordinates(lines)
 
 
-@with_shared_parameters
-def make_mobius_strip(
-    n_samples: int = 1000,
-    *,
-    noise: float = 0.0,
-    n_features: int | None = None,
-    random_state: Any = 0,
-) -> tuple[Array, Array]:
+@sampler
+def make_mobius_strip(rng: RandomState, n_samples: int = 1000) -> Sample:
     """Sample a Moebius strip of radius 2 and width 2. Its Betti numbers are (1, 1, 0).
-
-    Parameters
-    ----------
-    {size}
-    {options}
 
     Returns
     -------
@@ -214,27 +146,15 @@ def make_mobius_strip(
     coordinates : ndarray of shape (n_samples, 2)
         The angle round the axis and the offset across the strip, in [-1, 1]. Both are uniform.
     """
-    rng = check_random_state(random_state)
     angles = draw_angles(rng, n_samples)
     offsets = rng.uniform(-1, 1, n_samples)
     X = on_torus(angles, angles / 2, 2, offsets)
-    return perturb(X, rng, noise, n_features), np.column_stack([angles, offsets])
+    return X, np.column_stack([angles, offsets])
 
 
-@with_shared_parameters
-def make_annulus(
-    n_samples: int = 500,
-    *,
-    noise: float = 0.0,
-    n_features: int | None = None,
-    random_state: Any = 0,
-) -> tuple[Array, Array]:
+@sampler
+def make_annulus(rng: RandomState, n_samples: int = 500) -> Sample:
     """Sample the plane between the radii 1 and 2 uniformly. Its Betti numbers are (1, 1, 0).
-
-    Parameters
-    ----------
-    {size}
-    {options}
 
     Returns
     -------
@@ -243,14 +163,13 @@ def make_annulus(
     coordinates : ndarray of shape (n_samples, 2)
         Each point's angle and radius.
     """
-    rng = check_random_state(random_state)
     angles = draw_angles(rng, n_samples)
     radii = np.sqrt(rng.uniform(1, 4, n_samples))
-    return perturb(polar(radii, angles), rng, noise, n_features), np.column_stack([angles, radii])
+    return polar(radii, angles), np.column_stack([angles, radii])
 
 
-def _unit_vectors(rng: np.random.RandomState, n_samples: int, n_columns: int) -> Array:
-    vectors = rng.standard_normal((check_int(n_samples, "n_samples"), n_columns))
+def _unit_vectors(rng: RandomState, n_samples: int, n_columns: int) -> Array:
+    vectors = rng.standard_normal((n_samples, n_columns))
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 

@@ -1,3 +1,7 @@
+import inspect
+import pickle
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -41,6 +45,16 @@ def test_noise_and_rotation_keep_the_sample(space):
     assert_allclose(pdist(rotated), pdist(X), atol=1e-12)
     assert np.std(make(200, noise=0.1)[0] - X) == pytest.approx(0.1, rel=0.15)
     assert not np.allclose(make(200, random_state=1)[0], X)
+
+
+@pytest.mark.parametrize("space", [*SCALES, "torus_curve", "image_patches"])
+def test_signature_and_docstring_list_the_same_parameters(space):
+    make = getattr(datasets, f"make_{space}")
+    parameters = inspect.signature(make).parameters
+    documented = re.findall(r"^(\w+) : ", make.__doc__.split("Returns")[0], re.MULTILINE)
+    assert documented == list(parameters)
+    defaults = {name: parameter.default for name, parameter in parameters.items()}
+    assert_array_equal(pickle.loads(pickle.dumps(make))(**defaults)[0], make()[0])
 
 
 def test_coordinates_give_the_points():
