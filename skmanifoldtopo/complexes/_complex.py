@@ -22,8 +22,8 @@ from .._utils import (
     kernel_array,
     pickled_from,
 )
-from ._rank import boundary_ranks
-from ._rows import find_facets, sort_vertices, sorted_unique
+from ._rank import boundary_matrix, boundary_ranks
+from ._rows import find_facets, sorted_unique
 
 BYTES_PER_VERTEX = 32  # of each simplex: the array, its facet table and copies made in sorting
 
@@ -178,9 +178,7 @@ class SimplicialComplex(StoredResult):
         shape = (len(self.simplices(k - 1)) if k else 0, n_columns)
         if 0 in shape:
             return sparse.csc_array(shape, dtype=np.int64)
-        signs = np.tile((-1) ** np.arange(int(k), -1, -1), n_columns)
-        faces = self._facet_tables[k - 1][:, ::-1].flatten()
-        return sparse.csc_array((signs, faces, np.arange(n_columns + 1) * (k + 1)), shape=shape)
+        return boundary_matrix(self._facet_tables[k - 1], shape[0])
 
     def betti_numbers(self, field: int = 2, *, max_dim: int | None = None) -> tuple[int, ...]:
         """Return the Betti numbers, by exact elimination.
@@ -267,9 +265,10 @@ def _check_simplices(simplices: MatrixLike, size: int) -> Array:
                     f"Vertices must be 64-bit integers; got {vertex!r}. Number them first."
                 )
     rows = rows.astype(np.int64, order="C")
-    if (repeating := sort_vertices(rows)) >= 0:
+    rows.sort()
+    if len(repeating := np.nonzero(rows[:, 1:] == rows[:, :-1])[0]):
         raise ValueError(
-            f"The simplex {tuple(rows[repeating].tolist())} repeats a vertex. List each once."
+            f"The simplex {tuple(rows[repeating[0]].tolist())} repeats a vertex. List each once."
         )
     return rows
 

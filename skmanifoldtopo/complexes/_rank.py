@@ -4,11 +4,20 @@ from collections.abc import Sequence
 from heapq import heappop, heappush
 
 import numpy as np
+from scipy import sparse
 
 from .._utils import Array, check_memory, get_memory_limit, kernel, modular_inverse
 from ._forests import join
 
 _BYTES_PER_ENTRY = 48  # a row and a value, in a list that grows by doubling
+
+
+def boundary_matrix(facets: Array, n_faces: int) -> sparse.csc_array:
+    """Return the matrix with a column for each simplex, given the positions of its facets."""
+    n_simplices, width = facets.shape
+    signs = np.tile((-1) ** np.arange(width)[::-1], n_simplices)
+    structure = facets[:, ::-1].flatten(), np.arange(n_simplices + 1) * width
+    return sparse.csc_array((signs, *structure), shape=(n_faces, n_simplices))
 
 
 def boundary_ranks(n_vertices: int, facet_tables: Sequence[Array], field: int) -> list[int]:
@@ -26,12 +35,11 @@ def boundary_ranks(n_vertices: int, facet_tables: Sequence[Array], field: int) -
 
 def _independent_simplices(facets: Array, is_live: Array, field: int) -> Array:
     """Mark simplices whose boundaries are a basis of all boundaries, looking at live faces only."""
-    starts, incidences = _group_by_face(facets, is_live)
-    is_basis = _peel(facets, starts, incidences, is_live)
+    matrix = boundary_matrix(facets, len(is_live)).tocsr()
+    starts, cofaces = np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int64)
+    is_basis = _peel(facets, starts, cofaces, is_live)
     max_entries = get_memory_limit() * 2**30 / _BYTES_PER_ENTRY
-    n_entries = _eliminate(
-        facets.shape[1], starts, incidences, is_live, is_basis, field, max_entries
-    )
+    n_entries = _eliminate(starts, cofaces, matrix.data, is_live, is_basis, field, max_entries)
     check_memory(
         n_entries * _BYTES_PER_ENTRY,
         f"Reducing the boundary matrix of {len(facets):,} simplices",
@@ -41,60 +49,30 @@ def _independent_simplices(facets: Array, is_live: Array, field: int) -> Array:
 
 
 @kernel
-def _group_by_face(facets: Array, is_live: Array) -> tuple[Array, Array]:
-    """List, for each live face, the flat positions at which it occurs in ``facets``."""
-    flat = facets.ravel()
-    starts = np.zeros(len(is_live) + 2, dtype=np.int64)
-    for face in flat:
-        starts[face + 2] += is_live[face]
-    for face in range(2, len(starts)):
-        starts[face] += starts[face - 1]
-    incidences = np.empty(starts[-1], dtype=np.int64)
-    for position, face in enumerate(flat):
-        if is_live[face]:
-            incidences[starts[face + 1]] = position
-            starts[face + 1] += 1
-    return starts, incidences
-
-
-@kernel
-def _peel(facets: Array, starts: Array, incidences: Array, is_live: Array) -> Array:
+def _peel(facets: Array, starts: Array, cofaces: Array, is_live: Array) -> Array:
     """Pair off each simplex that has one live facet left: a pivot that causes no fill-in."""
-    n_simplices, width = facets.shape
-    n_live = np.zeros(n_simplices, dtype=np.int32)
-    queue = np.empty(n_simplices, dtype=np.int64)
-    is_basis = np.zeros(n_simplices, dtype=np.bool_)
-    head = tail = 0
-    for simplex in range(n_simplices):
+    n_live = np.zeros(len(facets), dtype=np.int32)
+    is_basis = np.zeros(len(facets), dtype=np.bool_)
+    for simplex in range(len(facets)):
         for face in facets[simplex]:
             n_live[simplex] += is_live[face]
-        if n_live[simplex] == 1:
-            queue[tail] = simplex
-            tail += 1
-    while head < tail:
-        simplex = queue[head]
-        head += 1
-        if n_live[simplex] == 0:
-            continue
-        is_basis[simplex] = True
+    queue = [simplex for simplex in range(len(facets)) if n_live[simplex] == 1]
+    for simplex in queue:  # which grows meanwhile
         for face in facets[simplex]:
-            if not is_live[face]:
-                continue
-            is_live[face] = False
-            for position in incidences[starts[face] : starts[face + 1]]:
-                coface = position // width
-                n_live[coface] -= 1
-                if n_live[coface] == 1:
-                    queue[tail] = coface
-                    tail += 1
+            if is_live[face]:
+                is_live[face], is_basis[simplex] = False, True
+                for coface in cofaces[starts[face] : starts[face + 1]]:
+                    n_live[coface] -= 1
+                    if n_live[coface] == 1:
+                        queue.append(coface)
     return is_basis
 
 
 @kernel
 def _eliminate(
-    width: int,
     starts: Array,
-    incidences: Array,
+    cofaces: Array,
+    signs: Array,
     is_live: Array,
     is_basis: Array,
     field: int,
@@ -112,9 +90,9 @@ def _eliminate(
     for face in range(len(is_live) - 1, -1, -1):
         if not is_live[face]:
             continue
-        for position in incidences[starts[face] : starts[face + 1]]:
-            working[position // width] = field - 1 if position % width % 2 else 1
-            heappush(heap, position // width)
+        for position in range(starts[face], starts[face + 1]):
+            working[cofaces[position]] = signs[position] % field
+            heappush(heap, cofaces[position])
         inverse = 0
         while heap:
             row = heappop(heap)

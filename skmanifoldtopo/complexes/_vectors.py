@@ -1,7 +1,6 @@
 """Small exact linear algebra on the boundaries of simplices, for searches that backtrack.
 
-A vector over GF(2) is an int with a bit for each coordinate. Over another field it is a dict from
-coordinates to nonzero residues. Either is false exactly when it is zero.
+A vector is a dict from coordinates to nonzero residues, so it is false exactly when it is zero.
 """
 
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from itertools import combinations
 from typing import Any, TypeAlias
 
 Simplex: TypeAlias = tuple[int, ...]
-Vector: TypeAlias = Any
+Vector: TypeAlias = dict[int, int]
 
 
 def spanned_simplices(faces: Sequence[Simplex]) -> list[Simplex]:
@@ -31,36 +30,22 @@ def facets(simplex: Simplex) -> Any:
     return combinations(simplex, len(simplex) - 1)
 
 
-def boundaries(
-    simplices: Sequence[Simplex], faces: Sequence[Simplex], field: int, first_coordinate: int = 0
-) -> list[Vector]:
-    """Return the boundary of each simplex, up to sign, with a coordinate for each face."""
-    coordinate = {face: i for i, face in enumerate(faces, first_coordinate)}
-    if field == 2:
-        return [sum(1 << coordinate[face] for face in facets(simplex)) for simplex in simplices]
-    return [
-        {coordinate[face]: (-1) ** i % field for i, face in enumerate(facets(simplex))}
-        for simplex in simplices
-    ]
-
-
 def last_coordinate(vector: Vector) -> int:
     """Return the largest nonzero coordinate, or -1."""
-    return vector.bit_length() - 1 if isinstance(vector, int) else max(vector, default=-1)
+    return max(vector, default=-1)
 
 
 def eliminate(vectors: list[Vector], pivot: Vector, field: int) -> list[Vector]:
     """Clear the last coordinate of ``pivot`` from each vector by subtracting a multiple of it."""
-    last = last_coordinate(pivot)
-    if field == 2:
-        bit = 1 << last
-        return [vector ^ pivot if vector & bit else vector for vector in vectors]
+    last = max(pivot)
     inverse = pow(pivot[last], -1, field)
 
-    def cleared(vector: dict[int, int]) -> dict[int, int]:
-        factor = vector[last] * inverse
-        changed = {i: (vector.get(i, 0) - factor * value) % field for i, value in pivot.items()}
-        return {i: value for i, value in (vector | changed).items() if value}
+    def cleared(vector: Vector) -> Vector:
+        factor, result = vector[last] * inverse, vector.copy()
+        for i, value in pivot.items():
+            if residue := (result.pop(i, 0) - factor * value) % field:
+                result[i] = residue
+        return result
 
     return [cleared(vector) if last in vector else vector for vector in vectors]
 
@@ -72,13 +57,16 @@ def in_greedy_basis(
 
     Return the vectors, and the positions of the simplices that form the basis.
     """
-    vectors = boundaries(simplices, faces, field, first_coordinate=len(faces))
+    coordinate = {face: i for i, face in enumerate(faces, len(faces))}  # the basis takes the first
+    vectors = [
+        {coordinate[face]: (-1) ** i % field for i, face in enumerate(facets(simplex))}
+        for simplex in simplices
+    ]
     basis: list[int] = []
     for position in range(len(vectors)):
         vector = vectors[position]
         if last_coordinate(vector) >= len(faces):
             # The new coordinate takes the place of the one that is cleared.
-            tagged = vector | (1 << len(basis) if field == 2 else {len(basis): 1})
-            vectors[position:] = eliminate(vectors[position:], tagged, field)
+            vectors[position:] = eliminate(vectors[position:], vector | {len(basis): 1}, field)
             basis.append(position)
     return vectors, basis

@@ -141,6 +141,13 @@ def test_refusals():
         SimplicialComplex([(0, 2**40)]).to_simplex_tree()
 
 
+def test_large_vertices_of_high_simplices(rng):
+    labels = np.sort(rng.choice(2**31, 7, replace=False))
+    space = SimplicialComplex(combinations(labels[::-1], 6))
+    assert space.simplices(3).tolist() == list(map(list, combinations(labels, 4)))
+    assert space.betti_numbers() == (1, 0, 0, 0, 0, 1)
+
+
 def test_any_64_bit_vertices(rng):
     labels = rng.integers(-(2**63), 2**63, 6)
     space = SimplicialComplex(labels[np.array(PROJECTIVE_PLANE)])
