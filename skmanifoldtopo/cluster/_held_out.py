@@ -20,10 +20,9 @@ from .._utils import (
     split_labels,
 )
 from ._clusterer import centred, is_tame
-from ._spans import NO_LENGTH, principal_directions, span, unit_columns
 from ._valleys import NULLS, valley_pvalue
 
-_LEAST_VARIANCE = 1e-8  # enough for residuals, which are refined
+_NO_LENGTH = 1e-10  # what rounding may leave of a column of length 1
 _CLIPPED_SHARE = 0.2
 
 
@@ -132,26 +131,44 @@ def _against_gaussian(
     X: Array, labels: Array, held_out: Array, n_flips: int, random_state: np.random.RandomState
 ) -> HeldOutFeatureTest:
     groups = _group_basis(labels)
-    features, targets = unit_columns(X), unit_columns(held_out)
+    features, targets = _unit_columns(X), _unit_columns(held_out)
     if not targets.any():
         raise ValueError("Every held-out feature is constant, so there is nothing to predict.")
 
-    explained = span(features, _LEAST_VARIANCE)
-    n_free = len(X) - 1 - len(explained.spreads)
+    explained = _principal_directions(features)[0]
+    n_free = len(X) - 1 - explained.shape[1]
     if n_free - groups.shape[1] >= len(X) / 10:
-        residuals = explained.remove_from(np.hstack([groups, targets]))
+        residuals = np.hstack([groups, targets])
+        residuals -= explained @ (explained.T @ residuals)
         # Only the angles between the columns matter, and the triangular factor keeps those.
         residuals = np.asarray(np.linalg.qr(residuals, mode="r"))
         groups, residuals = np.hsplit(residuals, [groups.shape[1]])
         lengths = np.linalg.norm(residuals, axis=0)
-        _refuse_leaks(targets.any(axis=0) & (lengths < 100 * NO_LENGTH))
-        added = principal_directions(groups)[0]
-        return _by_regression(added, residuals / np.maximum(lengths, NO_LENGTH), n_free)
+        _refuse_leaks(targets.any(axis=0) & (lengths < 100 * _NO_LENGTH))
+        added = _principal_directions(groups)[0]
+        return _by_regression(added, residuals / np.maximum(lengths, _NO_LENGTH), n_free)
     for block in row_blocks(X.shape[1], 16 * targets.shape[1]):
-        _refuse_leaks(np.abs(features[:, block].T @ targets).max(axis=0) > 1 - NO_LENGTH)
+        _refuse_leaks(np.abs(features[:, block].T @ targets).max(axis=0) > 1 - _NO_LENGTH)
     rows = centred(X)[0]
-    axes, spreads = principal_directions(rows / np.linalg.norm(rows))
+    axes, spreads = _principal_directions(rows / np.linalg.norm(rows))
     return _by_sign_flips(axes.T @ groups, axes.T @ targets, spreads**2, n_flips, random_state)
+
+
+def _principal_directions(columns: Array) -> tuple[Array, Array]:
+    """Return an orthonormal basis of columns no longer than 1, and its singular values."""
+    if columns.shape[1] > len(columns):  # the triangular factor has the same, and is smaller
+        columns = np.transpose(np.linalg.qr(columns.T, mode="r"))
+    directions, spreads, _ = np.linalg.svd(columns, full_matrices=False)
+    return directions[:, spreads > _NO_LENGTH], spreads[spreads > _NO_LENGTH]
+
+
+def _unit_columns(columns: Array) -> Array:
+    """Centre each column and scale it to length 1; a constant one becomes zero."""
+    units = columns - columns[0]
+    units /= np.maximum(np.abs(units).max(axis=0), 1e-307)  # keeps the squares within range
+    units -= units.mean(axis=0)
+    lengths = np.sqrt(np.einsum("ij,ij->j", units, units))
+    return np.divide(units, lengths, out=units, where=lengths > 0)
 
 
 def _as_columns(values: MatrixLike) -> MatrixLike:
@@ -193,7 +210,7 @@ def _by_regression(added: Array, residuals: Array, n_rows_free: int) -> HeldOutF
     shares = np.sum((added.T @ residuals) ** 2, axis=0)
     ratios = shares / np.maximum(1 - shares, 1e-16) * n_spare / n_added
     # Principal components of the residuals ignore the groups, so keeping few leaves the test exact.
-    components = principal_directions(residuals)[0][:, : max(n_spare // 4, 1)]
+    components = _principal_directions(residuals)[0][:, : max(n_spare // 4, 1)]
     n_kept = components.shape[1]
     correlations = np.linalg.svd(added.T @ components, compute_uv=False)
     log_wilks = np.log(np.maximum(1 - correlations**2, 1e-16)).sum()
@@ -221,9 +238,9 @@ def _by_sign_flips(
     # Correlation explains most along the leading axes, so no few of them may decide the sum.
     terms = targets / (variances + np.median(variances))[:, None]
     sizes = np.abs(terms) * np.linalg.norm(groups, axis=1)[:, None]
-    limits = np.quantile(sizes, 1 - _CLIPPED_SHARE, axis=0) + NO_LENGTH
+    limits = np.quantile(sizes, 1 - _CLIPPED_SHARE, axis=0) + _NO_LENGTH
     terms *= limits / np.maximum(sizes, limits)
-    terms /= np.maximum(np.linalg.norm(np.minimum(sizes, limits), axis=0), NO_LENGTH)
+    terms /= np.maximum(np.linalg.norm(np.minimum(sizes, limits), axis=0), _NO_LENGTH)
     signs = random_state.choice([-1.0, 1.0], (n_flips + 1, len(terms)))
     signs[0] = 1
     by_feature: Any = sum(((signs * group) @ terms) ** 2 for group in groups.T)

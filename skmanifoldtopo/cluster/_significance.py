@@ -148,18 +148,15 @@ def cluster_significance(
 def _measure_gaussian(
     clusterer: Any, n_rows: int, mean: Array, loadings: Array, seed: int
 ) -> tuple[float, float]:
-    sample = _gaussian_rows(n_rows, loadings, np.random.default_rng(seed))
-    return _cluster_and_measure(clusterer, sample + mean, seed)[:2]
-
-
-def _gaussian_rows(n_rows: int, loadings: Array, generator: np.random.Generator) -> Array:
-    """Draw Gaussian rows, given a sample mean of 0 and the scatter ``loadings.T @ loadings``."""
-    noise = generator.standard_normal((n_rows, len(loadings)))
+    """Cluster Gaussian rows with exactly this mean, and the scatter ``loadings.T @ loadings``."""
+    noise = np.random.default_rng(seed).standard_normal((n_rows, len(loadings)))
     noise -= noise.mean(axis=0)
     if n_rows >= 2 * len(loadings) + 10:  # well conditioned, so the quicker factorisation is safe
-        return noise @ np.linalg.solve(np.linalg.cholesky(noise.T @ noise).T, loadings)
-    frame, triangle = np.linalg.qr(noise)
-    return frame * np.sign(triangle.diagonal()) @ loadings
+        sample = noise @ np.linalg.solve(np.linalg.cholesky(noise.T @ noise).T, loadings)
+    else:
+        frame, triangle = np.linalg.qr(noise)
+        sample = frame * np.sign(triangle.diagonal()) @ loadings
+    return _cluster_and_measure(clusterer, sample + mean, seed)[:2]
 
 
 def _cluster_and_measure(clusterer: Any, X: Array, seed: int) -> tuple[float, float, int, Array]:
@@ -174,16 +171,11 @@ def _cluster_and_measure(clusterer: Any, X: Array, seed: int) -> tuple[float, fl
         residuals = rows - np.vstack([centers, np.zeros(X.shape[1])])[positions]
         return float(np.einsum("ij,ij", residuals, residuals) / np.einsum("ij,ij", rows, rows))
 
-    left = share_left(means, codes)
-    ratio = _variance_ratio(left, len(X), n_clusters)
+    left, ratio = share_left(means, codes), -np.inf
+    if 1 < n_clusters < len(X):
+        ratio = (1 - left) / max(left, 1e-20) * (len(X) - n_clusters) / (n_clusters - 1)
     # The noise in exemplars would cost the test its power, so they count in the drop alone.
     own = getattr(fitted, "cluster_centers_", ())
     if np.shape(own)[1:] == X.shape[1:] and labels.dtype.kind in "iu" and labels.max() < len(own):
         left = share_left(np.asarray(own) / scale - mean, labels)
     return 1 - left, ratio, n_clusters, labels
-
-
-def _variance_ratio(share_left: float, n_rows: int, n_clusters: int) -> float:
-    if not 1 < n_clusters < n_rows:
-        return -np.inf
-    return (1 - share_left) / max(share_left, 1e-20) * (n_rows - n_clusters) / (n_clusters - 1)
