@@ -14,23 +14,18 @@ from .._utils import (
     Array,
     Estimator,
     MatrixLike,
+    all_but_strays,
     check_int,
     check_option,
     check_real,
     is_auto,
+    robust_weights,
     validate_points,
 )
 from ._reservoir import Reservoir
-from ._rules import (
-    CoordinateRule,
-    PrincipalRule,
-    ProjectionRule,
-    RandomCoordinateRule,
-    SingleDirectionRule,
-)
+from ._rules import RULES
 from ._tree import (
     Moments,
-    cells_by_depth,
     coarse_means,
     covariance_dimensions,
     errors_by_depth,
@@ -40,13 +35,6 @@ from ._tree import (
 )
 
 _DTYPES = [np.float64, np.float32]  # converting float32 would take longer than routing it
-_RULES = {
-    "rp": ProjectionRule,
-    "rp_single": SingleDirectionRule,
-    "pca": PrincipalRule,
-    "kd": CoordinateRule,
-    "kd_random": RandomCoordinateRule,
-}
 _MIN_GROWTH = 1.02  # of a stream between two trees, so that their number is logarithmic
 
 
@@ -261,12 +249,7 @@ class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Es
         """
         cells = self.apply(X)
         depth = self.depth_ if depth is None else check_int(depth, "depth", at_least=0)
-        means = self._moments.means
-        if depth < self.depth_:
-            means = coarse_means(self._moments, cells_by_depth(self._tree)[depth])
-        if len(cells) < len(means):
-            return self._tree.restore(means[cells])
-        return self._tree.restore(means)[cells]
+        return self._tree.restore(coarse_means(self._moments, self._tree.starts(depth))[cells])
 
     def quantization_error(self, X: MatrixLike) -> Array:
         """Return the mean squared distance from a row to its cell's mean, at each depth.
@@ -339,7 +322,7 @@ class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Es
 
     def _check_parameters(self) -> int:
         """Check them all, and return the size of the buffer."""
-        check_option(self.rule, "rule", _RULES)
+        check_option(self.rule, "rule", RULES)
         max_depth = check_int(self.max_depth, "max_depth", at_least=0)
         check_int(self.n_directions, "n_directions")
         check_int(self.min_samples_leaf, "min_samples_leaf")
@@ -357,9 +340,11 @@ class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Es
             options["n_directions"] = int(self.n_directions)
             options["diameter_ratio"] = float(self.diameter_ratio)
             options["random_state"] = random_state
-        make_rule = partial(_RULES[self.rule], **options)
+        # "rp" has its own way with outliers. Under the other rules they must choose no cut.
+        tame = X if self.rule == "rp" else X[all_but_strays(robust_weights(X))]
+        make_rule = partial(RULES[self.rule], **options)
         self._tree = grow(
-            X, make_rule, int(self.max_depth), random_state, self.n_jobs, self.verbose
+            tame, make_rule, int(self.max_depth), random_state, self.n_jobs, self.verbose
         )
         counts, means, squares = measure(self._tree, X, route(self._tree, X, self.n_jobs))
         self._moments = Moments(weight * counts, means, weight * squares)
@@ -372,14 +357,8 @@ class RandomProjectionTree(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Es
 
     def _rows_and_cells(self, X: MatrixLike) -> tuple[Array, Array]:
         check_is_fitted(self, "n_cells_")
-        # Routing spots NaN and infinity, which saves a second pass over the rows.
-        X = validate_points(self, X, reset=False, dtype=_DTYPES, ensure_all_finite=False)
-        cells = route(self._tree, X, self.n_jobs)
-        if cells.min() < 0:
-            raise ValueError(
-                f"Input X contains NaN or infinity, in row {cells.argmin()}. Impute or drop it."
-            )
-        return X, cells
+        X = validate_points(self, X, reset=False, dtype=_DTYPES)
+        return X, route(self._tree, X, self.n_jobs)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

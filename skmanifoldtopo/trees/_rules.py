@@ -177,3 +177,12 @@ class RandomCoordinateRule(CoordinateRule):
     def _choose(self, sides: Array, cell: Array, draw: float) -> int:
         varying = np.flatnonzero(sides.any(axis=1))
         return varying[int(draw * len(varying))]
+
+
+RULES = {
+    "rp": ProjectionRule,
+    "rp_single": SingleDirectionRule,
+    "pca": PrincipalRule,
+    "kd": CoordinateRule,
+    "kd_random": RandomCoordinateRule,
+}

@@ -12,12 +12,12 @@ from .._utils import (
     inner_kernel,
     kernel,
     power_of_two_scale,
+    row_blocks,
     thread_map,
 )
 from ._rules import Rule, Split
 
 _ROWS_PER_TASK = 8192
-_ABREAST = 8  # rows routed together, so that none waits for its own last comparison
 
 
 class Tree(NamedTuple):
@@ -25,17 +25,20 @@ class Tree(NamedTuple):
 
     origin: Array
     scale: float
-    vectors: Array  # the distinct directions and centres
-    vector_index: Array
+    vectors: Array  # the direction or centre of each split
     thresholds: Array
     by_distance: Array
     left: Array  # the right child is the next node; -1 at a leaf
-    cells: Array  # leaves are numbered from left to right; -1 at other nodes
+    first_cell: Array  # leaves are numbered from left to right, so a node's own are consecutive
     depths: Array
 
     @property
     def n_cells(self) -> int:
         return (len(self.left) + 1) // 2
+
+    def starts(self, depth: int) -> Array:
+        """Return the first leaf of each cell at a depth."""
+        return np.unique(self.first_cell[self.depths <= depth])
 
     def restore(self, rows: Array) -> Array:
         """Take rows from the tree's coordinates back to the user's."""
@@ -59,12 +62,12 @@ def grow(
     make_rule: Callable[[Array, Array, float], Rule],
     max_depth: int,
     random_state: np.random.RandomState,
-    n_jobs: int | None = None,
-    verbose: int = 0,
+    n_jobs: int | None,
+    verbose: int,
 ) -> Tree:
     """Split the rows level by level, until ``max_depth`` or until the rule finds no split."""
     check_memory(
-        24.0 * min(len(X), 2 ** min(max_depth, 62)) * X.shape[1],
+        40.0 * min(len(X), 2 ** min(max_depth, 62)) * X.shape[1],
         "The cells of the tree",
         "Lower max_depth",
     )
@@ -73,104 +76,63 @@ def grow(
     origin = sample[len(sample) // 2].astype(np.float64)
     scale = max(power_of_two_scale(X), 2.0**-1000)  # whose inverse is finite
     rule = make_rule(X, origin, scale)
-    vectors: dict[bytes, int] = {}
-    nodes: list[tuple[int, float, bool, int, int]] = []
-    level = [np.arange(len(X))]
+    nodes: list[tuple[Array, float, bool, int, int, int]] = []
+    level = [(np.arange(len(X)), 0)]  # each cell's rows, and the number of rows to its left
     for depth in range(max_depth + 1):
         splits: list[Split | None] = [None] * len(level)
         if depth < max_depth:
             splits = thread_map(
                 lambda task: rule.split(*task) if len(task[0]) >= 2 * rule.min_size else None,
-                list(zip(level, random_state.random_sample(len(level)), strict=True)),
+                [(rows, random_state.random_sample()) for rows, _ in level],
                 n_jobs=n_jobs if len(X) >= 1000 * len(level) else 1,
                 verbose=verbose,
                 description=f"Depth {depth + 1}",
             )
         next_start = len(nodes) + len(level)
-        children: list[Array] = []
-        for rows, split in zip(level, splits, strict=True):
+        children: list[tuple[Array, int]] = []
+        for (rows, offset), split in zip(level, splits, strict=True):
             if split is None:
-                nodes.append((0, 0.0, False, -1, depth))
+                nodes.append((origin, 0.0, False, -1, offset, depth))
                 continue
-            index = vectors.setdefault(split.vector.tobytes(), len(vectors))
-            left = next_start + len(children)
-            nodes.append((index, split.threshold, split.by_distance, left, depth))
-            children += [rows.compress(~split.goes_right), rows.compress(split.goes_right)]
+            nodes.append((*split[:3], next_start + len(children), offset, depth))
+            left, right = rows.compress(~split.goes_right), rows.compress(split.goes_right)
+            children += [(left, offset), (right, offset + len(left))]
         if not (level := children):
             break
-    indices, thresholds, by_distance, lefts, depths = map(np.array, zip(*nodes, strict=True))
-    table = np.frombuffer(bytearray().join(vectors)).reshape(-1, X.shape[1])
-    return Tree(
-        origin, scale, table, indices, thresholds, by_distance, lefts, _number_leaves(lefts), depths
-    )
+    tree = Tree(origin, scale, *map(np.array, zip(*nodes, strict=True)))
+    return tree._replace(first_cell=np.unique(tree.first_cell, return_inverse=True)[1])
 
 
-def _number_leaves(left: Array) -> Array:
-    children, leaves, stack = left.tolist(), [], [0]
-    while stack:
-        node = stack.pop()
-        if children[node] < 0:
-            leaves.append(node)
-        else:
-            stack += [children[node] + 1, children[node]]
-    cells = np.full(len(left), -1)
-    cells[leaves] = np.arange(len(leaves))
-    return cells
-
-
-def route(tree: Tree, X: Array, n_jobs: int | None = None) -> Array:
-    """Return the cell of each row, or -1 if the row is not finite."""
-    blocks = [X[start : start + _ROWS_PER_TASK] for start in range(0, len(X), _ROWS_PER_TASK)]
-    return np.concatenate(thread_map(lambda rows: _route(rows, *tree[:-1]), blocks, n_jobs=n_jobs))
+def route(tree: Tree, X: Array, n_jobs: int | None) -> Array:
+    """Return the cell of each row."""
+    blocks = row_blocks(len(X), 0, max_rows=_ROWS_PER_TASK)
+    return np.concatenate(thread_map(lambda rows: _route(tree, X[rows]), blocks, n_jobs=n_jobs))
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _route(
-    X: Array,
-    origin: Array,
-    scale: float,
-    vectors: Array,
-    vector_index: Array,
-    thresholds: Array,
-    by_distance: Array,
-    left: Array,
-    cells: Array,
-) -> Array:
-    found = np.empty(len(X), dtype=np.int64)
-    block, nodes = np.empty((_ABREAST, len(origin))), np.empty(_ABREAST, dtype=np.int64)
-    for start in range(0, len(X), _ABREAST):
-        n_rows = min(_ABREAST, len(X) - start)
-        for i in range(n_rows):
-            nodes[i] = 0
-            found[start + i] = _rescale(X[start + i], origin, 1 / scale, block[i])
-        is_moving = True
-        while is_moving:
-            is_moving = False
-            for i in range(n_rows):
-                node = nodes[i]
-                if left[node] < 0:
-                    continue
-                vector, value = vector_index[node], 0.0
-                if by_distance[node]:
-                    for j in range(len(origin)):
-                        value += (block[i, j] - vectors[vector, j]) ** 2
-                else:
-                    for j in range(len(origin)):
-                        value += block[i, j] * vectors[vector, j]
-                nodes[i], is_moving = left[node] + (value > thresholds[node]), True
-        for i in range(n_rows):
-            found[start + i] = cells[nodes[i]] if found[start + i] else -1
-    return found
+def _route(tree: Tree, X: Array) -> Array:
+    cells, row = np.empty(len(X), dtype=np.int64), np.empty(X.shape[1])
+    for i in range(len(X)):
+        _rescale(X[i], tree.origin, 1 / tree.scale, row)
+        node = 0
+        while tree.left[node] >= 0:
+            value = 0.0
+            if tree.by_distance[node]:
+                for j in range(len(row)):
+                    value += (row[j] - tree.vectors[node, j]) ** 2
+            else:
+                for j in range(len(row)):
+                    value += row[j] * tree.vectors[node, j]
+            node = tree.left[node] + (value > tree.thresholds[node])
+        cells[i] = tree.first_cell[node]
+    return cells
 
 
 @inner_kernel(fastmath=False)
-def _rescale(row: Array, origin: Array, factor: float, out: Array) -> bool:
-    """Write a row in the tree's coordinates, and tell whether it was finite."""
-    is_finite = True
+def _rescale(row: Array, origin: Array, factor: float, out: Array) -> None:
+    """Write a row in the tree's coordinates."""
     for j in range(len(out)):
         out[j] = row[j] * factor - origin[j] * factor
-        is_finite &= abs(row[j]) < np.inf
-    return is_finite
 
 
 def measure(tree: Tree, X: Array, cells: Array, moments: Moments | None = None) -> Moments:
@@ -200,15 +162,6 @@ def _add_rows(
         squares[cell] += (1 - share) * square
 
 
-def cells_by_depth(tree: Tree) -> list[Array]:
-    """Return for each depth the first leaf of each of its cells, whose leaves are consecutive."""
-    first = tree.cells.copy()
-    for depth in range(tree.depths[-1] - 1, -1, -1):
-        parents = (tree.depths == depth) & (tree.left >= 0)
-        first[parents] = first[tree.left[parents]]
-    return [np.unique(first[tree.depths <= depth]) for depth in range(tree.depths[-1] + 1)]
-
-
 def coarse_means(moments: Moments, starts: Array) -> Array:
     """Return for each leaf the mean of the coarser cell that holds it."""
     if len(starts) == len(moments.counts):
@@ -220,7 +173,8 @@ def coarse_means(moments: Moments, starts: Array) -> Array:
 
 def errors_by_depth(tree: Tree, fitted: Moments, measured: Moments) -> Array:
     """Return the mean squared distance from the measured rows to the fitted means, by depth."""
-    shifts = (measured.means - coarse_means(fitted, starts) for starts in cells_by_depth(tree))
+    depths = range(tree.depths[-1] + 1)
+    shifts = (measured.means - coarse_means(fitted, tree.starts(depth)) for depth in depths)
     between = np.array([np.einsum("i,ij,ij", measured.counts, shift, shift) for shift in shifts])
     return (between + measured.squares.sum()) / measured.counts.sum() * tree.scale * tree.scale
 
@@ -232,10 +186,10 @@ def covariance_dimensions(tree: Tree, X: Array, cells: Array, epsilon: float) ->
     totals = [
         sum(
             len(cell) * _covariance_dimension(cell, epsilon)
-            for cell in np.split(rows, np.searchsorted(cells[order], starts[1:]))
+            for cell in np.split(rows, np.searchsorted(cells[order], tree.starts(depth)[1:]))
             if len(cell) > 1
         )
-        for starts in cells_by_depth(tree)
+        for depth in range(tree.depths[-1] + 1)
     ]
     return np.array(totals) / len(X)
 

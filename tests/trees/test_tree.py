@@ -79,6 +79,17 @@ def test_outliers_cause_a_split_by_distance(rng, n_features):
     assert RandomProjectionTree(max_depth=1, diameter_ratio=np.inf).fit(X).cell_sizes_.min() < 5
 
 
+@pytest.mark.filterwarnings("ignore::skmanifoldtopo.SuspectDataWarning")
+@pytest.mark.parametrize("rule", RULES[1:])
+@pytest.mark.parametrize("value", [-999, 2**31, 1e15])
+def test_a_wild_row_chooses_no_cut(rng, rule, value):
+    X = sheet(300, 6, rng)
+    X[0, 2] = value
+    found, clean = (RandomProjectionTree(rule=rule, max_depth=4).fit(rows) for rows in (X, X[1:]))
+    np.testing.assert_array_equal(found.apply(X), clean.apply(X))
+    assert found.cell_sizes_.sum() == 300
+
+
 def test_projections_beat_coordinates_on_a_noisy_diagonal(rng):
     X = rng.random((2000, 1)) + rng.normal(size=(2000, 300))
     errors = [-RandomProjectionTree(rule=r, max_depth=4).fit(X).score(X) for r in RULES]
@@ -183,7 +194,7 @@ def test_rows_must_be_finite(rng, bad, max_depth):
     for column in (0, 20, 36):
         broken = X.copy()
         broken[7, column] = bad
-        with pytest.raises(ValueError, match="NaN or infinity, in row 7"):
+        with pytest.raises(ValueError, match="NaN" if np.isnan(bad) else "infinity"):
             tree.apply(broken)
 
 
