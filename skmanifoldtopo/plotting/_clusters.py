@@ -8,8 +8,10 @@ from matplotlib.axes import Axes
 
 from .._utils import MatrixLike
 from ..cluster import project_on_centers
+from ._view import documents_axes
 
 
+@documents_axes
 def plot_cluster_span(
     X: MatrixLike,
     clusterer: Any,
@@ -23,6 +25,10 @@ def plot_cluster_span(
     Two centres span a line, which is drawn as a histogram. More are drawn on the plane in which
     they spread most. Colours give the nearest centre, so look for gaps, not for changes of colour.
 
+    See Also
+    --------
+    skmanifoldtopo.cluster.project_on_centers : The coordinates that are drawn.
+
     Parameters
     ----------
     X : array-like of shape (n_samples, n_features)
@@ -33,17 +39,6 @@ def plot_cluster_span(
         The share of rows to draw.
     random_state : int, RandomState or None, default=0
         Draws the split, and seeds the clusterer if it has no seed.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on.
-
-    See Also
-    --------
-    skmanifoldtopo.cluster.project_on_centers : The coordinates that are drawn.
     """
     found = project_on_centers(X, clusterer, test_size=test_size, random_state=random_state)
     ax = plt.subplots()[1] if ax is None else ax
@@ -51,12 +46,8 @@ def plot_cluster_span(
     crosses: dict[str, Any] = {"marker": "X", "color": "black", "zorder": 3, "clip_on": False}
     if found.centers.shape[1] == 1:
         groups = [found.coordinates[found.labels == label, 0] for label in range(len(colors))]
-        ax.hist(
-            groups,
-            bins=int(np.clip(2 * len(found.rows) ** 0.5, 5, 60)),
-            stacked=True,
-            color=list(colors),
-        )
+        n_bins = int(np.clip(2 * len(found.rows) ** 0.5, 5, 60))
+        ax.hist(groups, bins=n_bins, stacked=True, color=list(colors))
         ax.scatter(found.centers, np.zeros(len(colors)), **crosses)
         ax.set(xlabel="along the line of the centres", ylabel="rows")
     else:

@@ -6,9 +6,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 
+from ._view import documents_axes
+
 _MODEL, _BASELINE = "tab:blue", "tab:gray"
 
 
+@documents_axes
 def plot_comparison(comparison: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the paired scores of each split, their means and the verdict.
 
@@ -16,15 +19,9 @@ def plot_comparison(comparison: Any, *, ax: Axes | None = None) -> Axes:
     ----------
     comparison : Comparison
         The result of :func:`~skmanifoldtopo.compare_to_baseline`.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on.
     """
-    ax = _score_axes(comparison, ax)
+    ax = plt.subplots(layout="constrained")[1] if ax is None else ax
+    ax.set_ylabel(comparison.scoring, parse_math=False)
     baselines = comparison.baselines or {"baseline": comparison}
     columns = [
         (one.baseline_scores, one.baseline_interval, _BASELINE) for one in baselines.values()
@@ -43,6 +40,7 @@ def plot_comparison(comparison: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+@documents_axes
 def plot_label_curve(curve: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the mean scores and their intervals against the number of labels.
 
@@ -50,16 +48,10 @@ def plot_label_curve(curve: Any, *, ax: Axes | None = None) -> Axes:
     ----------
     curve : LabelCurve
         The result of :func:`~skmanifoldtopo.model_selection.label_curve`.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on.
     """
     points = curve.comparisons
-    ax = _score_axes(points[0], ax)
+    ax = plt.subplots(layout="constrained")[1] if ax is None else ax
+    ax.set_ylabel(points[0].scoring, parse_math=False)
     rival = "best baseline" if len(points[0].baselines) > 1 else "baseline"
     lines: list[tuple[str, str, Any, Any]] = [
         ("model", _MODEL, curve.scores, [one.score_interval for one in points]),
@@ -74,11 +66,4 @@ def plot_label_curve(curve: Any, *, ax: Axes | None = None) -> Axes:
     ax.set_xticks([], minor=True)
     ax.set_xlabel("labels a class" if curve.per_class else "labels")
     ax.legend()
-    return ax
-
-
-def _score_axes(comparison: Any, ax: Axes | None) -> Axes:
-    if ax is None:
-        ax = plt.subplots(layout="constrained")[1]
-    ax.set_ylabel(comparison.scoring, parse_math=False)
     return ax

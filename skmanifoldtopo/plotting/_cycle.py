@@ -9,11 +9,14 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
 from .._utils import MatrixLike, check_points
 from ..topology import Chain
-from ._view import in_view
+from ._view import documents_axes, in_view
 
 
+@documents_axes
 def plot_cycle(X: MatrixLike, cycle: Chain, *, color: Any = "C1", ax: Axes | None = None) -> Axes:
     """Draw the edges or triangles of a cycle over the points.
+
+    A new figure is 3-D for three columns or for triangles.
 
     Parameters
     ----------
@@ -24,13 +27,6 @@ def plot_cycle(X: MatrixLike, cycle: Chain, *, color: Any = "C1", ax: Axes | Non
         From :meth:`~skmanifoldtopo.Diagrams.cycle` or :meth:`~skmanifoldtopo.Diagrams.cocycle`.
     color : matplotlib colour, default="C1"
         The colour of the cycle.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure, which is 3-D for three columns or for triangles.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on.
     """
     points = check_points(X)
     if not isinstance(cycle, Chain):
@@ -47,15 +43,12 @@ def plot_cycle(X: MatrixLike, cycle: Chain, *, color: Any = "C1", ax: Axes | Non
     points = in_view(points, cycle.vertices, ax)
     ax.plot(*points.T, ".", color="0.6", markersize=3, zorder=1)
     corners = points[cycle.simplices]
-    kinds: Any = (
-        (Line3DCollection, Poly3DCollection)
-        if ax.name == "3d"
-        else (LineCollection, PolyCollection)
-    )
     if is_surface:
-        shapes = kinds[1](corners, facecolor=(color, 0.3), edgecolor=color, linewidth=0.5)
+        faces: Any = Poly3DCollection if ax.name == "3d" else PolyCollection
+        shapes = faces(corners, facecolor=(color, 0.3), edgecolor=color, linewidth=0.5)
     else:
-        shapes = kinds[0](corners, color=color, linewidth=2)
+        lines: Any = Line3DCollection if ax.name == "3d" else LineCollection
+        shapes = lines(corners, color=color, linewidth=2)
     ax.add_collection(shapes, autolim=False)
     ax.set_aspect("equal")
     return ax

@@ -10,10 +10,12 @@ from matplotlib.ticker import MaxNLocator
 
 from .._utils import Array, check_int, check_real
 from ..topology import FILTRATIONS, as_degrees
+from ._view import documents_axes
 
 _MARKERS = "o^sDv"  # so that degrees differ without colour
 
 
+@documents_axes
 def plot_diagram(diagrams: Any, *, band: float | None = None, ax: Axes | None = None) -> Axes:
     """Draw each bar as the point (birth, death). Real features lie far above the diagonal.
 
@@ -24,13 +26,6 @@ def plot_diagram(diagrams: Any, *, band: float | None = None, ax: Axes | None = 
     band : float, default=None
         Shade the bars that live no longer than this, such as the width of a confidence band or
         twice a landmark ``error_bound``.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on.
     """
     degrees = as_degrees(diagrams)
     band = None if band is None else check_real(band, "band", at_least=0)
@@ -53,6 +48,7 @@ def plot_diagram(diagrams: Any, *, band: float | None = None, ax: Axes | None = 
     return ax
 
 
+@documents_axes
 def plot_barcode(diagrams: Any, *, max_bars: int | None = 30, ax: Axes | None = None) -> Axes:
     """Draw each bar as a line from its birth to its death, the longest of each degree on top.
 
@@ -62,13 +58,6 @@ def plot_barcode(diagrams: Any, *, max_bars: int | None = 30, ax: Axes | None = 
         The bars of each degree. Immortal ones end in an arrow.
     max_bars : int or None, default=30
         Draw at most this many of each degree's longest bars; the legend counts the rest.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on.
     """
     degrees = as_degrees(diagrams)
     max_bars = None if max_bars is None else check_int(max_bars, "max_bars")
@@ -88,6 +77,7 @@ def plot_barcode(diagrams: Any, *, max_bars: int | None = 30, ax: Axes | None = 
     return ax
 
 
+@documents_axes
 def plot_betti_curves(diagrams: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the number of bars alive at each scale, on an axis that is logarithmic above 5.
 
@@ -95,13 +85,6 @@ def plot_betti_curves(diagrams: Any, *, ax: Axes | None = None) -> Axes:
     ----------
     diagrams : Diagrams or list of arrays
         The bars of each degree.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on.
     """
     degrees = as_degrees(diagrams)
     low, top = _extent(degrees)

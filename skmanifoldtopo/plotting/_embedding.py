@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from sklearn.utils import check_consistent_length
 
 from .._utils import Array, MatrixLike, all_but_strays, check_points, robust_weights, split_labels
+from ._view import documents_axes
 
 _GREY = to_rgba("0.8")
 _MOST_DOTS = 100_000  # beyond this they hide each other, and an image is quicker
@@ -18,6 +19,7 @@ _PIXELS = 400
 _MOST_IN_LEGEND, _MOST_NUMBERED_CLASSES = 20, 100
 
 
+@documents_axes
 def plot_embedding(
     embedding: Any, y: MatrixLike = None, *, unlabeled: Any = "auto", ax: Axes | None = None
 ) -> Axes:
@@ -35,13 +37,6 @@ def plot_embedding(
         distinct ones, get a colour bar.
     unlabeled : object, default="auto"
         The value of ``y`` that marks unlabelled rows. "auto" means NaN, None and NA.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on.
     """
     if hasattr(embedding, "fit") and not hasattr(embedding, "embedding_"):
         raise ValueError(

@@ -10,13 +10,14 @@ from scipy import sparse
 from .._utils import Array, MatrixLike, check_points
 from ..topology import Explanation
 from ._layout import graph_layout
-from ._view import in_view
+from ._view import documents_axes, in_view
 
 
+@documents_axes
 def plot_explanation(
     explanation: Explanation, *, positions: MatrixLike = None, ax: Axes | None = None
 ) -> Axes:
-    """Mark the points or pixels of each bar of an explanation on its sample.
+    """Mark the points or pixels of each bar of an explanation on its sample, with its effect.
 
     Parameters
     ----------
@@ -26,13 +27,6 @@ def plot_explanation(
     positions : array-like of shape (n_points, n_features), default=None
         Where to draw the points of a cloud, the vertices of a graph or the rows of the fitted
         table, which has no default. More than two columns are projected on their principal axes.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on. The legend gives each bar's effect.
     """
     kind, sample = explanation.input_type, explanation.sample
     if kind == "table" and positions is None:

@@ -9,9 +9,10 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils import MatrixLike, check_points
 from ..topology import Mapper
 from ._layout import graph_layout
-from ._view import in_view
+from ._view import documents_axes, in_view
 
 
+@documents_axes
 def plot_mapper(
     mapper: Mapper,
     values: MatrixLike = None,
@@ -34,13 +35,6 @@ def plot_mapper(
         graph out by its edges alone.
     cmap : str or Colormap, default=None
         By default viridis for numbers and tab10 or tab20 for categories.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on.
     """
     check_is_fitted(mapper, "nodes_")
     nodes, edges, n_rows = mapper.nodes_, mapper.complex_.simplices(1), len(mapper.lens_)

@@ -6,10 +6,14 @@ from matplotlib.collections import EllipseCollection, LineCollection, PolyCollec
 
 from .._utils import MatrixLike, check_points, check_real
 from ..topology import nerve
+from ._view import documents_axes
 
 
+@documents_axes
 def plot_nerve(X: MatrixLike, radius: float, *, ax: Axes | None = None) -> Axes:
     """Draw the discs round planar points, and the edges and triangles of their nerve.
+
+    The title gives the Betti numbers of the union of the discs.
 
     Parameters
     ----------
@@ -17,13 +21,6 @@ def plot_nerve(X: MatrixLike, radius: float, *, ax: Axes | None = None) -> Axes:
         The centres.
     radius : float
         The radius of each disc.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on. The title gives the Betti numbers of the union of the discs.
     """
     points, radius = check_points(X), check_real(radius, "radius", at_least=0)
     if points.shape[1] != 2:

@@ -1,6 +1,5 @@
 """Pictures of a report on a cloud's topology."""
 
-from collections import Counter
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -9,16 +8,17 @@ from matplotlib.axes import Axes
 
 from .._utils import MatrixLike, check_points
 from ..topology import TopologyReport
-from ._view import in_view
+from ._view import documents_axes, in_view
 
 _MOST_IN_LEGEND = 10
 
 
+@documents_axes
 def plot_topology(X: MatrixLike, report: TopologyReport, *, ax: Axes | None = None) -> Axes:
     """Draw the components and loops of a report over the points, and mark the outliers.
 
     Loops that were left out are dashed. A void's wall is most of its component, so voids show in
-    the title and in :func:`plot_evidence` only.
+    the title and in :func:`plot_evidence` only. A new figure is 3-D for three columns or more.
 
     Parameters
     ----------
@@ -27,13 +27,6 @@ def plot_topology(X: MatrixLike, report: TopologyReport, *, ax: Axes | None = No
         more columns than the axes have, they are projected on their principal axes.
     report : TopologyReport
         From :func:`~skmanifoldtopo.infer_topology`.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure, which is 3-D for three columns or more.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on.
     """
     points, names = check_points(X), _names(report)
     if report.sample.max() >= len(points):
@@ -60,6 +53,7 @@ def plot_topology(X: MatrixLike, report: TopologyReport, *, ax: Axes | None = No
     return ax
 
 
+@documents_axes
 def plot_evidence(report: TopologyReport, *, ax: Axes | None = None) -> Axes:
     """Draw the evidence for each bar of a report. A bar counts if it passes 1.
 
@@ -67,13 +61,6 @@ def plot_evidence(report: TopologyReport, *, ax: Axes | None = None) -> Axes:
     ----------
     report : TopologyReport
         From :func:`~skmanifoldtopo.infer_topology`.
-    ax : matplotlib Axes, default=None
-        Where to draw; by default a new figure.
-
-    Returns
-    -------
-    ax : matplotlib Axes
-        The axes drawn on.
     """
     names = _names(report)
     ax = plt.subplots(layout="constrained")[1] if ax is None else ax
@@ -88,12 +75,8 @@ def plot_evidence(report: TopologyReport, *, ax: Axes | None = None) -> Axes:
 def _names(report: TopologyReport) -> list[str]:
     if not isinstance(report, TopologyReport):
         raise ValueError(f"report must come from infer_topology; got {type(report)}.")
-    seen: Counter[int] = Counter()
-    names = []
-    for bar in report.bars:
-        seen[bar.degree] += 1
-        names.append(f"{bar.kind} {seen[bar.degree]}")
-    return names
+    degrees = [bar.degree for bar in report.bars]
+    return [f"{bar.kind} {degrees[:i].count(bar.degree) + 1}" for i, bar in enumerate(report.bars)]
 
 
 def _title(report: TopologyReport) -> str:
