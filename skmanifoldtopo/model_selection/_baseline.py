@@ -223,9 +223,8 @@ def _preprocessing(model: Any, X: MatrixLike) -> tuple[list[Any], bool]:
     if not is_estimator(model):
         return [], False
     if hasattr(model, "predict") and not (hasattr(model, "transform") and not is_search(model)):
-        return _preprocessing(getattr(model, "manifold", getattr(model, "estimator", None)), X)[
-            0
-        ], True
+        inner = getattr(model, "manifold", getattr(model, "estimator", None))
+        return _preprocessing(inner, X)[0], True
     if _describes_shape(model) and not _reads_samples(model):
         return [], True
     return [_twin(clone(model), X)], _reads_samples(model)

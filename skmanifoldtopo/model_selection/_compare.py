@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 
 from .._utils import MatrixLike, check_int
 from ._results import Comparison, LabelCurve
-from ._trial import set_up_trial
+from ._trial import Trial
 
 
 def compare_to_baseline(
@@ -82,7 +81,7 @@ def compare_to_baseline(
     'better'
     """
     count = None if n_labels is None else check_int(n_labels, "n_labels")
-    trial = set_up_trial(
+    trial = Trial(
         estimator, X, y, baseline, cv, scoring, unlabeled, groups, confidence, random_state
     )
     return trial.compare([count], n_jobs, verbose)[0]
@@ -138,16 +137,14 @@ def label_curve(
     >>> [one.verdict for one in curve.comparisons]
     ['better', 'inconclusive']
     """
-    trial = set_up_trial(
+    trial = Trial(
         estimator, X, y, baseline, cv, scoring, unlabeled, groups, confidence, random_state
     )
-    per_class = is_classifier(estimator)
     if n_labels is None:
         most = trial.most_labels()
-        n_labels = (
-            np.rint(np.geomspace(min(1 if per_class else 5, most), most, 5)).astype(int).tolist()
-        )
+        fewest = min(1 if trial.classifies else 5, most)
+        n_labels = np.rint(np.geomspace(fewest, most, 5)).astype(int).tolist()
     if np.ndim(n_labels) != 1 or not len(n_labels):
         raise ValueError(f"n_labels must list counts, such as [1, 3, 10]; got {n_labels!r}.")
     counts = sorted({check_int(count, "Each of n_labels") for count in n_labels})
-    return LabelCurve(np.array(counts), per_class, trial.compare(counts, n_jobs, verbose))
+    return LabelCurve(np.array(counts), trial.classifies, trial.compare(counts, n_jobs, verbose))

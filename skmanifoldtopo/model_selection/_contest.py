@@ -1,7 +1,6 @@
 """A model, its baselines and their data: what every kind of comparison starts from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,24 +19,44 @@ from ._wild import tame_wild_cells
 from ._wrappers import is_search, parts_of
 
 
-@dataclass
 class Contest:
-    """Unfitted models, and the rows on which they meet."""
+    """Unfitted models, with the baselines that were not given, and the rows on which they meet."""
 
-    estimator: Any
-    baselines: dict[str, Any]
-    X: MatrixLike
-    labels: Array  # one for each row; meaningless where the row is unlabelled
-    strata: Array  # class index, 0 for a regression target, or -1 where unlabelled
-    levels: Array  # as strata, but the decile of a regression target
-    groups: MatrixLike
-    marker: Any  # the user's
-    notes: list[str]
+    def __init__(
+        self,
+        estimator: Any,
+        X: MatrixLike,
+        y: MatrixLike,
+        baseline: Any,
+        unlabeled: Any,
+        groups: MatrixLike = None,
+        cv: Any = None,
+        balanced: bool = False,
+    ) -> None:
+        self.classifies = _classifies(estimator, "estimator")
+        self.estimator = estimator = _seeded(estimator)
+        if isinstance(baseline, str) and baseline == "common":
+            baseline = common_baselines(estimator, X, balanced)
+        elif not isinstance(baseline, Mapping):
+            baseline = {"baseline": raw_baseline(estimator, X) if baseline is None else baseline}
+        if {_classifies(one, "baseline") for one in baseline.values()} != {self.classifies}:
+            raise ValueError(
+                f"estimator and baseline must both classify or both regress; got {estimator!r} and "
+                f"{list(baseline.values())!r}."
+            )
+        self.baselines = {str(name): _seeded(one) for name, one in baseline.items()}
+        self.models = [estimator, *self.baselines.values()]
 
-    @property
-    def models(self) -> list[Any]:
-        """The estimator, then the baselines."""
-        return [self.estimator, *self.baselines.values()]
+        X, y, groups = indexable(X, y, groups)
+        self.groups = None if groups is None else np.asarray(groups)
+        self.marker = declared_marker(y, self.models, cv) if is_auto(unlabeled) else unlabeled
+        self.labels, self.strata, self.levels = _read_target(y, self.marker, self.classifies)
+        is_table = get_tags(estimator).input_tags.pairwise
+        self.X, self.notes = (X, []) if is_table else tame_wild_cells(X, self.levels)
+        if any(isinstance(part, FrozenEstimator) for part in parts_of(self.models)):
+            self.notes.append(
+                "A frozen step is not refitted: if it has seen these labels, scores are high."
+            )
 
     def denials(self) -> list[str]:
         """Return a note on each model that is kept from unlabelled rows that it could use."""
@@ -68,47 +87,6 @@ class Contest:
         return X
 
 
-def set_up_contest(
-    estimator: Any,
-    X: MatrixLike,
-    y: MatrixLike,
-    baseline: Any,
-    unlabeled: Any,
-    *,
-    groups: MatrixLike = None,
-    cv: Any = None,
-    balanced: bool = False,
-) -> Contest:
-    """Check the models and the target, and derive the baselines that were not given."""
-    classifies = _classifies(estimator, "estimator")
-    estimator = _seeded(estimator)
-    if isinstance(baseline, str) and baseline == "common":
-        baseline = common_baselines(estimator, X, balanced)
-    elif not isinstance(baseline, Mapping):
-        baseline = {"baseline": raw_baseline(estimator, X) if baseline is None else baseline}
-    if {_classifies(one, "baseline") for one in baseline.values()} != {classifies}:
-        raise ValueError(
-            f"estimator and baseline must both classify or both regress; got {estimator!r} and "
-            f"{list(baseline.values())!r}."
-        )
-    baselines = {str(name): _seeded(one) for name, one in baseline.items()}
-    models = [estimator, *baselines.values()]
-
-    X, y, groups = indexable(X, y, groups)
-    marker = declared_marker(y, models, cv) if is_auto(unlabeled) else unlabeled
-    labels, strata = _read_target(y, marker, classifies)
-    levels, labeled = strata.copy(), strata >= 0
-    if not classifies:
-        levels[labeled] = (rankdata(labels[labeled], "min") - 1) * 10 // labeled.sum()
-    notes: list[str] = []
-    if not get_tags(estimator).input_tags.pairwise:
-        X, notes = tame_wild_cells(X, levels)
-    if any(isinstance(part, FrozenEstimator) for part in parts_of(models)):
-        notes.append("A frozen step is not refitted: if it has seen these labels, scores are high.")
-    groups = None if groups is None else np.asarray(groups)
-    return Contest(estimator, baselines, X, labels, strata, levels, groups, marker, notes)
-
-
 def _still_needs_groups(model: Any) -> bool:
     """Tell whether some group splitter lies too deep for its folds to have been listed."""
     splitters = [getattr(part, "cv", None) for part in parts_of(model)]
@@ -134,7 +112,11 @@ def _classifies(model: Any, name: str) -> bool:
     return is_classifier(model)
 
 
-def _read_target(y: MatrixLike, marker: Any, classifies: bool) -> tuple[Array, Array]:
+def _read_target(y: MatrixLike, marker: Any, classifies: bool) -> tuple[Array, Array, Array]:
+    """Return each row's label, stratum and level; the last two are -1 where it has no label.
+
+    Both number the classes. A regression target is one stratum, and its levels are its deciles.
+    """
     if classifies:
         labeled, classes, codes = encode_classes(y, marker)
         known = classes[codes]
@@ -145,7 +127,7 @@ def _read_target(y: MatrixLike, marker: Any, classifies: bool) -> tuple[Array, A
             )
     else:
         labeled, known = split_labels(y, np.nan if is_auto(marker) else marker)
-        codes = np.zeros(len(known), dtype=int)
-    labels, strata = np.zeros(len(labeled), dtype=known.dtype), np.full(len(labeled), -1)
-    labels[labeled], strata[labeled] = known, codes
-    return labels, strata
+        codes = (rankdata(known, "min") - 1) * 10 // len(known)
+    labels, levels = np.zeros(len(labeled), dtype=known.dtype), np.full(len(labeled), -1)
+    labels[labeled], levels[labeled] = known, codes
+    return labels, levels if classifies else np.minimum(levels, 0), levels

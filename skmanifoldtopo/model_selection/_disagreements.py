@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv
 from scipy.stats import binomtest
-from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 
 from .._utils import Array, MatrixLike, check_int, check_real, is_auto, joblib_map, split_labels
-from ._contest import Contest, set_up_contest
+from ._contest import Contest
 from ._evidence import Gap, Interval, gap_to_best
 from ._results import Layout, Table, conclude, gap_cells, gap_headings
 
@@ -195,19 +194,20 @@ def compare_on_disagreements(
     """
     n_queries = check_int(n_queries, "n_queries")
     confidence = check_real(confidence, "confidence", above=0, below=1)
-    contest = set_up_contest(estimator, X, y, baseline, unlabeled)
+    contest = Contest(estimator, X, y, baseline, unlabeled)
     pool = np.flatnonzero(contest.strata < 0)
-    if not (is_classifier(estimator) and len(pool)):
+    if not (contest.classifies and len(pool)):
         raise ValueError(
             f"compare_on_disagreements needs a classifier and unlabelled rows; got {estimator!r} "
             f"and {len(pool)} such rows. Use compare_to_baseline."
         )
+
+    def predict_pool(model: Any) -> Array:
+        fitted, train = contest.fit(model, np.arange(len(contest.strata)), contest.strata >= 0)
+        return np.asarray(fitted.predict(contest.rows(model, pool, train)))
+
     own, *others = joblib_map(
-        partial(_answers, contest, pool),
-        contest.models,
-        n_jobs=n_jobs,
-        verbose=verbose,
-        description="Fits",
+        predict_pool, contest.models, n_jobs=n_jobs, verbose=verbose, description="Fits"
     )
     disputed = np.flatnonzero(np.any([answers != own for answers in others], axis=0))
     drawn = check_random_state(random_state).permutation(disputed)[:n_queries]
@@ -224,8 +224,3 @@ def compare_on_disagreements(
         _classes=np.unique(contest.labels[contest.strata >= 0]),
         _marker=contest.marker,
     )
-
-
-def _answers(contest: Contest, pool: Array, model: Any) -> Array:
-    fitted, train = contest.fit(model, np.arange(len(contest.strata)), contest.strata >= 0)
-    return np.asarray(fitted.predict(contest.rows(model, pool, train)))

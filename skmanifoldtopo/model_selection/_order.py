@@ -32,8 +32,10 @@ def splits_interleave(splits: list[Split], rows: Array) -> bool:
 
 def serial_dependence(X: MatrixLike, rows: Array, levels: Array) -> str | None:
     """Tell if consecutive rows are more alike than their targets explain: "slight" or "strong"."""
+    if sparse.issparse(X):
+        X = to_dense(X[:, _some(np.arange(X.shape[1]))])
     residuals = []
-    for column in _some(columns_of(X)) if not sparse.issparse(X) else _sparse_columns(X):
+    for column in _some(columns_of(X)):
         if column.dtype.kind in "fiu" and column.ndim == 1:
             ranks = rankdata(np.nan_to_num(column[rows]))
             steps, centered = np.diff(ranks), _centered(ranks, levels)
@@ -51,10 +53,6 @@ def serial_dependence(X: MatrixLike, rows: Array, levels: Array) -> str | None:
     is_sorted = np.count_nonzero(np.diff(levels)) < 2 * len(np.unique(levels))
     in_runs = not is_sorted and np.corrcoef(levels[1:], levels[:-1])[0, 1] > 2 * _STRONG
     return "strong" if in_runs or correlation > _STRONG + 2 / np.sqrt(len(rows)) else "slight"
-
-
-def _sparse_columns(X: MatrixLike) -> Array:
-    return to_dense(X[:, _some(np.arange(X.shape[1]))]).T
 
 
 def _some(columns: MatrixLike) -> MatrixLike:

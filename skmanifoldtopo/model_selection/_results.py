@@ -111,7 +111,7 @@ class Comparison(Table):
     @property
     def headline(self) -> str:
         """The verdict and its size in a few words, as for the title of a plot."""
-        return headline(Gap(self.difference, self.interval, self.pvalue), self._in_points)
+        return headline(self, self._in_points)
 
     @property
     def conclusion(self) -> str:
@@ -119,17 +119,17 @@ class Comparison(Table):
         advice = "More labelled rows narrow this: four times as many halve it."
         if self._can_query:
             advice = "To settle it, label the rows that compare_on_disagreements names."
-        return conclude(Gap(self.difference, self.interval, self.pvalue), self._in_points, advice)
+        return conclude(self, self._in_points, advice)
 
     def _layout(self) -> Layout:
         title = (
             f"Verdict: {self.verdict} (p = {self.pvalue:.2g}; {len(self.scores)} paired splits, "
             f"{self.n_tested:,} rows tested)"
         )
-        rows = [["", self.scoring, "fit (s)", *gap_headings(self.confidence)]]
-        rows.append(
-            ["model", _number(self.scores.mean()), f"{self.fit_times.mean():.2g}"] + [""] * 3
-        )
+        rows = [
+            ["", self.scoring, "fit (s)", *gap_headings(self.confidence)],
+            ["model", _number(self.scores.mean()), f"{self.fit_times.mean():.2g}", "", "", ""],
+        ]
         for name, one in (self.baselines or {"baseline": self}).items():
             seconds = f"{one.baseline_fit_times.mean():.2g}"
             rows.append([name, _number(one.baseline_scores.mean()), seconds, *gap_cells(one)])
@@ -216,7 +216,7 @@ class LabelCurve(Table):
         return title, rows, [*notes, *_name_models(first)]
 
 
-def headline(gap: Gap, in_points: bool) -> str:
+def headline(gap: Gap | Comparison, in_points: bool) -> str:
     """Give a verdict and its size in a few words."""
     if gap.interval == (0, 0):
         return "inconclusive: the same scores"
@@ -227,7 +227,7 @@ def headline(gap: Gap, in_points: bool) -> str:
     return f"{gap.verdict} by {size:{style}}{unit} ({min(ends):{style}} to {max(ends):{style}})"
 
 
-def conclude(gap: Gap, in_points: bool, advice: str) -> str:
+def conclude(gap: Gap | Comparison, in_points: bool, advice: str) -> str:
     """Say in a sentence what a result shows or rules out, and how to settle one that is open."""
     if gap.verdict != "inconclusive":
         return f"The model is {headline(gap, in_points)}."
@@ -251,7 +251,7 @@ def gap_headings(confidence: float) -> list[str]:
     return ["model's lead", f"{100 * confidence:g}% interval", "verdict"]
 
 
-def gap_cells(gap: Any) -> list[str]:
+def gap_cells(gap: Gap | Comparison) -> list[str]:
     """Return a difference, its interval and its verdict as text."""
     difference, low, high = (_number(value, "+") for value in (gap.difference, *gap.interval))
     return [difference, f"{low} to {high}", gap.verdict]
@@ -264,10 +264,8 @@ def _number(value: float, sign: str = "") -> str:
 
 def _name_models(comparison: Comparison) -> list[str]:
     pairs = comparison.baselines or {"baseline": comparison}
-    models = [(name, pair.baseline) for name, pair in pairs.items()]
-    return [
-        f"{name}: {_describe(model)}" for name, model in [("model", comparison.estimator), *models]
-    ]
+    models = [("model", comparison.estimator), *((name, pairs[name].baseline) for name in pairs)]
+    return [f"{name}: {_describe(model)}" for name, model in models]
 
 
 def _describe(model: Any) -> str:

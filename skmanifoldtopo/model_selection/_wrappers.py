@@ -39,9 +39,8 @@ def _forward(method: str) -> Any:
         return getattr(self.estimator_, method)(*arguments, **options)
 
     call.__name__ = method
-    return available_if(lambda self: hasattr(vars(self).get("estimator_", self.estimator), method))(
-        call
-    )
+    exists = available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), method))
+    return exists(call)
 
 
 class Rewritten(Estimator):
