@@ -26,46 +26,20 @@ def boundary_ranks(n_vertices: int, facet_tables: Sequence[Array], field: int) -
         return []
     is_basis = join(facet_tables[0], np.arange(n_vertices), n_vertices)
     ranks = [int(is_basis.sum())]
+    max_entries = get_memory_limit() * 2**30 / _BYTES_PER_ENTRY
     for facets in facet_tables[1:]:
         # A boundary has no boundary, so faces that are a basis in one degree add no rank above.
-        is_basis = _independent_simplices(facets, ~is_basis, field)
+        matrix = boundary_matrix(facets, len(is_basis)).tocsr()
+        starts, cofaces = np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int64)
+        is_live, is_basis = ~is_basis, np.zeros(len(facets), dtype=bool)
+        n_entries = _eliminate(starts, cofaces, matrix.data, is_live, is_basis, field, max_entries)
+        check_memory(
+            n_entries * _BYTES_PER_ENTRY,
+            f"Reducing the boundary matrix of {len(facets):,} simplices",
+            "Lower max_dim or use a smaller complex",
+        )
         ranks.append(int(is_basis.sum()))
     return ranks
-
-
-def _independent_simplices(facets: Array, is_live: Array, field: int) -> Array:
-    """Mark simplices whose boundaries are a basis of all boundaries, looking at live faces only."""
-    matrix = boundary_matrix(facets, len(is_live)).tocsr()
-    starts, cofaces = np.asarray(matrix.indptr, np.int64), np.asarray(matrix.indices, np.int64)
-    is_basis = _peel(facets, starts, cofaces, is_live)
-    max_entries = get_memory_limit() * 2**30 / _BYTES_PER_ENTRY
-    n_entries = _eliminate(starts, cofaces, matrix.data, is_live, is_basis, field, max_entries)
-    check_memory(
-        n_entries * _BYTES_PER_ENTRY,
-        f"Reducing the boundary matrix of {len(facets):,} simplices",
-        "Lower max_dim or use a smaller complex",
-    )
-    return is_basis
-
-
-@kernel
-def _peel(facets: Array, starts: Array, cofaces: Array, is_live: Array) -> Array:
-    """Pair off each simplex that has one live facet left: a pivot that causes no fill-in."""
-    n_live = np.zeros(len(facets), dtype=np.int32)
-    is_basis = np.zeros(len(facets), dtype=np.bool_)
-    for simplex in range(len(facets)):
-        for face in facets[simplex]:
-            n_live[simplex] += is_live[face]
-    queue = [simplex for simplex in range(len(facets)) if n_live[simplex] == 1]
-    for simplex in queue:  # which grows meanwhile
-        for face in facets[simplex]:
-            if is_live[face]:
-                is_live[face], is_basis[simplex] = False, True
-                for coface in cofaces[starts[face] : starts[face + 1]]:
-                    n_live[coface] -= 1
-                    if n_live[coface] == 1:
-                        queue.append(coface)
-    return is_basis
 
 
 @kernel
