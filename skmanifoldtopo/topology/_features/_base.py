@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -11,14 +11,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._utils import (
-    Array,
-    Estimator,
-    MatrixLike,
-    check_option,
-    is_auto,
-    joblib_map,
-)
+from ..._utils import Array, Estimator, MatrixLike, check_option, is_auto, joblib_map
 from ...neighbors import check_metric, takes_distances
 from .._diagrams._result import Diagrams
 from .._filtrations import FILTRATIONS, check_options
@@ -32,15 +25,86 @@ _CHUNKS_PER_WORKER = 4  # evens out samples of unequal cost
 _PROGRESS_STEPS = 50
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class SampleTransformer(TransformerMixin, Estimator):
-    """Base of transformers that describe each cloud of a collection, or each row of a table."""
+    """Base of transformers that describe each cloud of a collection, or each row of a table.
 
-    input_type: str
-    n_neighbors: int
-    metric: Any
-    metric_params: dict[str, Any] | None
-    n_jobs: int | None
-    verbose: int
+    These are dataclasses, so that each inherits the parameters of its constructor.
+    """
+
+    max_dim: int = 1
+    field: int = 2
+    input_type: str = "auto"
+    n_neighbors: int = 30
+    metric: Any = "euclidean"
+    metric_params: dict[str, Any] | None = None
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    _set_by_fit: ClassVar[str]  # an attribute that no failed fit leaves behind
+
+    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
+        """Settle the kind of input, and learn any scales from the samples.
+
+        Parameters
+        ----------
+        X : array-like
+            A table or a collection of samples; see ``input_type``.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: MatrixLike, y: MatrixLike = None) -> Array:
+        """Fit and transform, reading and computing each sample once.
+
+        Parameters
+        ----------
+        X : array-like
+            A table or a collection of samples; see ``input_type``.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        described : ndarray
+            As from :meth:`transform`.
+        """
+        return self._fit_transform(X)
+
+    def transform(self, X: MatrixLike) -> Array:
+        """Describe each sample as was settled in ``fit``.
+
+        Parameters
+        ----------
+        X : array-like
+            Samples of the kind seen in ``fit``.
+
+        Returns
+        -------
+        described : ndarray of shape (n_samples, n_features_out) or (n_samples,)
+            A row for each sample; from :class:`PersistenceDiagrams`, a :class:`Diagrams`.
+        """
+        check_is_fitted(self, self._set_by_fit)
+        return self._transform(X)
+
+    def _fit(self, X: MatrixLike) -> Any:
+        raise NotImplementedError
+
+    def _describe(self, samples: Samples) -> Array:
+        raise NotImplementedError
+
+    def _fit_transform(self, X: MatrixLike) -> Array:
+        return self._describe(self._fit(X))
+
+    def _transform(self, X: MatrixLike) -> Array:
+        return self._describe(self._samples(X, reset=False))
 
     def raw_features(self, X: MatrixLike = None) -> Any:
         """Return the step that stands for this one in a :func:`~.model_selection.raw_baseline`.
@@ -148,16 +212,15 @@ class SampleTransformer(TransformerMixin, Estimator):
         return tags
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class DiagramTransformer(SampleTransformer):
     """Base of transformers that compute the diagrams of each sample."""
 
-    filtration: str
-    max_dim: int
-    max_scale: float
-    field: int
-    n_landmarks: int | None
-    dtm_neighbors: int | None
+    filtration: str = "auto"
     views: str | Sequence[str] = "auto"
+    max_scale: float = np.inf
+    n_landmarks: int | None = None
+    dtm_neighbors: int | None = None
 
     def _check_options(self, auto_filtration: str) -> Options:
         check_option(self.filtration, "filtration", ("auto", *FILTRATIONS))

@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._utils import SINGLE_ROUNDING, Array, MatrixLike, check_memory, length_weights, thread_map
-from .._diagrams._result import KINDS, check_bars
-from . import _bar_kernels as kernels
+from ..._utils import SINGLE_ROUNDING, Array, check_memory, length_weights, row_blocks, thread_map
+from .._diagrams._result import KINDS
+from ._bars import Bars
 from ._samples import nesting
-from ._vectorizers import VECTORIZERS, Bars, BettiCurve, Frame, Settings, Vectorizer
+from ._vectorizers import VECTORIZERS, Frame, Settings, balance
 
 _IMMORTAL_MARGIN = 0.25  # of the fitted range, so that the last-born immortal bar has a length
-_BLOCK_SIZE = 2**17  # bars and features that are handled at once, to stay in the cache
+_BLOCK_SIZE = 2**16  # bars and features that are handled at once, to stay in the cache
 _FEWEST_SAMPLES = 20  # among fewer, none is called wild
 
 
@@ -65,100 +65,80 @@ def channels_of(diagrams: Any, max_dim: int) -> list[Channel]:
     ]
 
 
-def pack(diagrams: Sequence[Array]) -> Bars:
-    """Join one array of bars from each sample."""
-    starts = np.zeros(len(diagrams) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, diagrams), np.int64, len(diagrams)), out=starts[1:])
-    return Bars(np.ascontiguousarray(np.concatenate(diagrams, dtype=np.float64)), starts)
-
-
-def check_and_pack(diagrams: Sequence[MatrixLike]) -> Bars:
-    """Join users' bars, looking at them one sample at a time only if they are not all in order."""
-    try:
-        values, starts = pack(diagrams)
-        is_plain = values.shape[1:] == (2,) and kernels.count_plain(values) == len(values)
-        return Bars(values if is_plain else check_bars(values), starts)
-    except (TypeError, ValueError):
-        return pack(
-            [check_bars(bars, f"The diagram of sample {i}") for i, bars in enumerate(diagrams)]
-        )
-
-
-def join(parts: Sequence[Bars]) -> Bars:
-    """Join the bars of consecutive chunks of samples."""
-    if len(parts) == 1:
-        return parts[0]
-    counts = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
-    return Bars(np.concatenate([part.values for part in parts]), np.cumsum(counts))
+class _Part(NamedTuple):
+    channel: int
+    kind: str
+    columns: slice
+    shapes: dict[str, tuple[int, ...]]  # of its blocks, by name
 
 
 class FeatureMap:
     """The chosen vectorisers in every channel. It holds no bars, so it travels light."""
 
     def __init__(
-        self,
-        channels: list[Channel],
-        diagrams: list[Bars],
-        kinds: Sequence[str],
-        settings: Settings,
+        self, channels: list[Channel], diagrams: list[Bars], kinds: list[str], settings: Settings
     ) -> None:
-        self.channels, self.frames = channels, []
+        self.channels, self.settings, self.frames = channels, settings, []
         for _, group in groupby(zip(channels, diagrams, strict=True), lambda pair: pair[0].view):
             self.frames += _frames(*zip(*group, strict=True))  # each view has its own unit
-        self.parts: list[tuple[int, Vectorizer, slice]] = []
-        self.n_columns = 0
-        for channel, frame in enumerate(self.frames):
-            for kind in kinds:
-                vectorizer, first = VECTORIZERS[kind](frame, settings), self.n_columns
-                self.n_columns += sum(map(math.prod, vectorizer.layout().values()))
-                self.parts.append((channel, vectorizer, slice(first, self.n_columns)))
+        self.parts: list[_Part] = []
+        self.balances: dict[int, tuple[Array, Array]] = {}  # of each channel's "auto"
+        self.n_columns, no_samples = 0, diagrams[0].of_samples(slice(0, 0))
+        for (channel, frame), kind in product(enumerate(self.frames), kinds):
+            blocks, first = VECTORIZERS[kind](no_samples, frame, settings), self.n_columns
+            shapes = {name: block.shape[1:] for name, block in blocks.items()}
+            self.n_columns += sum(map(math.prod, shapes.values()))
+            self.parts.append(_Part(channel, kind, slice(first, self.n_columns), shapes))
 
     def apply(self, diagrams: list[Bars], *, fit: bool = False, n_jobs: int | None = None) -> Array:
         """Return the features of all channels side by side."""
         n_samples = diagrams[0].n_samples
         what = f"A table of {n_samples:,} x {self.n_columns:,} features"
         check_memory(8.0 * n_samples * self.n_columns, what, "Lower resolution or image_size")
-        finite = [
-            _finite(bars, frame.cap, frame.drops_oldest)
-            for bars, frame in zip(diagrams, self.frames, strict=True)
-        ]
-        for channel, vectorizer, _ in self.parts if fit else []:
-            vectorizer.fit(finite[channel])
         features = np.empty((n_samples, self.n_columns))
 
         def fill(samples: slice) -> None:
-            for channel, vectorizer, columns in self.parts:
-                bars = (diagrams if isinstance(vectorizer, BettiCurve) else finite)[channel]
-                features[samples, columns] = vectorizer.transform(bars.of_samples(samples))
+            for channel, kind, columns, _ in self.parts:
+                bars, frame = diagrams[channel].of_samples(samples), self.frames[channel]
+                bars = bars if kind == "betti" else bars.finite(frame.cap, frame.drops_oldest)
+                blocks = VECTORIZERS[kind](bars, frame, self.settings).values()
+                flat = [block.reshape(bars.n_samples, -1) for block in blocks]
+                np.concatenate(flat, axis=1, out=features[samples, columns])
 
         per_sample = self.n_columns + sum(len(bars.values) for bars in diagrams) // n_samples
-        size = 1 + _BLOCK_SIZE // per_sample
-        blocks = [slice(start, start + size) for start in range(0, n_samples, size)]
-        thread_map(fill, blocks, n_jobs=n_jobs)
-        for _, vectorizer, columns in self.parts:
-            vectorizer.standardise(features[:, columns], fit)
+        size = 1 + _BLOCK_SIZE * len(diagrams) // per_sample
+        thread_map(fill, row_blocks(n_samples, 0, max_rows=size), n_jobs=n_jobs)
+        for channel, kind, columns, shapes in self.parts:
+            if kind == "auto":
+                if fit:
+                    self.balances[channel] = balance(
+                        features[:, columns],
+                        math.prod(shapes["logimage"]),
+                        self.frames[channel].is_ordinary,
+                    )
+                features[:, columns] -= self.balances[channel][0]
+                features[:, columns] /= self.balances[channel][1]
         return features
 
     def names(self) -> list[str]:
         """Return a name for each column, led by its channel."""
         return [
-            "_".join([*self.channels[channel].words, name, *map(str, index)])
-            for channel, vectorizer, _ in self.parts
-            for name, shape in vectorizer.layout().items()
+            "_".join([*self.channels[part.channel].words, name, *map(str, index)])
+            for part in self.parts
+            for name, shape in part.shapes.items()
             for index in np.ndindex(shape)
         ]
 
 
-def _finite(bars: Bars, cap: float, drops_oldest: bool) -> Bars:
-    if kernels.count_plain(bars.values) == len(bars.values):
-        return bars
-    return Bars(*kernels.finite_bars(*bars, cap, drops_oldest))
+def _ranges(bars: Bars) -> tuple[Array, Array]:
+    """Return each sample's first birth and last finite end."""
+    births, deaths = bars.values.T
+    ends = np.where(deaths == np.inf, births, deaths)
+    return bars.reduce(np.minimum, births, np.inf), bars.reduce(np.maximum, ends, -np.inf)
 
 
-def _ordinary_samples(diagrams: Sequence[Bars]) -> Array:
+def _ordinary_samples(lows: Array, highs: Array) -> Array:
     """Mark the samples whose bars stay near those of the rest, as a wild cell's do not."""
-    ranges = np.array([kernels.ranges(*bars) for bars in diagrams])
-    lows, highs = ranges[..., 0].min(axis=0), ranges[..., 1].max(axis=0)
     has_bars = lows < np.inf
     if has_bars.sum() < _FEWEST_SAMPLES:
         return np.ones(len(lows), bool)
@@ -167,28 +147,28 @@ def _ordinary_samples(diagrams: Sequence[Bars]) -> Array:
 
 
 def _frames(channels: Sequence[Channel], diagrams: Sequence[Bars]) -> list[Frame]:
-    is_ordinary, max_scale = _ordinary_samples(diagrams), channels[0].max_scale
-    if not is_ordinary.all():
-        diagrams = [bars.of_marked(is_ordinary) for bars in diagrams]
-    extents = [kernels.extent(bars.values) for bars in diagrams]
-    origin, end = min(extent[0] for extent in extents), max(extent[2] for extent in extents)
+    lows, highs = np.stack([*map(_ranges, diagrams)], axis=1)
+    is_ordinary = _ordinary_samples(lows.min(axis=0), highs.max(axis=0))
+    lows, max_scale = lows[:, is_ordinary], channels[0].max_scale
+    origin, end = float(lows.min()), float(highs[:, is_ordinary].max())
     if origin == np.inf:
         origin = end = 0.0
     cap = max_scale if origin < max_scale < np.inf else end + _IMMORTAL_MARGIN * (end - origin)
     cap = cap if cap > origin else origin + max(abs(origin), 1.0)
-    rounding, frames = SINGLE_ROUNDING * (cap - origin), []
-    for channel, bars, extent in zip(channels, diagrams, extents, strict=True):
-        born_together = channel.degree == 0 and extent[1] - extent[0] <= rounding
-        oldest = kernels.ranges(*bars)[:, 0]
-        last_oldest = oldest.max(where=oldest < np.inf, initial=-np.inf)
-        drops_oldest = channel.degree == 0 and last_oldest - extent[0] <= rounding
-        finite = _finite(bars, cap, drops_oldest)
-        low, last_birth, high, longest = extent if finite is bars else kernels.extent(finite.values)
-        if longest == 0:  # no bars to go by
-            low, last_birth, high, longest = origin, cap, cap, cap - origin
-        birth_span = (
-            last_birth - origin if last_birth - origin > SINGLE_ROUNDING * longest else longest
-        )
-        flags = (drops_oldest, born_together, is_ordinary)
-        frames.append(Frame(origin, low, high, birth_span, longest, cap, *flags))
+
+    def coincide(births: Array) -> bool:
+        return not len(births) or np.ptp(births) <= SINGLE_ROUNDING * (cap - origin)
+
+    frames = []
+    for channel, bars, oldest in zip(channels, diagrams, lows, strict=True):
+        bars = bars.where(is_ordinary[bars.owners])
+        born_together = channel.degree == 0 and coincide(bars.values[:, 0])
+        drops_oldest = channel.degree == 0 and coincide(oldest[oldest < np.inf])
+        births, deaths = bars.finite(cap, drops_oldest).values.T
+        if not len(births):  # so the whole range must do
+            births, deaths = np.array([[origin, cap], [cap, cap]])
+        longest, span = (deaths - births).max(), births.max() - origin
+        span = span if span > SINGLE_ROUNDING * longest else longest
+        sizes = (births.min(), deaths.max(), span, longest, np.median(deaths - origin))
+        frames.append(Frame(origin, *sizes, cap, drops_oldest, born_together, is_ordinary))
     return frames

@@ -5,9 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ..._utils import (
-    MatrixLike,
-)
+from ..._utils import MatrixLike
 from ...geometry import GeodesicMetric
 from ...neighbors import NeighborIndex, resolve_metric, take_rows, unique_rows
 from ._samples import Samples

@@ -2,13 +2,12 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import chain
-from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from ..._utils import Array, MatrixLike, check_field, check_int, check_option, is_auto
 from ...neighbors import EUCLIDEAN
@@ -24,12 +23,14 @@ _N_PROBES = 200  # neighbourhoods from which a table's radii are learned
 _CLEARANCE = 1.001  # a radius must not equal a birth or death, or rounding would decide the count
 
 
+@dataclass(repr=False, eq=False)
 class NerveBetti(SampleTransformer):
     """Count the components, loops and voids of each sample's union of balls.
 
     The output has one row for each sample: each cloud of a collection, or each row of a table,
     which is described by its neighbourhood. For one whole cloud call :func:`betti_numbers`. For
     Euclidean points the counts are those of the exact nerve of the closed balls, in any dimension.
+    Each radius has a column for each degree, then one for the Euler characteristic if asked for.
 
     Parameters
     ----------
@@ -86,81 +87,11 @@ class NerveBetti(SampleTransformer):
     1       1       2     -1
     """
 
-    def __init__(
-        self,
-        radius: float | Sequence[float] | str = "auto",
-        *,
-        max_dim: int = 1,
-        field: int = 2,
-        input_type: str = "auto",
-        n_neighbors: int = 30,
-        euler: bool = False,
-        metric: Any = "euclidean",
-        metric_params: dict[str, Any] | None = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.radius = radius
-        self.max_dim = max_dim
-        self.field = field
-        self.input_type = input_type
-        self.n_neighbors = n_neighbors
-        self.euler = euler
-        self.metric = metric
-        self.metric_params = metric_params
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    radius: float | Sequence[float] | str = "auto"
+    _: KW_ONLY
+    euler: bool = False
 
-    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
-        """Settle the kind of input and the radii.
-
-        Parameters
-        ----------
-        X : array-like
-            A table or a collection of clouds; see ``input_type``.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        self : NerveBetti
-            The fitted estimator.
-        """
-        self._fit(X)
-        return self
-
-    def fit_transform(self, X: MatrixLike, y: MatrixLike = None) -> Array:
-        """Fit and transform.
-
-        Parameters
-        ----------
-        X : array-like
-            A table or a collection of clouds; see ``input_type``.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        counts : ndarray of int of shape (n_samples, n_features_out)
-            For each radius the Betti numbers, then the Euler characteristic if asked for.
-        """
-        return self._count(self._fit(X))
-
-    def transform(self, X: MatrixLike) -> Array:
-        """Return each sample's Betti numbers.
-
-        Parameters
-        ----------
-        X : array-like
-            Samples of the kind seen in ``fit``.
-
-        Returns
-        -------
-        counts : ndarray of int of shape (n_samples, n_features_out)
-            For each radius the Betti numbers, then the Euler characteristic if asked for.
-        """
-        check_is_fitted(self, "radii_")
-        return self._count(self._samples(X, reset=False))
+    _set_by_fit = "radii_"
 
     def _fit(self, X: MatrixLike) -> Samples:
         check_option(self.euler, "euler", (False, True))
@@ -192,7 +123,7 @@ class NerveBetti(SampleTransformer):
         weights = np.concatenate([np.diff(bars)[:, 0] / np.diff(bars).sum() for bars in pooled])
         return _CLEARANCE * np.quantile(deaths, _QUANTILES, weights=weights, method="inverted_cdf")
 
-    def _count(self, clouds: Samples) -> Array:
+    def _describe(self, clouds: Samples) -> Array:
         count = partial(
             _count, radii=self.radii_, max_dim=self.max_dim, field=self.field, euler=self.euler
         )
@@ -203,7 +134,7 @@ class NerveBetti(SampleTransformer):
                 f"cloud {are_reliable.index(False)}, are in doubt, and doubtful holes are left "
                 "out. See infer_topology for the evidence, or pass a radius for exact counts.",
                 UnreliableTopologyWarning,
-                stacklevel=4,  # past set_output's wrapper
+                stacklevel=5,  # past set_output's wrapper
             )
         return np.array(rows, dtype=np.int64)
 

@@ -1,13 +1,10 @@
 """Persistent homology as a step of a Pipeline."""
 
-from collections.abc import Sequence
 from functools import partial
 from itertools import chain
-from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from ..._utils import Array, MatrixLike
 from .._diagrams._array import DiagramArray
@@ -23,6 +20,9 @@ class PersistenceDiagrams(DiagramTransformer):
     these diagrams as from the samples. As a step of its own it can be cached by a Pipeline's
     ``memory``, or put ahead of a search over the later steps. Where a sample has several ``views``,
     its :class:`Diagrams` holds the bars of the first, and all of them under ``.views``.
+
+    The output is an array with the :class:`Diagrams` of each sample, which ``np.allclose`` compares
+    bar by bar. ``fit`` computes no homology.
 
     Parameters
     ----------
@@ -64,93 +64,13 @@ class PersistenceDiagrams(DiagramTransformer):
     [(1, 1), (1, 2)]
     """
 
-    def __init__(
-        self,
-        *,
-        max_dim: int = 1,
-        filtration: str = "auto",
-        input_type: str = "auto",
-        views: str | Sequence[str] = "auto",
-        n_neighbors: int = 30,
-        metric: Any = "euclidean",
-        metric_params: dict[str, Any] | None = None,
-        max_scale: float = np.inf,
-        field: int = 2,
-        n_landmarks: int | None = None,
-        dtm_neighbors: int | None = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.max_dim = max_dim
-        self.filtration = filtration
-        self.input_type = input_type
-        self.views = views
-        self.n_neighbors = n_neighbors
-        self.metric = metric
-        self.metric_params = metric_params
-        self.max_scale = max_scale
-        self.field = field
-        self.n_landmarks = n_landmarks
-        self.dtm_neighbors = dtm_neighbors
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
-    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
-        """Settle the kind of input and the filtration; no homology is computed.
-
-        Parameters
-        ----------
-        X : array-like
-            A table or a collection of samples; see ``input_type``.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        self : PersistenceDiagrams
-            The fitted estimator.
-        """
-        self._fit(X)
-        return self
-
-    def fit_transform(self, X: MatrixLike, y: MatrixLike = None) -> Array:
-        """Fit and transform, reading the samples once.
-
-        Parameters
-        ----------
-        X : array-like
-            A table or a collection of samples; see ``input_type``.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        diagrams : ndarray of Diagrams of shape (n_samples,)
-            One for each sample.
-        """
-        return self._compute(self._fit(X))
-
-    def transform(self, X: MatrixLike) -> Array:
-        """Return each sample's diagrams.
-
-        Parameters
-        ----------
-        X : array-like
-            Samples of the kind seen in ``fit``.
-
-        Returns
-        -------
-        diagrams : ndarray of Diagrams of shape (n_samples,)
-            One for each sample. ``np.allclose`` compares two such arrays bar by bar.
-        """
-        check_is_fitted(self, "filtration_")
-        return self._compute(self._samples(X, reset=False))
+    _set_by_fit = "filtration_"
 
     def _fit(self, X: MatrixLike) -> Samples:
         self._settle_input_type(X, INPUT_TYPES)
         return self._fit_filtration(X)
 
-    def _compute(self, samples: Samples) -> Array:
+    def _describe(self, samples: Samples) -> Array:
         chunks = self._map_chunks(partial(compute_diagrams, options=self._options), samples)
         return np.fromiter(chain(*chunks), object, len(samples)).view(DiagramArray)
 

@@ -2,28 +2,32 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from ..._utils import Array, MatrixLike, check_int, check_real
 from .._diagrams._result import as_degrees, check_same_units, labelled_rows
 from .._options import Options
+from ._bars import Bars, check_and_pack, join
 from ._base import DiagramTransformer, check_names, compute_diagrams
-from ._feature_map import Channel, FeatureMap, channels_of, check_and_pack, join
+from ._feature_map import Channel, FeatureMap, channels_of
 from ._input_types import INPUT_TYPES
 from ._samples import Samples, check_each
-from ._vectorizers import VECTORIZERS, Bars, Settings
+from ._vectorizers import VECTORIZERS, Settings
 
 
+@dataclass(repr=False, eq=False)
 class PersistenceFeatures(DiagramTransformer):
     """Describe each sample by its persistent homology, as a row of numbers.
 
     The output has one row for each sample: each cloud, image, series or graph of a collection, or
     each row of a table, which is described by its neighbourhood. For the diagrams of one whole
     cloud call :func:`persistence`. Scales are learned in ``fit``, so no row depends on its batch.
+    Columns come view by view and degree by degree, and within a degree in the order of
+    ``features``.
 
     Parameters
     ----------
@@ -137,96 +141,19 @@ class PersistenceFeatures(DiagramTransformer):
     1          True          True
     """
 
-    def __init__(
-        self,
-        features: str | Sequence[str] = "auto",
-        *,
-        max_dim: int = 1,
-        filtration: str = "auto",
-        input_type: str = "auto",
-        views: str | Sequence[str] = "auto",
-        n_neighbors: int = 30,
-        metric: Any = "euclidean",
-        metric_params: dict[str, Any] | None = None,
-        max_scale: float = np.inf,
-        field: int = 2,
-        n_landmarks: int | None = None,
-        dtm_neighbors: int | None = None,
-        resolution: int = 100,
-        n_landscapes: int = 5,
-        image_size: int = 20,
-        bandwidth: float = 1.0,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-    ) -> None:
-        self.features = features
-        self.max_dim = max_dim
-        self.filtration = filtration
-        self.input_type = input_type
-        self.views = views
-        self.n_neighbors = n_neighbors
-        self.metric = metric
-        self.metric_params = metric_params
-        self.max_scale = max_scale
-        self.field = field
-        self.n_landmarks = n_landmarks
-        self.dtm_neighbors = dtm_neighbors
-        self.resolution = resolution
-        self.n_landscapes = n_landscapes
-        self.image_size = image_size
-        self.bandwidth = bandwidth
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    features: str | Sequence[str] = "auto"
+    _: KW_ONLY
+    resolution: int = 100
+    n_landscapes: int = 5
+    image_size: int = 20
+    bandwidth: float = 1.0
 
-    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
-        """Learn the scales of the features from the samples' diagrams.
+    _set_by_fit = "_map"
 
-        Parameters
-        ----------
-        X : array-like
-            A table, a collection of samples or a list of diagrams; see ``input_type``.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        self : PersistenceFeatures
-            The fitted estimator.
-        """
-        self._fit(X)
-        return self
-
-    def fit_transform(self, X: MatrixLike, y: MatrixLike = None) -> Array:
-        """Fit and transform, computing each diagram once.
-
-        Parameters
-        ----------
-        X : array-like
-            A table, a collection of samples or a list of diagrams; see ``input_type``.
-        y : None
-            Ignored.
-
-        Returns
-        -------
-        features : ndarray of shape (n_samples, n_features_out)
-            View by view and degree by degree, and within a degree in the order of ``features``.
-        """
+    def _fit_transform(self, X: MatrixLike) -> Array:
         return self._fit(X)
 
-    def transform(self, X: MatrixLike) -> Array:
-        """Describe each sample on the fitted scales.
-
-        Parameters
-        ----------
-        X : array-like
-            Samples of the kind seen in ``fit``.
-
-        Returns
-        -------
-        features : ndarray of shape (n_samples, n_features_out)
-            View by view and degree by degree, and within a degree in the order of ``features``.
-        """
-        check_is_fitted(self, "_map")
+    def _transform(self, X: MatrixLike) -> Array:
         if self.input_type_ == "diagrams":
             X = self._check_diagrams(X)
             check_same_units(X, self._units)

@@ -8,13 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..._utils import (
-    Array,
-    MatrixLike,
-    check_distances,
-    check_points,
-    to_dense,
-)
+from ..._utils import Array, MatrixLike, check_distances, check_points, to_dense
 from ...neighbors import EUCLIDEAN, takes_distances
 from .._rips._persistence import check_distance_input
 
