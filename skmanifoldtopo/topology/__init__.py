@@ -1,5 +1,6 @@
 """Persistence, nerves, Betti numbers and features made from them."""
 
+from ._chains import Chain
 from ._comparing._distance import DiagramDistance
 from ._comparing._kernel import DiagramKernel
 from ._comparing._two_groups import DiagramTestResult, diagram_test
@@ -22,7 +23,6 @@ from ._inference._windings import windings
 from ._mapper._estimator import Mapper
 from ._nerve import nerve
 from ._persistence import persistence
-from ._rips._representatives import Chain
 
 __all__ = [
     "FILTRATIONS",

@@ -2,9 +2,10 @@
 
 import sys
 
+from ._chains import Chain
 from ._inference._report import Bar, TopologyReport
 from ._rips._graph import EdgeGraph
-from ._rips._representatives import Chain, Representatives
+from ._rips._representatives import Representatives
 
 __all__ = ["Bar", "Chain", "EdgeGraph", "Representatives", "TopologyReport"]
 

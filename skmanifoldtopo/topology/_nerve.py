@@ -23,7 +23,7 @@ from .._utils import (
 from ..complexes import SimplicialComplex
 from ..neighbors import EUCLIDEAN, NeighborIndex, pairwise_distances, resolve_metric
 from ._cech._complex import clique_levels, whole_levels
-from ._cech._persistence import cech_bars, normalise, squared_limit
+from ._cech._persistence import normalise, squared_limit
 from ._filtrations import diagrams_of
 from ._options import Options
 
@@ -148,7 +148,7 @@ def check_radii(radius: MatrixLike) -> Array:
 def ball_bars(X: MatrixLike, metric: Any, max_dim: int, radius: float, field: int) -> list[Array]:
     """Return the bars, as radii, of growing balls round the result of :func:`ball_centres`."""
     if metric in EUCLIDEAN:
-        return cech_bars(X, max_dim=max_dim, max_scale=radius, field=field)
+        return list(diagrams_of(X, Options("cech", max_dim, float(radius), field)))
     options = Options("rips", max_dim, 2 * float(radius), field, metric)
     return [bars / 2 for bars in diagrams_of(X, options)]
 

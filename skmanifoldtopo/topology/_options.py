@@ -43,8 +43,3 @@ class Options(NamedTuple):
             error_bound=error_bound,
             superlevel=self.superlevel,
         )._adopt(bars, representatives)
-
-
-def longest_last(bars: Array) -> Array:
-    """Sort bars by their length."""
-    return bars.take(np.argsort(bars[:, 1] - bars[:, 0]), axis=0)

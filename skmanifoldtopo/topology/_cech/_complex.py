@@ -11,11 +11,10 @@ from scipy import sparse
 from ..._utils import TIE, Array, check_memory, kernel
 from ._balls import enclose
 from ._delaunay import triangulate
-from ._edges import Edges, close_pairs, collapse, has_many_pairs
+from ._edges import Edges, close_pairs, collapse
 
 _FEW_SIMPLICES = 50_000  # built in about a hundredth of a second
-_QUICKLY_REFUSED = 2_000_000  # so few simplices need no estimate; each level is still checked
-_MAX_SIMPLICES = 2**30  # the reduction packs a simplex and a sign into an int32
+_MAX_SIMPLICES = 2**30  # so that an int32 can name each
 
 
 class Level(NamedTuple):
@@ -67,70 +66,43 @@ def nerve_levels(edges: Edges, top: int, limit: float) -> list[Level]:
 
 def whole_levels(points: Array, top: int, limit: float) -> list[Level]:
     """Return the nerve itself, unless an estimate of its size passes the memory limit."""
-    if has_many_pairs(points, limit):
-        check_nerve_size(estimate_nerve_size(points, top, limit), len(points))
-    edges = close_pairs(points, limit)
-    may_be_large = len(points) > _QUICKLY_REFUSED ** (1 / (top + 1))
-    if may_be_large and sum(_upper_bounds(edges, top)) > _QUICKLY_REFUSED:
-        check_nerve_size(_size_on_edges(edges, top, limit), len(points))
-    return nerve_levels(edges, top, limit)
+    check_nerve_size(estimate_nerve_size(points, top, limit), len(points))
+    return nerve_levels(close_pairs(points, limit), top, limit)
 
 
 def clique_levels(graph: sparse.csr_array, top: int) -> list[Level]:
     """Return the cliques of a symmetric graph: the nerve of balls that meet if their pairs do."""
     pairs = sparse.triu(graph, 1, format="csr").tocoo()
     edges = Edges(graph.shape[0], pairs.row, pairs.col, np.ones(pairs.nnz))
-    check_nerve_size(_size_on_edges(edges, top, np.inf), edges.n_points)
+    counts = _extrapolate(edges.n_points, partial(_among, edges), top, np.inf)
+    check_nerve_size(counts, edges.n_points)
     return nerve_levels(edges, top, np.inf)
 
 
 def thinned_levels(points: Array, top: int, limit: float, budget: float) -> list[Level]:
     """Return a subcomplex with the nerve's bars, or nothing if it passes ``budget`` simplices."""
-    edges = None if has_many_pairs(points, limit) else close_pairs(points, limit)
-    counts = (
-        estimate_nerve_size(points, top, limit)
-        if edges is None
-        else _size_on_edges(edges, top, limit)
-    )
+    counts = estimate_nerve_size(points, top, limit)
     # Thinning takes time in proportion to the triangles, and gains little without a limit.
     if sum(counts[:3]) > 4 * budget or (limit == np.inf and sum(counts) > budget):
         return []
     check_nerve_size(counts[:3], len(points))
-    edges = edges or close_pairs(points, limit)
+    edges = close_pairs(points, limit)
     if sum(counts) > _FEW_SIMPLICES and top > 1:
         # At this radius every ball holds the centroid, so all holes have closed.
         filled = np.square(points - points.mean(axis=0)).sum(axis=1).max() * (1 + TIE)
         edges = collapse(edges, min(limit, filled))
-        counts = _size_on_edges(edges, top, limit)
+        counts = _extrapolate(len(points), partial(_among, edges), top, limit)
     if sum(counts) > budget:
         return []
     check_nerve_size(counts, len(points))
     return nerve_levels(edges, top, limit)
 
 
-def _upper_bounds(edges: Edges, top: int) -> list[float]:
-    """Count the simplices as if each vertex's later neighbours all met."""
-    degrees = np.bincount(edges.first, minlength=edges.n_points)
-    counts, ways = [float(edges.n_points)], np.ones(edges.n_points)
-    while len(counts) <= top and 0 < counts[-1] < _MAX_SIMPLICES:
-        ways *= (degrees - len(counts) + 1) / len(counts)
-        counts.append(ways.sum())
-    return counts
-
-
-def _size_on_edges(edges: Edges, top: int, limit: float) -> list[float]:
-    counts = _upper_bounds(edges, top)
-    is_small = sum(counts) < _FEW_SIMPLICES
-    return counts if is_small else _extrapolate(edges.n_points, partial(_among, edges), top, limit)
-
-
 def _among(edges: Edges, rows: Array) -> Edges:
     is_chosen = np.zeros(edges.n_points, dtype=bool)
     is_chosen[rows] = True
-    kept, rank = (
-        edges.where(is_chosen[edges.first] & is_chosen[edges.second]),
-        is_chosen.cumsum() - 1,
-    )
+    kept = edges.where(is_chosen[edges.first] & is_chosen[edges.second])
+    rank = is_chosen.cumsum() - 1
     return Edges(len(rows), rank[kept.first], rank[kept.second], kept.squares)
 
 
@@ -143,6 +115,9 @@ def _extrapolate(
     n_points: int, edges_among: Callable[[Array], Edges], top: int, limit: float
 ) -> list[float]:
     """Count the simplices of ever larger random subsets, until there are enough to go by."""
+    bounds = [float(math.comb(n_points, size + 1)) for size in range(min(top, 9) + 1)]
+    if sum(bounds) < _FEW_SIMPLICES:
+        return bounds
     order = np.random.default_rng(0).permutation(n_points)
     size = min(16, n_points)
     while True:
@@ -157,7 +132,7 @@ def _extrapolate(
 
 def check_nerve_size(counts: list[float], n_points: int) -> None:
     """Refuse a nerve with these numbers of simplices if it would not fit in memory."""
-    n_bytes = sum(count * (32 + 12 * dim) for dim, count in enumerate(counts))
+    n_bytes = sum(count * (32 + 16 * dim) for dim, count in enumerate(counts))
     n_bytes += sum(count * (32 + 4 * dim * (dim + 1)) for dim, count in enumerate(counts[:-1]))
     what = f"The nerve of {n_points:,} balls, with about {sum(counts):.2g} simplices,"
     remedy = "Lower the radius, max_scale or max_dim, or use fewer points or the Rips filtration"

@@ -17,15 +17,13 @@ _MAX_CELLS = 2**28  # a link packs a cell and one of 8 slots into an int32
 _CELLS_PER_CALL = 500_000  # Python sees Ctrl-C between calls
 _NUDGE = 2.0**-36  # of the distance to a nearby point
 _WHOLE_NUMBERS = 2.0**110
-_ROUND_RATIO = 4  # each round of insertions has this many times the points of the one before
 _UNTESTED = -1
 _UNLINKED = -2  # -1 is the outside
-_DELETED = -1
 
 
 def spatial_order(points: Array) -> Array:
     """Return an order along Morton's curve, in which neighbours tend to follow each other."""
-    return _morton_keys(points).argsort()
+    return _morton_keys(points, abs(points).max() or 1.0).argsort()
 
 
 def triangulate(points: Array) -> Array:
@@ -35,7 +33,7 @@ def triangulate(points: Array) -> Array:
     one need be a vertex. The points should surround the origin or touch it.
     """
     n_points, dim = points.shape
-    coordinates = _wrapped_coordinates(points)
+    coordinates = _wrapped_coordinates(points, _WHOLE_NUMBERS / (abs(points).max() or 1.0))
     order = _insertion_order(n_points)
     cells = np.arange(n_points, n_points + dim + 1, dtype=np.int32)[None]
     links = np.full((1, dim + 1), -1, np.int32)
@@ -54,7 +52,7 @@ def triangulate(points: Array) -> Array:
         )
         n_inserted += n_done
         is_full = n_done < len(batch)
-    return _living_cells(cells[:n_cells], free[:n_free])
+    return np.sort(np.delete(cells[:n_cells], free[:n_free], axis=0))
 
 
 def _check_capacity(capacity: int, n_points: int, dim: int) -> None:
@@ -72,23 +70,14 @@ def _grown(array: Array, length: int) -> Array:
 
 
 @kernel
-def _reach(points: Array) -> float:
-    reach = 0.0
-    for point in range(len(points)):
-        for axis in range(points.shape[1]):
-            reach = max(reach, abs(points[point, axis]))
-    return reach if reach > 0 else 1.0
-
-
-@kernel
-def _morton_keys(points: Array) -> Array:
+def _morton_keys(points: Array, reach: float) -> Array:
     n_points, dim = points.shape
     n_bytes = min(3, 7 // dim)
     spread = np.zeros(256, np.int64)  # a byte with its bits set ``dim`` places apart
     for byte in range(1, 256):
         spread[byte] = spread[byte >> 1] << dim | byte & 1
     keys = np.zeros(n_points, np.int64)
-    reach, n_steps = _reach(points), (1 << 8 * n_bytes) - 1
+    n_steps = (1 << 8 * n_bytes) - 1
     for point in range(n_points):
         for axis in range(dim):
             step = np.int64((points[point, axis] / reach + 1) / 2 * n_steps)
@@ -98,7 +87,7 @@ def _morton_keys(points: Array) -> Array:
 
 
 @kernel
-def _wrapped_coordinates(points: Array) -> Array:
+def _wrapped_coordinates(points: Array, scale: float) -> Array:
     """Return the points as whole numbers, followed by the corners of the wrapping simplex.
 
     Each point is nudged by about 1e-11 of the distance to its neighbour. On grids and spheres that
@@ -107,7 +96,6 @@ def _wrapped_coordinates(points: Array) -> Array:
     """
     n_points, dim = points.shape
     coordinates = np.empty((n_points + dim + 1, dim))
-    scale = _WHOLE_NUMBERS / _reach(points)
     state = np.int64(1)  # which wraps round, also when interpreted
     for point in range(n_points):
         before, after = 0.0, 0.0
@@ -125,20 +113,11 @@ def _wrapped_coordinates(points: Array) -> Array:
     return coordinates
 
 
-@kernel
 def _insertion_order(n_points: int) -> Array:
     """Go from coarse to fine, which keeps cavities small, and along the curve within a round."""
-    order = np.zeros(n_points, np.int64)
-    stride, count = 1, 1
-    while stride * _ROUND_RATIO < n_points:
-        stride *= _ROUND_RATIO
-    while stride:
-        for multiple in range(1, (n_points - 1) // stride + 1):
-            if multiple % _ROUND_RATIO:
-                order[count] = multiple * stride
-                count += 1
-        stride //= _ROUND_RATIO
-    return order
+    places = np.arange(2**40, 2**40 + n_points)
+    rounds = np.bitwise_count(places ^ places - 1) + 1 >> 1  # by the power of 4 that divides it
+    return (~rounds).argsort(kind="stable")
 
 
 @kernel
@@ -239,21 +218,3 @@ def _link_new_cells(
                 link = links[cell, ahead]
             links[new, slot] = link - (link & 7) + behind
             links[link >> 3, behind] = new * 8 + slot
-
-
-@kernel
-def _living_cells(cells: Array, free: Array) -> Array:
-    width = cells.shape[1]
-    for cell in free:
-        cells[cell, 0] = _DELETED
-    living = np.empty((len(cells) - len(free), width), np.int32)
-    count = 0
-    for cell in range(len(cells)):
-        if cells[cell, 0] != _DELETED:
-            for corner in range(width):
-                rank = 0
-                for other in range(width):
-                    rank += cells[cell, other] < cells[cell, corner]
-                living[count, rank] = cells[cell, corner]
-            count += 1
-    return living

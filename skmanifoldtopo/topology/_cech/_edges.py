@@ -10,8 +10,6 @@ from ..._utils import Array, kernel
 from ...neighbors import NeighborIndex
 
 _FEW_POINTS = 500  # up to here all pairs cost less than a neighbour search
-_N_PROBES = 8
-_MANY_NEIGHBORS = 200
 _EDGES_PER_CALL = 100_000  # Python sees Ctrl-C between calls
 _POWER_ERROR = 1e-14  # bounds the rounding of a power, as a share of the squared edge
 
@@ -27,15 +25,6 @@ class Edges(NamedTuple):
     def where(self, kept: Array) -> "Edges":
         """Return the edges that a mask keeps."""
         return Edges(self.n_points, self.first[kept], self.second[kept], self.squares[kept])
-
-
-def has_many_pairs(points: Array, limit: float) -> bool:
-    """Tell from a few points whether listing the edges would be a large job of its own."""
-    n_points = len(points)
-    if n_points <= _FEW_POINTS:
-        return False
-    squares = cdist(points[:: n_points // _N_PROBES], points, "sqeuclidean")
-    return int(np.count_nonzero(squares <= 4 * limit)) > _MANY_NEIGHBORS * len(squares)
 
 
 def close_pairs(points: Array, limit: float) -> Edges:

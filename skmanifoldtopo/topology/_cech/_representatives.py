@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._utils import Array
-from .._rips._representatives import Chain, shortest_loop
+from .._chains import Chain, Triangle, closed_surface, shortest_loop
 
 
 @dataclass
@@ -33,14 +33,10 @@ class CechRepresentatives:
         return None if is_immortal else self._named(degree + 1, killer)
 
     def _named(self, dim: int, simplex: int) -> tuple[int, ...]:
-        return tuple(sorted(self.names[self._vertices(dim, np.array([simplex]))[0]].tolist()))
-
-    def _vertices(self, dim: int, simplices: Array) -> Array:
-        if dim == 0:
-            return simplices[:, None]
-        all_but_first, all_but_last = self.facets[dim][simplices][:, [0, -1]].T
-        first = self._vertices(dim - 1, all_but_last)[:, :1]
-        return np.hstack([first, self._vertices(dim - 1, all_but_first)])
+        faces = np.array([simplex])
+        for facets in self.facets[dim:0:-1]:
+            faces = np.unique(facets[faces])
+        return tuple(sorted(self.names[faces].tolist()))
 
     def loop(self, bar: int) -> Chain:
         """Close the birth edge by the shortest path among earlier edges."""
@@ -54,26 +50,14 @@ class CechRepresentatives:
         )
 
     def surface(self, bar: int) -> Chain:
-        """Reduce the birth triangle's boundary to nothing, and on the way those that it needs."""
+        """Close the birth triangle with earlier ones."""
         order = self.values[1].argsort(kind="stable")
-        ranks, killers, birth = order.argsort(), self.killers[1][order], int(self.births[2][bar])
-        columns: dict[int, tuple[dict[int, int], dict[int, int]]] = {}  # edges, and their triangles
-        pending = [birth]
-        while pending:
-            triangle = pending[-1]
-            if triangle not in columns:
-                sides = ranks[self.facets[2][triangle]].tolist()
-                columns[triangle] = dict(zip(sides, (1, -1, 1), strict=True)), {triangle: 1}
-            edges = columns[triangle][0]
-            if not edges or (other := int(killers[last := max(edges)])) == triangle:
-                pending.pop()
-            elif other not in columns:
-                pending.append(other)
-            else:
-                factor = -edges[last] * pow(columns[other][0][last], -1, self.field)
-                for total, added in zip(columns[triangle], columns[other], strict=True):
-                    for key, value in added.items():
-                        if value := (total.pop(key, 0) + factor * value) % self.field:
-                            total[key] = value
-        triangles, coefficients = np.array([*columns[birth][1].items()]).T
-        return Chain(self.names[self._vertices(2, triangles)], coefficients)
+        ranks, killers = order.argsort(), self.killers[1][order]
+
+        def triangle(row: int) -> list[Triangle]:
+            sides = self.facets[2][row, [2, 0, 1]]
+            (b, a), (c, _), _ = self.facets[1][sides].tolist()
+            return [((a, b, c), tuple(ranks[sides].tolist()))]
+
+        birth = triangle(self.births[2][bar])
+        return closed_surface(birth, lambda edge: triangle(killers[edge]), self.names, self.field)

@@ -13,11 +13,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from ..._utils import Array, MatrixLike, check_memory, kernel, thread_map, to_dense
+from ..._utils import Array, MatrixLike, check_memory, thread_map, to_dense
 from .._diagrams._result import Diagrams
+from .._merges import stable_order
 from .._options import Options
 from ._line import line_pairs
-from ._merges import stable_order
 from ._plane import plane_pairs
 from ._volume import volume_pairs
 
@@ -88,7 +88,10 @@ def _sweep(samples: Sequence[Array], options: Options) -> list[Diagrams]:
 
     def split(pairs: Array) -> tuple[list[Array], list[Array]]:
         """Return each sample's bars of one degree, longest last, and their pixels if asked for."""
-        ends, lifetimes = _keep_lasting(block.ravel(), pairs)
+        ends = block.take(pairs)
+        lasting = np.flatnonzero(ends[:, 1] > ends[:, 0])
+        ends, pairs = ends.take(lasting, axis=0), pairs.take(lasting, axis=0)
+        lifetimes = ends[:, 1] - ends[:, 0]
         order, starts = stable_order(lifetimes), [0, len(ends)]
         # Immortal bars met in an order that depends on the other samples. Put the oldest last.
         last = order[len(order) - np.count_nonzero(lifetimes == np.inf) :]
@@ -109,15 +112,3 @@ def _sweep(samples: Sequence[Array], options: Options) -> list[Diagrams]:
     bars, pixels = (map(list, zip(*part, strict=True)) for part in zip(*degrees, strict=True))
     template = options.diagrams([])
     return [template._with(_bars=own, _pixels=next(pixels, None)) for own in bars]
-
-
-@kernel
-def _keep_lasting(values: Array, pairs: Array) -> tuple[Array, Array]:
-    """Move the pairs that have a lifetime to the front, and return their bars and lifetimes."""
-    bars, lifetimes, count = np.empty((len(pairs), 2)), np.empty(len(pairs)), np.uint64(0)
-    for row in range(len(pairs)):
-        birth, death = values[pairs[row, 0]], values[pairs[row, 1]]
-        pairs[count, 0], pairs[count, 1] = pairs[row, 0], pairs[row, 1]
-        bars[count, 0], bars[count, 1], lifetimes[count] = birth, death, death - birth
-        count += np.uint64(death > birth)
-    return bars[:count], lifetimes[:count]

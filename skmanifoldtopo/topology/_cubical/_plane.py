@@ -8,7 +8,8 @@ only a saddle, which has several arcs, can join two components or split a hole.
 import numpy as np
 
 from ..._utils import Array, kernel, thread_map
-from ._merges import merge_basins, stable_order, with_survivor
+from .._merges import stable_order
+from ._basins import basin_pairs
 
 # Even places share a side with the pixel, and odd places a corner.
 _RING = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)])
@@ -43,8 +44,7 @@ def plane_pairs(image: Array, max_dim: int, field: int, n_jobs: int | None) -> l
 
     def pairs_in(degree: int) -> Array:
         parents, joins = _basins(patterns, saddles, width, _N_ARCS, steps[degree])
-        pairs = merge_basins(values, parents, joins, degree)
-        return pairs if degree else with_survivor(pairs, parents, 0)
+        return basin_pairs(values, parents, joins, degree, 0)[0]
 
     return thread_map(pairs_in, range(min(max_dim, 1) + 1), n_jobs=n_jobs)
 

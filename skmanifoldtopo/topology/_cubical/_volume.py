@@ -21,7 +21,8 @@ from ..._utils import (
     thread_map,
     trailing_zeros,
 )
-from ._merges import merge_basins, stable_order, with_survivor
+from .._merges import stable_order
+from ._basins import basin_pairs
 
 _OFFSETS = np.indices((3, 3, 3)).reshape(3, 27).T - 1
 _DIMS = (_OFFSETS == 0).sum(axis=1)
@@ -57,14 +58,12 @@ def volume_pairs(volume: Array, max_dim: int, field: int, n_jobs: int | None) ->
     def merge(degree: int) -> tuple[Array, Array]:
         kind, step = (_SQUARES, strides) if degree else (_EDGES, -strides)
         joins = _list_cells(voxels, critical.take(voxels) & kind, anchors, step)
-        pairs = merge_basins(values, ups if degree else downs, joins, degree)
-        return pairs, joins[pairs[:, 0] < 0]
+        return basin_pairs(values, ups if degree else downs, joins, degree, strides.sum())
 
     (components, edges), (voids, squares) = thread_map(merge, (0, 2), n_jobs=n_jobs)
-    pairs = [with_survivor(components, downs, strides.sum())]
-    return (
-        [*pairs, _loops(edges, squares, flows.ravel(), strides, field), voids] if max_dim else pairs
-    )
+    if max_dim == 0:
+        return [components]
+    return [components, _loops(edges, squares, flows.ravel(), strides, field), voids]
 
 
 @plain_kernel
@@ -113,22 +112,12 @@ def _match(
         critical[voxel] = free
 
 
-@kernel
 def _list_cells(voxels: Array, cells: Array, anchors: Array, steps: Array) -> Array:
     """Return each cell's voxel, its name, and the name one step along its axis or normal."""
-    count = 0
-    for mask in cells:
-        while mask:
-            mask, count = mask & mask - 1, count + 1
-    joins, count = np.empty((count, 3), np.int32), 0
-    for row in range(len(voxels)):
-        mask = np.int64(cells[row])
-        while mask:
-            bit = trailing_zeros(np.uint64(mask))
-            joins[count, 0], joins[count, 1] = voxels[row], voxels[row] + anchors[bit]
-            joins[count, 2] = joins[count, 1] + steps[_AXES[bit]]
-            mask, count = mask & mask - 1, count + 1
-    return joins
+    flags = np.unpackbits(cells.astype("<i4").view(np.uint8), bitorder="little")
+    rows, bits = np.divmod(np.flatnonzero(flags.view(bool)), 32)
+    names = voxels[rows] + anchors[bits]
+    return np.stack([voxels[rows], names, names + steps[_AXES[bits]]], axis=1, dtype=np.int32)
 
 
 @inline_kernel
@@ -161,14 +150,6 @@ def _add(pool: Array, end: int, first: int, second: int, factor: int, field: int
     pool[origin] = size - origin - 1
     for place in range(size - origin):
         pool[np.uint64(end + place)] = pool[np.uint64(origin + place)]
-
-
-@kernel
-def _longer(items: Array) -> Array:
-    longer = np.empty(2 * len(items), np.int64)
-    for place in range(len(items)):
-        longer[place] = items[place]
-    return longer
 
 
 @kernel
@@ -206,7 +187,9 @@ def _loops(edges: Array, squares: Array, flows: Array, strides: Array, field: in
                     break
             else:
                 if end + room > len(pool):
-                    pool = _longer(pool)
+                    full, pool = pool, np.empty(2 * len(pool), np.int64)
+                    for place in range(end):
+                        pool[place] = full[place]
                 chain = np.int64(0)
                 for side in range(4):
                     term = np.int64(flows[_side(square, normal, side, strides)])

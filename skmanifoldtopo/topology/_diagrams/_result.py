@@ -17,7 +17,8 @@ from ..._utils import (
     pickled_from,
 )
 from .._cech._representatives import CechRepresentatives
-from .._rips._representatives import Chain, Representatives
+from .._chains import Chain
+from .._rips._representatives import Representatives
 
 Source = Representatives | CechRepresentatives
 

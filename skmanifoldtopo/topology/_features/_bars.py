@@ -61,9 +61,8 @@ def check_and_pack(diagrams: Sequence[MatrixLike]) -> Bars:
     except (TypeError, ValueError):
         diagrams = [check_bars(one, f"The diagram of sample {i}") for i, one in enumerate(diagrams)]
         values = np.concatenate(diagrams)
-    return Bars(
-        values, np.cumsum([0, *map(len, diagrams)]).clip(max=len(values))
-    )  # [[]] has no bar
+    starts = np.cumsum([0, *map(len, diagrams)])
+    return Bars(values, starts.clip(max=len(values)))  # [[]] has a row, but no bar
 
 
 def join(parts: Sequence[Bars]) -> Bars:

@@ -126,15 +126,15 @@ def _draw(
     size, bandwidth = settings.image_size, settings.bandwidth
 
     def bells(places: Array) -> Array:
-        values = (np.arange(size)[:, None] + 0.5) / bandwidth - places * (size / bandwidth)
+        values = (np.arange(size) + 0.5) / bandwidth - places[:, None] * (size / bandwidth)
         np.square(values.clip(-_LONGEST_TAIL, _LONGEST_TAIL, out=values), out=values)
         return np.exp(np.multiply(values, -0.5, out=values), out=values)
 
-    down, across = np.ones((1, len(columns))) if rows is None else bells(rows), bells(columns).T
-    down *= weights / (2 * np.pi * bandwidth**2)
-    pixels = np.empty((bars.n_samples, len(down), size))
+    down, across = np.ones((len(columns), 1)) if rows is None else bells(rows), bells(columns)
+    down *= weights[:, None] / (2 * np.pi * bandwidth**2)
+    pixels = np.empty((bars.n_samples, down.shape[1], size))
     for sample, (start, stop) in enumerate(pairwise(bars.starts.tolist())):
-        np.dot(down[:, start:stop], across[start:stop], out=pixels[sample])
+        np.dot(down[start:stop].T, across[start:stop], out=pixels[sample])
     return pixels
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._utils import Array, kernel
+from .._merges import stable_order
 from ._graph import NEVER, EdgeGraph
 
 _LEAST_BLOCK = 512
@@ -31,24 +32,13 @@ def sparse_edge_graph(distances: sparse.csr_array) -> EdgeGraph:
     indptr, columns = distances.indptr.astype(np.int64), distances.indices.astype(np.int64)
     rows = np.repeat(np.arange(n_vertices), np.diff(indptr))
     lower = np.flatnonzero(rows > columns)
-    lower = lower[_stable_order(distances.data[lower])]
+    lower = lower[stable_order(distances.data[lower])]
     ages = np.zeros(len(columns), np.int32)
     ages[lower] = NEVER - np.arange(len(lower))
     ages += sparse.csr_array((ages, columns, indptr), shape=distances.shape).tocsc().data
     ends = np.column_stack([rows[lower], columns[lower]]).astype(np.int32)
     apexes = np.empty(len(ends), np.int32)
     return EdgeGraph(n_vertices, ends, apexes, distances.data, ages, indptr, columns)
-
-
-def _stable_order(lengths: Array) -> Array:
-    """Argsort with ties in order of position; two SIMD sorts beat one stable sort."""
-    order = np.argsort(lengths)
-    ordered = lengths[order]
-    is_longer = ordered[1:] > ordered[:-1]
-    if is_longer.all():
-        return order
-    order[1:] |= np.cumsum(is_longer) << 32
-    return np.sort(order) & 0xFFFFFFFF
 
 
 def iter_blocks(graph: EdgeGraph) -> Iterator[Block]:

@@ -18,7 +18,7 @@ from ..._utils import (
 )
 from .._diagrams._result import Diagrams
 from .._gudhi import gudhi_rips_bars
-from .._options import Options, longest_last
+from .._options import Options
 from ._arrivals import Arrivals, arrivals_with_births, check_table_size, holds_births, rips_arrivals
 from ._bars import bars_of
 from ._driver import REMEDY, scan_table, sweep_sparse, sweep_table
@@ -127,4 +127,5 @@ def _higher_bars(
             rows, columns, lengths = edges.row, edges.col, edges.data
         bars = gudhi_rips_bars(rows, columns, lengths, n, max_dim=int(top), field=field)[3:]
     bars += [np.empty((0, 2)) for _ in range(max_dim - 2 - len(bars))]
-    return [longest_last(item[item[:, 1] > item[:, 0] * (1 + rounding)]) for item in bars]
+    bars = [item[item[:, 1] > item[:, 0] * (1 + rounding)] for item in bars]
+    return [item[np.argsort(item[:, 1] - item[:, 0])] for item in bars]

@@ -1,15 +1,11 @@
 """Simplices, cycles and cocycles behind the bars of a finished sweep, built on demand."""
 
-import heapq
-from collections import defaultdict
-from collections.abc import Generator
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 
-from ..._utils import Array, kernel, pickled_from, plain_kernel
+from ..._utils import Array, kernel, plain_kernel
+from .._chains import Chain, Triangle, closed_surface, shortest_loop
 from ._driver import Pairing
 from ._graph import NEVER, EdgeGraph, ends_of, first_common_neighbor, position_of, rank_of
 from ._state import (
@@ -26,48 +22,6 @@ from ._state import (
     LENGTH,
     used_pool,
 )
-
-
-@pickled_from("skmanifoldtopo")
-class Chain(NamedTuple):
-    """A sum of oriented simplices: a cycle or a cocycle.
-
-    Attributes
-    ----------
-    simplices : ndarray of shape (n_simplices, degree + 1)
-        Indices of rows. The order within a simplex is its orientation.
-    coefficients : ndarray of shape (n_simplices,)
-        Integers from 1 to ``field - 1``.
-    """
-
-    simplices: Array
-    coefficients: Array
-
-    @property
-    def vertices(self) -> Array:
-        """The rows that the chain touches, each once, in order of first appearance."""
-        rows = self.simplices.ravel()
-        return rows[np.sort(np.unique(rows, return_index=True)[1])]
-
-
-def shortest_loop(ends: Array, lengths: Array, names: Array) -> Chain:
-    """Close the last of some edges by the shortest path among the others."""
-    earlier = sparse.csr_array((lengths[:-1], ends[:-1].T), (len(names),) * 2)
-    first, last = ends[-1]
-    towards_last = dijkstra(earlier, directed=False, indices=last, return_predecessors=True)[1]
-    path = [first]
-    while path[-1] != last:
-        path.append(towards_last[path[-1]])
-    steps = np.column_stack([path, np.roll(path, -1)])
-    return Chain(names[steps], np.ones(len(path), dtype=np.intp))
-
-
-class _Column(NamedTuple):
-    """A cycle of edges, and the triangles and earlier columns whose boundaries add up to it."""
-
-    edges: dict[int, int]
-    triangles: list[tuple[tuple[int, int, int], int]]
-    columns: list[tuple[int, int]]
 
 
 class Representatives:
@@ -130,80 +84,29 @@ class Representatives:
         return Chain(self.names[self.graph.ends[edges]], values[edges].astype(np.intp))
 
     def surface(self, bar: int) -> Chain:
-        """Close the birth triangle with earlier ones, by reducing its boundary to nothing."""
+        """Close the birth triangle with earlier ones."""
+        graph, loops = self.graph, {int(record[BIRTH_EDGE]): record for record in self.classes[1]}
+
+        def filling(edge: int) -> list[Triangle]:
+            if graph.apexes[edge] >= 0:
+                return [_triangle(graph, edge, -1, 1)]
+            return event(*loops[edge][[DEATH_EDGE, DEATH_A, DEATH_B]].tolist())
+
+        def event(edge: int, a: int, b: int) -> list[Triangle]:
+            return [_triangle(graph, edge, a, 1), _triangle(graph, edge, b, -1)]
+
         edge, vertex = self.classes[2][self.rows[2][bar], [BIRTH_EDGE, BIRTH_VERTEX]].tolist()
-        loops = {int(record[BIRTH_EDGE]): record for record in self.classes[1]}
-        # Columns are named by their last edge. Each is finished after all those that it uses.
-        columns: dict[int, _Column] = {}
-        pending = [(-1, self._reduce(edge, vertex, int(self.graph.apexes[edge]), -1, columns))]
-        while pending:
-            pivot, steps = pending[-1]
-            if (needed := next(steps, None)) is None:
-                pending.pop()
-            else:
-                death = loops[needed][[DEATH_EDGE, DEATH_A, DEATH_B]].tolist()
-                pending.append((needed, self._reduce(*death, needed, columns)))  # type: ignore[call-arg]
-        weights: dict[int, int] = defaultdict(int, {-1: 1})
-        total: dict[tuple[int, ...], int] = defaultdict(int)
-        for pivot, column in reversed(columns.items()):
-            for other, factor in column.columns:
-                weights[other] = (weights[other] + weights[pivot] * factor) % self.field
-            for (a, b, c), factor in column.triangles:
-                sign = (-1) ** ((a > b) + (a > c) + (b > c))
-                total[tuple(sorted((a, b, c)))] += sign * weights[pivot] * factor
-        coefficients = np.array(list(total.values())) % self.field
-        triangles = np.array(list(total))[coefficients != 0]
-        return Chain(self.names[triangles], coefficients[coefficients != 0])
-
-    def _reduce(
-        self, edge: int, vertex: int, apex: int, pivot: int, columns: dict[int, _Column]
-    ) -> Generator[int, None, None]:
-        """Reduce a critical triangle's boundary until its last edge is ``pivot``, and store it.
-
-        Yield each column that is needed and not yet among ``columns``.
-        """
-        column = _Column({}, [], [])
-        heap: list[int] = []
-
-        def add_edge(rank: int, factor: int) -> None:
-            if rank not in column.edges:
-                heapq.heappush(heap, -rank)
-            column.edges[rank] = (column.edges.get(rank, 0) + factor) % self.field
-
-        def add_triangle(rank: int, third: int, factor: int) -> None:
-            i, j, from_j, to_i = _other_sides(self.graph, rank, third)
-            column.triangles.append(((i, j, third), factor))
-            add_edge(rank, factor)
-            add_edge(from_j, factor if j > third else -factor)
-            add_edge(to_i, factor if third > i else -factor)
-
-        add_triangle(edge, vertex, 1)
-        add_triangle(edge, apex, -1)
-        while heap and (last := -heapq.heappop(heap)) != pivot:
-            if column.edges[last] and self.graph.apexes[last] >= 0:
-                add_triangle(last, _first_in_link(self.graph, last), -column.edges[last])
-            elif column.edges[last]:
-                if last not in columns:
-                    yield last
-                other = columns[last].edges
-                factor = -column.edges[last] * pow(other[last], -1, self.field) % self.field
-                column.columns.append((last, factor))
-                for rank, value in other.items():
-                    add_edge(rank, factor * value)
-            del column.edges[last]
-        columns[pivot] = column._replace(edges={k: v for k, v in column.edges.items() if v})
+        birth = event(edge, vertex, int(graph.apexes[edge]))
+        return closed_surface(birth, filling, self.names, self.field)
 
 
 @plain_kernel
-def _other_sides(graph: EdgeGraph, edge: int, vertex: int) -> tuple[int, int, int, int]:
+def _triangle(graph: EdgeGraph, edge: int, vertex: int, sign: int) -> Triangle:
+    """Join an edge, in either direction, to a vertex of its link; -1 is the first and central."""
     i, j = ends_of(graph, edge)
-    return i, j, rank_of(graph, j, vertex), rank_of(graph, vertex, i)
-
-
-@plain_kernel
-def _first_in_link(graph: EdgeGraph, edge: int) -> int:
-    i, j = ends_of(graph, edge)
-    return first_common_neighbor(graph, i, j, i, j, edge)
+    i, j = (i, j) if sign > 0 else (j, i)
+    k = vertex if vertex >= 0 else first_common_neighbor(graph, i, j, i, j, edge)
+    return (i, j, k), (edge, rank_of(graph, j, k), rank_of(graph, k, i))
 
 
 @kernel

@@ -10,14 +10,14 @@ from skmanifoldtopo._utils import MemoryLimitError
 from skmanifoldtopo.datasets import make_projective_plane
 from skmanifoldtopo.topology._cech._complex import estimate_nerve_size, nerve_levels
 from skmanifoldtopo.topology._cech._edges import close_pairs, collapse
-from skmanifoldtopo.topology._cech._persistence import cech_bars
+from skmanifoldtopo.topology._nerve import ball_bars
 
 RING_BAR = [[np.sin(np.pi / 20), 1]]
 
 
 def bars(points, max_dim=1, max_scale=np.inf, field=2):
     points = np.ascontiguousarray(points, dtype=float)
-    return cech_bars(points, max_dim=max_dim, max_scale=max_scale, field=field)
+    return ball_bars(points, "euclidean", max_dim, max_scale, field)
 
 
 def gudhi_bars(points, max_dim, max_scale=np.inf, field=2):

@@ -30,8 +30,8 @@ def clouds(rng):
 @pytest.fixture
 def computed(monkeypatch):
     """The samples whose homology was computed."""
-    seen, compute = [], _persistence.cech_bars
-    monkeypatch.setattr(_persistence, "cech_bars", lambda x, **o: seen.append(x) or compute(x, **o))
+    seen, compute = [], _persistence.normalise
+    monkeypatch.setattr(_persistence, "normalise", lambda x: seen.append(x) or compute(x))
     return seen
 
 
