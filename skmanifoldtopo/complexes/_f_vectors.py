@@ -79,7 +79,7 @@ def minimal_complex(
     """Build a complex with given Betti numbers and the fewest simplices in every dimension.
 
     The result is a wedge of spheres in homotopy type, with the same Betti numbers over every
-    field: for ``(1, 2, 1)`` it is no torus. The time is linear in its size.
+    field: for ``(1, 2, 1)`` it is no torus. The time is nearly linear in its size.
 
     Parameters
     ----------
