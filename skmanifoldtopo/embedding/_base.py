@@ -1,7 +1,7 @@
 """What the embeddings share: their dimension, and the layout of a split graph."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,9 +9,10 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.utils.validation import check_is_fitted
 
 from .._linalg import orient
-from .._utils import Array, MatrixLike, check_int, is_auto, progress_bars, validate_points
+from .._utils import Array, MatrixLike, check_int, is_auto
 from ..geometry import IntrinsicDimension
-from ..neighbors import NeighborTransformer, takes_distances
+from ..graph import extension_shares, local_scales
+from ..neighbors import NeighborTransformer, csr_from_neighbors, takes_distances
 
 STRAY = 10  # times the spacing among its neighbours
 
@@ -59,7 +60,53 @@ def tether_strays(distances: Array, indices: Array) -> Array:
     return tethered
 
 
-class NeighborEmbedding(NeighborTransformer):
+def refuse_one_point(n_distinct: int, n_rows: int) -> None:
+    """Refuse rows that are all copies of one."""
+    if n_distinct == 1:
+        raise ValueError(f"All {n_rows} rows are equal, so there is no shape to embed.")
+
+
+class Embedding(NeighborTransformer):
+    """Base of the estimators that keep the fitted rows' coordinates, and place new rows by them."""
+
+    embedding_: Array
+
+    def fit_transform(self, X: MatrixLike, y: Any = None) -> Array:
+        """Embed the rows and return their coordinates.
+
+        Parameters
+        ----------
+        X, y : array-like
+            As in :meth:`fit`.
+
+        Returns
+        -------
+        coordinates : ndarray of shape (n_samples, n_components)
+            A copy of `embedding_`.
+        """
+        return self.fit(X, y).embedding_.copy()
+
+    def transform(self, X: MatrixLike) -> Array:
+        """Place each row among the fitted ones, whatever other rows come with it.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_queries, n_features)
+            Points, or their distances to the fitted rows.
+
+        Returns
+        -------
+        coordinates : ndarray of shape (n_queries, n_components)
+            A fitted row gets its row of `embedding_`.
+        """
+        check_is_fitted(self, "embedding_")
+        return self._transform(X)
+
+    def _transform(self, X: MatrixLike) -> Array:
+        raise NotImplementedError
+
+
+class NeighborEmbedding(Embedding):
     """Base of the embeddings that need only each distinct row's neighbours."""
 
     n_components: int | str
@@ -73,79 +120,26 @@ class NeighborEmbedding(NeighborTransformer):
         """Return the coordinates of new rows."""
         raise NotImplementedError
 
-    def fit(self, X: MatrixLike, y: Any = None) -> Self:
-        """Embed the rows.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Points, or their distances under ``metric="precomputed"``.
-        y : array-like of shape (n_samples,), default=None
-            Classes, for a `metric` that needs them.
-
-        Returns
-        -------
-        self : object
-            The fitted estimator.
-        """
+    def _fit(self, X: MatrixLike, y: Any) -> None:
         check_int(self.n_neighbors, "n_neighbors")
         X, measured = self._read(X, reset=True, y=y)
-        self.n_components_ = resolve_n_components(
+        self.n_components_ = self._n_features_out = resolve_n_components(
             self.n_components, measured, metric=self._metric, search=self.search, n_jobs=self.n_jobs
         )
-        self._n_features_out = self.n_components_
         inverse = self._index_distinct_rows(measured)
-        if len(self._first) == 1:
-            raise ValueError(f"All {X.shape[0]} rows are equal, so there is no shape to embed.")
-        with progress_bars(self.verbose):
-            distances, indices = self._neighbors(self.n_neighbors)
-            self.embedding_ = self._lay_out(X, tether_strays(distances, indices), indices)[inverse]
-        return self
+        refuse_one_point(len(self._first), len(inverse))
+        distances, indices = self._neighbors(self.n_neighbors)
+        distances = tether_strays(distances, indices)
+        self._scales = local_scales(distances)
+        self.embedding_ = self._lay_out(X, distances, indices)[inverse]
 
-    def fit_transform(self, X: MatrixLike, y: Any = None) -> Array:
-        """Embed the rows and return their coordinates.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Points, or their distances under ``metric="precomputed"``.
-        y : array-like of shape (n_samples,), default=None
-            Classes, for a `metric` that needs them.
-
-        Returns
-        -------
-        coordinates : ndarray of shape (n_samples, n_components)
-            A copy of `embedding_`.
-        """
-        return self.fit(X, y).embedding_.copy()
-
-    def transform(self, X: MatrixLike) -> Array:
-        """Place each row among its fitted neighbours, whatever other rows come with it.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_queries, n_features)
-            Points, or their distances to the fitted rows.
-
-        Returns
-        -------
-        coordinates : ndarray of shape (n_queries, n_components)
-            A fitted row gets its row of `embedding_`.
-        """
-        check_is_fitted(self, "embedding_")
+    def _transform(self, X: MatrixLike) -> Array:
         X, measured = self._read(X, reset=False)
         return self._extend(X, *self._neighbors(self.n_neighbors, measured))
 
     def _read(self, X: MatrixLike, *, reset: bool, y: Any = None) -> tuple[MatrixLike, MatrixLike]:
         """Return the rows' coordinates, if they have any, and the form that ``_metric`` takes."""
-        X = validate_points(
-            self,
-            X,
-            reset=reset,
-            keep_sparse=True,
-            keep_float32=self._keeps_float32,
-            ensure_min_samples=1 + reset,
-        )
+        X = self._checked(X, reset=reset)
         measured = self._measured(X, reset=reset, y=y)
         return measured if takes_distances(self.metric) else X, measured
 
@@ -153,35 +147,25 @@ class NeighborEmbedding(NeighborTransformer):
 class SpectralTransformer(NeighborEmbedding):
     """Base of the embeddings that take the lowest modes of a matrix on the neighbour graph."""
 
-    def _embed(self, X: MatrixLike, distances: Array, indices: Array) -> None:
-        """Set ``_coordinates`` through :meth:`_embed_components`."""
-        raise NotImplementedError
-
-    def _place(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
-        """Return new rows' coordinates within a component; others are infinitely far."""
-        raise NotImplementedError
-
-    def _lay_out(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
-        self._embed(X, distances, indices)
-        self.component_labels_ = self._components[self._inverse]
-        return self._shift(self._coordinates.copy(), self._components)
+    def _mixtures(self, X: MatrixLike, shares: sparse.csr_array) -> sparse.csr_array:
+        """Return the weights with which new rows mix the neighbours that have a share in them."""
+        return shares
 
     def _extend(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
         components = self._components[indices]
         distances = np.where(components == components[:, :1], distances, np.inf)
-        return self._shift(self._place(X, distances, indices), components[:, 0])
-
-    def _shift(self, coordinates: Array, components: Array) -> Array:
-        coordinates[:, 0] += self._offsets[components]
-        return coordinates
+        shares = extension_shares(distances, indices, self._scales)
+        graph = csr_from_neighbors(shares, indices, len(self._scales))
+        graph.eliminate_zeros()
+        return self._mixtures(X, graph) @ self._coordinates + self._offsets[components[:, 0]]
 
     def _embed_components(
         self,
         graph: sparse.csr_array,
         distances: Array,
         solve: Callable[[sparse.csr_array, int], tuple[Array, Array]],
-    ) -> Array:
-        """Embed each component alone, and set them side by side; return their eigenvalues.
+    ) -> tuple[Array, Array]:
+        """Embed each component alone; return them side by side, and the eigenvalues of each.
 
         Solved together, the lowest modes would only say which component a row is in.
         """
@@ -190,6 +174,7 @@ class SpectralTransformer(NeighborEmbedding):
         spacings = np.bincount(labels, weights=distances[:, 0])
         self._components = np.argsort(np.lexsort((spacings, -sizes)))[labels]
         self.n_connected_components_ = n_parts
+        self.component_labels_ = self._components[self._inverse]
         order = np.argsort(self._components, kind="stable")
         if n_parts > 1:
             graph = graph[order][:, order]
@@ -207,5 +192,5 @@ class SpectralTransformer(NeighborEmbedding):
         low, high = extents
         # No gap is narrower than a component, so that a clusterer parts the components first.
         steps = high[:-1] - low[1:] + np.ptp(self._coordinates, axis=0).max()
-        self._offsets = np.concatenate([[0.0], np.cumsum(steps)])
-        return eigenvalues
+        self._offsets = pad_columns(np.append(0, np.cumsum(steps))[:, None], self.n_components_)
+        return self._coordinates + self._offsets[self._components], eigenvalues

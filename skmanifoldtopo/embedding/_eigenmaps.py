@@ -7,14 +7,14 @@ from scipy import sparse
 
 from .._linalg import smallest_eigenpairs
 from .._utils import Array, MatrixLike, check_option
-from ..graph import affinity_graph, average_directions, extension_shares, laplacian, local_scales
+from ..graph import affinity_graph, average_directions, laplacian
+from ..neighbors import row_of_each_entry
 from ._base import SpectralTransformer
-
-WEIGHTS = ("binary", "connectivity", "heat")
 
 
 def edge_weights(distances: Array, indices: Array, weights: str) -> sparse.csr_array:
-    """Return the symmetric weights of the neighbour graph, by one of ``WEIGHTS``."""
+    """Return the symmetric weights of the neighbour graph."""
+    check_option(weights, "weights", ("binary", "connectivity", "heat"))
     if weights == "heat":
         return affinity_graph(distances, indices)
     graph = average_directions(np.isfinite(distances).astype(float, order="C"), indices)
@@ -24,7 +24,9 @@ def edge_weights(distances: Array, indices: Array, weights: str) -> sparse.csr_a
 def laplacian_modes(affinity: sparse.csr_array, count: int) -> tuple[Array, Array]:
     """Solve ``L f = value D f`` on a connected graph for its lowest varying modes."""
     roots = np.sqrt(affinity @ np.ones(affinity.shape[0]))
-    values, vectors = smallest_eigenpairs(laplacian(affinity, normalized=True), roots, count)
+    matrix = laplacian(affinity)
+    matrix.data /= roots[row_of_each_entry(matrix)] * roots[matrix.indices]
+    values, vectors = smallest_eigenpairs(matrix, roots, count)
     return values, vectors / roots[:, None]
 
 
@@ -107,13 +109,8 @@ class LaplacianEigenmaps(SpectralTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _embed(self, X: MatrixLike, distances: Array, indices: Array) -> None:
-        check_option(self.weights, "weights", WEIGHTS)
+    def _lay_out(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
         graph = edge_weights(distances, indices, self.weights)
-        eigenvalues = self._embed_components(graph, distances, laplacian_modes)
+        coordinates, eigenvalues = self._embed_components(graph, distances, laplacian_modes)
         self.eigenvalues_ = eigenvalues[0]
-        self._scales = local_scales(distances)
-
-    def _place(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
-        shares = extension_shares(distances, indices, self._scales)
-        return np.einsum("ij,ijk->ik", shares, self._coordinates[indices])
+        return coordinates

@@ -1,18 +1,16 @@
 """Isomap: classical scaling of geodesic distances, exact or from landmarks."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.validation import check_is_fitted
 
 from .._linalg import largest_eigenpairs, orient
 from .._utils import (
     NEGLIGIBLE,
     Array,
-    Estimator,
     MatrixLike,
     all_but_strays,
     check_int,
@@ -24,22 +22,11 @@ from .._utils import (
     validate_points,
 )
 from ..geometry import GeodesicMetric
-from ._base import pad_columns, resolve_n_components
+from ._base import Embedding, pad_columns, resolve_n_components
 
 _LARGEST_EXACT = 5000
 _N_SPARE_AXES = 8
 _N_RESIDUAL_ROWS = 200
-
-
-class Triangulation(NamedTuple):
-    """The affine map from squared distances, in ``unit``, to coordinates."""
-
-    unit: float
-    weights: Array
-    offset: Array
-
-    def __call__(self, squares: Array) -> Array:
-        return (squares @ self.weights + self.offset) * self.unit
 
 
 def square_in_place(distances: Array, unit: float) -> Array:
@@ -117,7 +104,7 @@ def residual_variances(
     return residuals
 
 
-class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+class GeodesicIsomap(Embedding):
     """Coordinates whose straight distances match the distances along the data.
 
     This is Isomap (Tenenbaum, de Silva and Langford, 2000). With landmarks, time and memory are
@@ -204,23 +191,11 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
-        """Embed the rows.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Points, or their distances under ``metric="precomputed"``.
-        y : array-like of shape (n_samples,), default=None
-            Passed on to `geodesic`.
-
-        Returns
-        -------
-        self : GeodesicIsomap
-            The fitted estimator.
-        """
-        X = validate_points(self, X, reset=True, keep_sparse=True, ensure_min_samples=2)
+    def _fit(self, X: MatrixLike, y: MatrixLike) -> None:
         geodesic = self._make_geodesic()
+        X = validate_points(
+            self, X, reset=True, metric=geodesic.metric, keep_sparse=True, ensure_min_samples=2
+        )
         count = resolve_n_components(
             self.n_components,
             X,
@@ -249,11 +224,14 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         self.residual_variance_ = residual_variances(squares, landmarks, is_tame, coordinates)
         with np.errstate(over="ignore"):
             self.explained_variance_ = values / is_tame.sum() * unit * unit
-        self._triangulation = Triangulation(unit, weights * signs, offset * signs)
+        self._triangulation = unit, weights * signs, offset * signs
         self.embedding_, self.geodesic_, self.landmarks_ = coordinates * unit, geodesic, landmarks
-        self.recall_ = geodesic.recall_
         self.n_components_ = self._n_features_out = count
-        return self
+
+    @property
+    def recall_(self) -> float:
+        """Share of the true neighbours that the search found; 1 if it was exact."""
+        return self.geodesic_.recall_
 
     def _make_geodesic(self) -> GeodesicMetric:
         if self.geodesic is None:
@@ -269,7 +247,6 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
             raise ValueError(f"geodesic must be a GeodesicMetric or None; got {self.geodesic!r}.")
         geodesic.output = "distance"
         geodesic.n_jobs = geodesic.n_jobs or self.n_jobs
-        geodesic.verbose = geodesic.verbose or self.verbose
         return geodesic.set_output(transform="default")
 
     def _count_landmarks(self, n_rows: int, count: int, given: int | None) -> int | None:
@@ -282,39 +259,9 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
         number = check_int(wanted, f"n_landmarks, for {count} coordinates,", at_least=count + 1)
         return number if number < n_rows else None
 
-    def fit_transform(self, X: MatrixLike, y: MatrixLike = None) -> Array:
-        """Embed the rows and return their coordinates.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Points, or their distances under ``metric="precomputed"``.
-        y : array-like of shape (n_samples,), default=None
-            Passed on to `geodesic`.
-
-        Returns
-        -------
-        coordinates : ndarray of shape (n_samples, n_components)
-            A copy of `embedding_`.
-        """
-        return self.fit(X, y).embedding_.copy()
-
-    def transform(self, X: MatrixLike) -> Array:
-        """Place rows by their geodesic distances to the fitted rows, or to the landmarks.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_queries, n_features)
-            Points, or their raw distances to the fitted rows.
-
-        Returns
-        -------
-        coordinates : ndarray of shape (n_queries, n_components)
-            A fitted row gets its row of `embedding_`.
-        """
-        check_is_fitted(self, "embedding_")
-        X = validate_points(self, X, reset=False, keep_sparse=True)
-        unit, weights, _ = self._triangulation
+    def _transform(self, X: MatrixLike) -> Array:
+        X = validate_points(self, X, reset=False, metric=self.geodesic_.metric, keep_sparse=True)
+        unit, weights, offset = self._triangulation
         coordinates = np.empty((X.shape[0], self.n_components_))
         for block in row_blocks(X.shape[0], 16 * len(weights)):
             distances = self.geodesic_.pairwise(X[block])
@@ -323,7 +270,7 @@ class GeodesicIsomap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
                     "A row has no fitted row in reach, so it cannot be placed. Give the "
                     'GeodesicMetric disconnected="connect".'
                 )
-            coordinates[block] = self._triangulation(square_in_place(distances, unit))
+            coordinates[block] = (square_in_place(distances, unit) @ weights + offset) * unit
         return coordinates
 
     def __sklearn_tags__(self) -> Tags:

@@ -1,7 +1,5 @@
 """Locally linear embedding."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,42 +9,12 @@ from scipy.sparse.csgraph import connected_components
 from .._linalg import smallest_eigenpairs
 from .._utils import NEGLIGIBLE, Array, MatrixLike, check_real, row_blocks, thread_map, to_dense
 from ..geometry import GeodesicMetric
-from ..graph import extension_weights, local_scales
 from ..neighbors import csr_from_neighbors, pairwise_distances, takes_distances
 from ._base import SpectralTransformer, refuse_missing
 
 
-def reconstruction_weights(
-    graph: sparse.csr_array,
-    local_grams: Callable[[Array, Array], Array],
-    reg: float,
-    block_size: int,
-    n_jobs: int | None,
-) -> sparse.csr_array:
-    """Weigh each row's neighbours in ``graph`` so that their mean is as near it as possible.
-
-    ``local_grams(rows, neighbors)`` gives the products of each row's offsets, in any unit.
-    """
-    weights, counts = np.empty(graph.nnz), np.diff(graph.indptr)
-
-    def solve(rows: Array) -> None:
-        count = counts[rows[0]]
-        edges = graph.indptr[rows, None] + np.arange(count)
-        grams = local_grams(rows, graph.indices[edges])
-        traces = np.einsum("ijj->i", grams)
-        grams += np.where(traces, reg * traces, 1.0)[:, None, None] * np.eye(count)
-        found = np.linalg.solve(grams, np.ones((count, 1))[None])[:, :, 0]
-        weights[edges] = found / found.sum(axis=1, keepdims=True)
-
-    blocks = []
-    for count in np.unique(counts).tolist():
-        rows = np.flatnonzero(counts == count)
-        blocks += [rows[part] for part in row_blocks(len(rows), 32 * count**2, max_rows=block_size)]
-    thread_map(solve, blocks, n_jobs=n_jobs, description="Weights")
-    return sparse.csr_array((weights, graph.indices, graph.indptr), shape=graph.shape)
-
-
 def _grams_of_points(queries: MatrixLike, points: MatrixLike, rows: Array, near: Array) -> Array:
+    """Return the products of the offsets from each row to its neighbours, in any unit."""
     centres, ends = queries[rows], points[near.ravel()]
     if sparse.issparse(points):  # only the columns that these few rows use become dense
         centres = sparse.csr_array(centres)
@@ -191,31 +159,43 @@ class LocallyLinearMap(SpectralTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _embed(self, X: MatrixLike, distances: Array, indices: Array) -> None:
+    def _lay_out(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
         check_real(self.reg, "reg", at_least=NEGLIGIBLE)
         if takes_distances(self.metric):
             self._points = pairwise_distances(self._index.X, metric=self._metric)
         else:  # under a geodesic metric the index holds no coordinates
             is_geodesic = isinstance(self.metric, GeodesicMetric)
             self._points = X[self._first] if is_geodesic else self._index.X
-        self._scales = local_scales(distances)
         graph = csr_from_neighbors(np.isfinite(distances).astype(float), indices, len(indices))
         graph.eliminate_zeros()
         weights = self._weigh(self._points, open_closed_groups(graph))
-        errors = self._embed_components(weights, distances, linear_modes)
+        coordinates, errors = self._embed_components(weights, distances, linear_modes)
         self.reconstruction_error_ = float(errors.sum())
+        return coordinates
 
-    def _place(self, X: MatrixLike, distances: Array, indices: Array) -> Array:
-        # The same neighbours as any other extension, so that a fitted row keeps its place.
-        graph = extension_weights(distances, indices, self._scales)
+    def _mixtures(self, X: MatrixLike, shares: sparse.csr_array) -> sparse.csr_array:
         if takes_distances(self.metric):
             X = pairwise_distances(self._queries(X), self._index.X, metric=self._metric)
-        return self._weigh(X, graph) @ self._coordinates
+        return self._weigh(X, shares)
 
     def _weigh(self, X: MatrixLike, graph: sparse.csr_array) -> sparse.csr_array:
+        """Weigh each row's neighbours in ``graph`` so that their mean is as near it as can be."""
         refuse_missing(X, self)
-        block_size = 32 if sparse.issparse(self._points) else 2**16 // X.shape[1] + 1
-        grams = _grams_of_distances if takes_distances(self.metric) else _grams_of_points
-        return reconstruction_weights(
-            graph, partial(grams, X, self._points), self.reg, block_size, self.n_jobs
-        )
+        local_grams = _grams_of_distances if takes_distances(self.metric) else _grams_of_points
+        weights, counts = np.empty(graph.nnz), np.diff(graph.indptr)
+
+        def solve(rows: Array) -> None:
+            count = counts[rows[0]]
+            edges = graph.indptr[rows, None] + np.arange(count)
+            grams = local_grams(X, self._points, rows, graph.indices[edges])
+            traces = np.einsum("ijj->i", grams)
+            grams += np.where(traces, self.reg * traces, 1.0)[:, None, None] * np.eye(count)
+            found = np.linalg.solve(grams, np.ones((count, 1))[None])[:, :, 0]
+            weights[edges] = found / found.sum(axis=1, keepdims=True)
+
+        blocks, most = [], 32 if sparse.issparse(self._points) else 2**16 // X.shape[1] + 1
+        for count in np.unique(counts).tolist():
+            rows = np.flatnonzero(counts == count)
+            blocks += [rows[part] for part in row_blocks(len(rows), 32 * count**2, max_rows=most)]
+        thread_map(solve, blocks, n_jobs=self.n_jobs, description="Weights")
+        return sparse.csr_array((weights, graph.indices, graph.indptr), shape=graph.shape)

@@ -1,6 +1,6 @@
 """Locality preserving projection."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +16,6 @@ from .._utils import (
     check_option,
     encode_classes,
     is_auto,
-    progress_bars,
     robust_weights,
     validate_points,
 )
@@ -25,12 +24,11 @@ from ..neighbors import (
     NeighborIndex,
     NeighborTransformer,
     resolve_metric,
-    take_rows,
     takes_distances,
     unique_rows,
 )
-from ._base import pad_columns, refuse_missing, resolve_n_components
-from ._eigenmaps import WEIGHTS, edge_weights
+from ._base import pad_columns, refuse_missing, refuse_one_point, resolve_n_components
+from ._eigenmaps import edge_weights
 
 _MOST_AXES = 3000
 _AUTO_AXES = 200
@@ -190,30 +188,15 @@ class LocalityPreservingProjection(NeighborTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
-        """Find the directions.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Points.
-        y : array-like of shape (n_samples,), default=None
-            Classes, used only if `class_aware` or if `metric` needs them.
-
-        Returns
-        -------
-        self : LocalityPreservingProjection
-            The fitted estimator.
-        """
+    def _fit(self, X: MatrixLike, y: MatrixLike) -> None:
         check_int(self.n_neighbors, "n_neighbors")
-        check_option(self.weights, "weights", WEIGHTS)
         check_option(self.class_aware, "class_aware", (True, False))
         if takes_distances(self.metric):
             raise ValueError(
                 "LocalityPreservingProjection is a linear map, which needs coordinates, so metric "
                 'cannot be "precomputed". LaplacianEigenmaps is its counterpart for distances.'
             )
-        X = validate_points(self, X, reset=True, keep_sparse=True, ensure_min_samples=2)
+        X = self._checked(X, reset=True)
         refuse_missing(X, self)
         measured, metric, _ = resolve_metric(
             X, self.metric, self.metric_params, y=y, n_jobs=self.n_jobs
@@ -225,8 +208,7 @@ class LocalityPreservingProjection(NeighborTransformer):
         if not is_auto(self.n_principal_axes):
             n_axes = check_int(self.n_principal_axes, "n_principal_axes", at_least=count)
         first, inverse = unique_rows(measured, metric)
-        if len(first) == 1:
-            raise ValueError(f"All {X.shape[0]} rows are equal, so there is no shape to embed.")
+        refuse_one_point(len(first), len(inverse))
         classes = np.full(len(first), -1)
         if self.class_aware:
             labeled, _, codes = encode_classes(y, self.unlabeled)
@@ -237,11 +219,10 @@ class LocalityPreservingProjection(NeighborTransformer):
             first = first[positions]
         is_tame = all_but_strays(robust_weights(X))[first]
         first, classes = first[is_tame], classes[is_tame]
-        with progress_bars(self.verbose):
-            distances, indices, self._recall = class_neighbors(
-                measured[first], classes, self.n_neighbors, metric, self.search, self.n_jobs
-            )
-        X = take_rows(X, first)
+        distances, indices, self._recall = class_neighbors(
+            measured[first], classes, self.n_neighbors, metric, self.search, self.n_jobs
+        )
+        X = X[first]
         affinity = edge_weights(distances, indices, self.weights)
         if not affinity.count_nonzero():
             raise ValueError(
@@ -251,7 +232,6 @@ class LocalityPreservingProjection(NeighborTransformer):
         self.mean_, directions, self.eigenvalues_ = locality_projection(X, affinity, count, n_axes)
         self.components_ = directions.T
         self.n_components_ = self._n_features_out = count
-        return self
 
     @property
     def recall_(self) -> float:

@@ -16,13 +16,12 @@ _MOST_COLUMNS_FOR_PRUNING = 16
 def log_mean_density_power(
     origins: Array,
     rows: Array,
-    points: Array,
     columns: Array,
+    points: Array,
     shares: Array,
-    *,
     bandwidth: float,
     power: float,
-    n_jobs: int | None = None,
+    n_jobs: int | None,
 ) -> Array:
     """Return the log of the mean of ``f ** power`` from ``origins[rows]`` to ``points[columns]``.
 
@@ -30,8 +29,6 @@ def log_mean_density_power(
     ``(2 pi bandwidth ** 2) ** (-n_features / 2)``, is left out.
     """
     result = np.empty(len(rows))
-    if not len(rows):
-        return result
     can_prune = points.shape[1] <= _MOST_COLUMNS_FOR_PRUNING
     order = np.arange(len(rows))
     if can_prune:  # the leaves of a tree keep each block of edges in a small box
@@ -89,10 +86,8 @@ def _integrate(
         half_square, n_near = lengths[edge] ** 2 / 2, 0
         for point in range(len(shares)):
             if min(from_start[point], from_end[point]) <= 1.25 * half_square + _NEGLIGIBLE:
-                offsets[n_near], slopes[n_near] = (
-                    from_start[point],
-                    from_end[point] - from_start[point],
-                )
+                offsets[n_near] = from_start[point]
+                slopes[n_near] = from_end[point] - from_start[point]
                 near_shares[n_near] = shares[point]
                 n_near += 1
         n_panels = int(min(lengths[edge] / _PANEL + 1, _MOST_PANELS))

@@ -1,6 +1,6 @@
 """The estimator of intrinsic dimension."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -118,33 +118,13 @@ class IntrinsicDimension(NeighborTransformer):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: MatrixLike, y: Any = None) -> Self:
-        """Estimate the overall dimension.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Points, or their distances under ``metric="precomputed"``.
-        y : array-like of shape (n_samples,), default=None
-            Classes, for a `GeodesicMetric` that needs them.
-
-        Returns
-        -------
-        self : IntrinsicDimension
-            The fitted estimator.
-        """
-        self._fit(X, y)
-        return self
-
     def fit_transform(self, X: MatrixLike, y: Any = None) -> Array:
         """Estimate the overall dimension, and return that near each row.
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Points, or their distances under ``metric="precomputed"``.
-        y : array-like of shape (n_samples,), default=None
-            Classes, for a `GeodesicMetric` that needs them.
+        X, y : array-like
+            As in :meth:`fit`.
 
         Returns
         -------

@@ -86,10 +86,8 @@ class DistanceKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_samples) or (n_samples, n_landmarks)
-            Finite distances.
-        y : None
-            Ignored.
+        X, y : array-like
+            As in :meth:`fit`.
 
         Returns
         -------

@@ -41,7 +41,7 @@ class FlatSpace:
         """Return the rows of vertices or of new sources."""
         return sources.X if isinstance(sources, NewRows) else self.points[sources]
 
-    def table(self, sources: Any, targets: Array, n_jobs: int | None, verbose: int) -> Array:
+    def table(self, sources: Any, targets: Array, n_jobs: int | None) -> Array:
         """Return every distance from the sources to the targets."""
         X = self.coordinates(sources)
         if self.metric == "precomputed":

@@ -1,6 +1,7 @@
 """The estimator of distances along the data."""
 
-from typing import Any, Self
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -22,7 +23,7 @@ from .._utils import (
 from ..neighbors import EUCLIDEAN, Measured, NeighborTransformer, check_table_memory, resolve_metric
 from ._chosen_rows import choose_rows
 from ._flat_space import FlatSpace, PosteriorSpace
-from ._graph_space import EdgeRule, GraphMetric, GraphSpace
+from ._graph_space import GraphMetric, GraphSpace
 
 
 class GeodesicMetric(NeighborTransformer):
@@ -32,7 +33,7 @@ class GeodesicMetric(NeighborTransformer):
     that takes ``metric="precomputed"``. Put :class:`DistanceKernel` before one that takes a
     kernel. A query is joined to its fitted neighbours and never to another query; one that equals
     a fitted row gets that row's distances. Duplicates share a vertex, so they lie at distance 0 and
-    do not use up each other's neighbours.
+    do not use up each other's neighbours. ``fit`` builds the graph, and stores no table.
 
     Parameters
     ----------
@@ -176,25 +177,11 @@ class GeodesicMetric(NeighborTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
-        """Build the graph. No table of distances is stored.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Rows, or square distances under ``metric="precomputed"``.
-        y : array-like of shape (n_samples,), default=None
-            Classes, used by ``method="posterior"`` only.
-
-        Returns
-        -------
-        self : GeodesicMetric
-            The fitted estimator.
-        """
-        return self._fit(self._validate(X, reset=True, y=y), y)
-
-    def _fit(self, X: MatrixLike, y: MatrixLike) -> Self:
-        rule = self._check_parameters()
+    def _fit(self, X: MatrixLike, y: MatrixLike, *, for_table: bool = False) -> None:
+        X = self._validate(X, reset=True, y=y)
+        self._check_parameters()
+        if for_table:  # refused before the graph is built
+            check_table_memory(X.shape[0], X.shape[0])
         self.n_samples_fit_ = X.shape[0]
         self.vertices_ = self._index_distinct_rows(X)
         self.graph_ = self.radius_ = self.bandwidth_ = None
@@ -204,8 +191,8 @@ class GeodesicMetric(NeighborTransformer):
             self._space = FlatSpace(self._index.X, self._metric)
         else:
             class_counts = self._count_classes(y) if self.method == "posterior" else None
-            with progress_bars(self.verbose):
-                space = GraphSpace(self._index, np.bincount(self.vertices_), rule, self.n_jobs)
+            rule = SimpleNamespace(**self.get_params(deep=False))
+            space = GraphSpace(self._index, np.bincount(self.vertices_), rule, self.n_jobs)
             self.graph_, self.n_components_ = space.graph, space.n_components
             self.radius_, self.bandwidth_ = space.radius, space.bandwidth
             self._space = (
@@ -213,14 +200,13 @@ class GeodesicMetric(NeighborTransformer):
             )
         self.landmarks_ = self._choose_landmarks()
         self._n_features_out = len(self._columns())
-        self.max_distance_ = self._choose_max_distance(rule) if self.output == "radius" else None
-        return self
+        self.max_distance_ = self._choose_max_distance() if self.output == "radius" else None
 
     @property
     def _needs_all_distances(self) -> str | None:  # type: ignore[override]
         return 'method="ambient" gives the raw distances' if self.method == "ambient" else None
 
-    def _check_parameters(self) -> EdgeRule:
+    def _check_parameters(self) -> None:
         check_option(self.method, "method", ("knn", "radius", "density", "posterior", "ambient"))
         check_option(self.disconnected, "disconnected", ("connect", "raise", "inf"))
         check_option(self.output, "output", ("distance", "neighbors", "radius"))
@@ -231,20 +217,12 @@ class GeodesicMetric(NeighborTransformer):
                 f'method="density" needs Euclidean coordinates; got metric={self.metric!r}. '
                 "An edge_power above 1 also follows the density, under any metric."
             )
-        radius, bandwidth = (
-            None if is_auto(value) else check_real(value, f'{name}, unless "auto",', above=0)
-            for name, value in [("radius", self.radius), ("bandwidth", self.bandwidth)]
-        )
-        return EdgeRule(
-            method=self.method,
-            n_neighbors=check_int(self.n_neighbors, "n_neighbors"),
-            radius=radius,
-            bandwidth=bandwidth,
-            density_power=check_real(self.density_power, "density_power"),
-            edge_power=check_real(self.edge_power, "edge_power", above=0),
-            local_scaling=self.local_scaling,
-            disconnected=self.disconnected,
-        )
+        check_int(self.n_neighbors, "n_neighbors")
+        check_real(self.density_power, "density_power")
+        check_real(self.edge_power, "edge_power", above=0)
+        for name, value in [("radius", self.radius), ("bandwidth", self.bandwidth)]:
+            if not is_auto(value):
+                check_real(value, f'{name}, unless "auto",', above=0)
 
     def _count_classes(self, y: MatrixLike) -> sparse.csr_array:
         labeled, classes, codes = encode_classes(y, self.unlabeled)
@@ -264,11 +242,11 @@ class GeodesicMetric(NeighborTransformer):
             return np.arange(self.n_samples_fit_)
         return self._first[self._space.landmarks(self.n_landmarks)]
 
-    def _choose_max_distance(self, rule: EdgeRule) -> float:
+    def _choose_max_distance(self) -> float:
         if self.max_distance is not None:
             return check_real(self.max_distance, "max_distance", at_least=0, allow_inf=True)
-        if rule.radius is not None:
-            return rule.radius
+        if not is_auto(self.radius):
+            return float(self.radius)
         vertices, columns = np.arange(len(self._first)), np.unique(self._columns())
         near = self._space.nearest(vertices, columns, self.n_nearest + 1, np.inf, self.n_jobs)
         return float(np.quantile(near.max(axis=1).toarray(), 0.9))
@@ -293,21 +271,17 @@ class GeodesicMetric(NeighborTransformer):
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Rows, or square distances under ``metric="precomputed"``.
-        y : array-like of shape (n_samples,), default=None
-            Classes, used by ``method="posterior"`` only.
+        X, y : array-like
+            As in :meth:`fit`.
 
         Returns
         -------
         distances : {ndarray, CSR matrix} of shape (n_samples, n_samples or n_landmarks)
             In the form that ``output`` names.
         """
-        X = self._validate(X, reset=True, y=y)
-        self._check_parameters()
-        if self.output == "distance" and self.n_landmarks is None:
-            check_table_memory(X.shape[0], X.shape[0])
-        return self._fit(X, y)._output(self.vertices_)
+        with progress_bars(self.verbose):
+            self._fit(X, y, for_table=self.output == "distance" and self.n_landmarks is None)
+        return self._output(self.vertices_)
 
     def pairwise(self, X: MatrixLike = None, to: MatrixLike = None) -> Array:
         """Return the distances to chosen fitted rows, computing no others.
@@ -324,8 +298,7 @@ class GeodesicMetric(NeighborTransformer):
         distances : ndarray of shape (n_queries, n_chosen)
             Dense, whatever ``output`` is.
         """
-        sources = self._sources(X)
-        return self._space.table(sources, self._columns(to), self.n_jobs, self.verbose)
+        return self._table(self._sources(X), to)
 
     def kneighbors(
         self, X: MatrixLike = None, n_neighbors: int | None = None, *, among: MatrixLike = None
@@ -409,9 +382,13 @@ class GeodesicMetric(NeighborTransformer):
             return self.vertices_
         return self.vertices_[choose_rows(chosen, self.n_samples_fit_)]
 
+    def _table(self, sources: Any, chosen: MatrixLike = None) -> Array:
+        with progress_bars(self.verbose):
+            return self._space.table(sources, self._columns(chosen), self.n_jobs)
+
     def _output(self, sources: Any) -> MatrixLike:
         if self.output == "distance":
-            return self._space.table(sources, self._columns(), self.n_jobs, self.verbose)
+            return self._table(sources)
         n_nearest = self.n_nearest + 1 if self.output == "neighbors" else None
         limit = np.inf if self.max_distance_ is None else self.max_distance_
         return sparse.csr_matrix(

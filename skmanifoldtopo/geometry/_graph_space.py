@@ -1,12 +1,12 @@
 """A weighted graph on distinct rows, and the edges by which new rows enter it."""
 
-from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from .._utils import COINCIDENT, Array, MatrixLike, to_dense
+from .._utils import COINCIDENT, Array, MatrixLike, is_auto, to_dense
 from ..graph import (
     bridge_components,
     extend_paths,
@@ -30,33 +30,15 @@ from ._density import log_mean_density_power
 _LOG_WIDEST_FACTOR = np.log(1e12)  # beyond it, squares of distances leave the range of float32
 
 
-@dataclass(frozen=True)
-class EdgeRule:
-    """Which rows are joined, and how long an edge counts. None stands for "auto"."""
-
-    method: str
-    n_neighbors: int
-    radius: float | None
-    bandwidth: float | None
-    density_power: float
-    edge_power: float
-    local_scaling: bool
-    disconnected: str
-
-    @property
-    def changes_lengths(self) -> bool:
-        """Whether an edge counts for anything but its raw length."""
-        return self.method == "density" or self.local_scaling or self.edge_power != 1
-
-
 class GraphSpace:
     """Shortest paths between the rows of ``index``, which occur ``counts`` times each.
 
     Sources are vertices, or new rows as :meth:`place` returns them. Targets are vertices.
+    ``rule`` holds the parameters of :class:`GeodesicMetric` as they were when it was fitted.
     """
 
     def __init__(
-        self, index: NeighborIndex, counts: Array, rule: EdgeRule, n_jobs: int | None
+        self, index: NeighborIndex, counts: Array, rule: SimpleNamespace, n_jobs: int | None
     ) -> None:
         self.index, self.rule, self.shares = index, rule, counts / counts.sum()
         self.n_neighbors = min(rule.n_neighbors, index.n_rows - 1)
@@ -64,11 +46,12 @@ class GraphSpace:
         self.scales = _row_means(near)
         self.spacing = float(np.median(self.scales))
         reaches = np.append(0, near.data)[near.indptr[1:]]  # a row ends at its farthest neighbour
-        self.radius, self.bandwidth = rule.radius, rule.bandwidth
+        self.radius = None if is_auto(rule.radius) else float(rule.radius)
+        self.bandwidth = None if is_auto(rule.bandwidth) else float(rule.bandwidth)
         if rule.method == "radius":
-            self.radius = rule.radius or float(np.quantile(reaches, 0.9)) / 2
+            self.radius = self.radius or float(np.quantile(reaches, 0.9)) / 2
             near = index.radius_neighbors(2 * self.radius, n_jobs=n_jobs)
-        elif rule.method == "density" and rule.bandwidth is None:
+        elif rule.method == "density" and self.bandwidth is None:
             # A Gaussian in d dimensions has its mass at sqrt(d) bandwidths from the centre.
             dimension = estimate_dimension(near.data.reshape(index.n_rows, self.n_neighbors))
             dimension = np.clip(dimension, 1, index.X.shape[1])
@@ -76,7 +59,8 @@ class GraphSpace:
         self.graph = symmetric_graph(row_of_each_entry(near), near.indices, near.data, index.n_rows)
         self._join_components(n_jobs)
         self.log_typical_factor = 0.0
-        if rule.changes_lengths:
+        self.reweighs = rule.method == "density" or rule.local_scaling or rule.edge_power != 1
+        if self.reweighs:
             edges = self.graph.tocoo()
             once = edges.row < edges.col
             rows, columns = edges.row[once], edges.col[once]
@@ -142,16 +126,8 @@ class GraphSpace:
         assert self.bandwidth is not None
         points, power = to_dense(self.index.X), self.rule.density_power
         origins = points if queries is None else to_dense(queries)
-        logs = log_mean_density_power(
-            origins,
-            rows,
-            points,
-            columns,
-            self.shares,
-            bandwidth=self.bandwidth,
-            power=power,
-            n_jobs=n_jobs,
-        )
+        mixture = points, self.shares, self.bandwidth
+        logs = log_mean_density_power(origins, rows, columns, *mixture, power, n_jobs)
         if queries is None:
             self.log_typical_factor = float(np.median(logs))
         log_kernel_height = -points.shape[1] * np.log(np.sqrt(2 * np.pi) * self.bandwidth)
@@ -177,7 +153,7 @@ class GraphSpace:
         edges = (
             self._within_radius(X, gaps, closest, n_jobs) if self.rule.method == "radius" else near
         )
-        if self.rule.changes_lengths:
+        if self.reweighs:
             rows, scales = row_of_each_entry(edges), _row_means(near)
             edges.data = self._weigh(X, scales, rows, edges.indices, edges.data, n_jobs)
         if is_vertex.any():  # such a row enters the graph at its vertex alone
@@ -207,21 +183,15 @@ class GraphSpace:
             rows, columns, np.insert(near.data, slots, gaps[alone]), near.shape
         )
 
-    def table(self, sources: MatrixLike, targets: Array, n_jobs: int | None, verbose: int) -> Array:
+    def table(self, sources: MatrixLike, targets: Array, n_jobs: int | None) -> Array:
         """Return every distance from the sources to the targets, searching from the fewer."""
         n_sources = sources.shape[0]
         if n_sources <= len(targets):
-            return shortest_paths(
-                self.graph, sources, targets=targets, n_jobs=n_jobs, verbose=verbose
-            )
+            return shortest_paths(self.graph, sources, targets=targets, n_jobs=n_jobs)
         if not sparse.issparse(sources):
-            return shortest_paths(
-                self.graph, targets, targets=sources, n_jobs=n_jobs, verbose=verbose
-            ).T
+            return shortest_paths(self.graph, targets, targets=sources, n_jobs=n_jobs).T
         entered, columns = np.unique(sources.indices, return_inverse=True)
-        from_targets = shortest_paths(
-            self.graph, targets, targets=entered, n_jobs=n_jobs, verbose=verbose
-        )
+        from_targets = shortest_paths(self.graph, targets, targets=entered, n_jobs=n_jobs)
         edges = sparse.csr_array((sources.data, columns, sources.indptr), (n_sources, len(entered)))
         return extend_paths(from_targets.T, edges)
 
@@ -237,7 +207,7 @@ class GraphSpace:
         # Among few targets each search would cross much of the graph before it found enough.
         are_few = len(targets) ** 2 < sources.shape[0] * (n_nearest or 0)
         if are_few and len(targets) * sources.shape[0] < 2**26:
-            table = self.table(sources, targets, n_jobs, 0)
+            table = self.table(sources, targets, n_jobs)
             columns = np.argsort(table, axis=1, kind="stable")[:, :n_nearest]
             distances = np.take_along_axis(table, columns, axis=1)
             kept = np.isfinite(distances) & (distances <= limit)
@@ -286,7 +256,7 @@ class GraphMetric(PathMetric):
 
     def table(self, X: Array, Y: Array, n_jobs: int | None) -> Array:
         """Return every distance from ``X`` to ``Y``."""
-        return self.space.table(self._decode(X), self._decode(Y), n_jobs, 0)
+        return self.space.table(self._decode(X), self._decode(Y), n_jobs)
 
     def nearest(
         self, X: Array, Y: Array, count: int | None, limit: float, n_jobs: int | None
@@ -296,7 +266,7 @@ class GraphMetric(PathMetric):
 
     def remoteness(self, Y: Array) -> Array:
         """Return the distances from the outermost vertex."""
-        return self.space.table(self.space.landmarks(1), self._decode(Y), None, 0)[0]
+        return self.space.table(self.space.landmarks(1), self._decode(Y), None)[0]
 
 
 def _row_means(matrix: sparse.csr_array) -> Array:

@@ -6,10 +6,8 @@ from ._laplacian import (
     affinity_graph,
     average_directions,
     extension_shares,
-    extension_weights,
     laplacian,
     local_scales,
-    shared_neighbor_graph,
 )
 from ._paths import extend_paths, farthest_vertices, nearest_source, shortest_paths, truncated_paths
 
@@ -22,12 +20,10 @@ __all__ = [
     "bridge_components",
     "extend_paths",
     "extension_shares",
-    "extension_weights",
     "farthest_vertices",
     "laplacian",
     "local_scales",
     "nearest_source",
-    "shared_neighbor_graph",
     "shortest_paths",
     "truncated_paths",
 ]

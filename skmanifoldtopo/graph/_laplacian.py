@@ -12,18 +12,7 @@ _COINCIDENT = 1e-5  # share of the local scale that float32 rounding upstream ma
 
 
 def local_scales(distances: Array) -> Array:
-    """Return each row's distance to its last neighbour, which is never zero.
-
-    Parameters
-    ----------
-    distances : ndarray of shape (n_rows, n_neighbors)
-        Sorted distances to the nearest neighbours.
-
-    Returns
-    -------
-    ndarray of shape (n_rows,)
-        Positive lengths. A row whose neighbours all coincide with it gets the least of the others.
-    """
+    """Return each row's distance to its last neighbour; where that is 0, the least other's."""
     scales = np.max(distances, axis=1, where=np.isfinite(distances), initial=0.0)
     positive = scales > 0
     return np.where(positive, scales, scales[positive].min() if positive.any() else 1.0)
@@ -51,15 +40,6 @@ def affinity_graph(distances: Array, indices: Array) -> sparse.csr_array:
 
     A neighbour at distance d weighs ``exp(-4 min(d**2 / (s_i s_j), 4))``, with s from
     :func:`local_scales`, and the two directions are averaged.
-
-    Parameters
-    ----------
-    distances, indices : ndarray of shape (n_rows, n_neighbors)
-        Each row's neighbours among the same rows, without itself.
-
-    Returns
-    -------
-    csr_array of shape (n_rows, n_rows)
     """
     scales = local_scales(distances)
     weights = _affinities(distances, indices, scales, scales, _SHARPNESS, indices.shape[1])
@@ -72,22 +52,10 @@ def shared_neighbor_graph(distances: Array, indices: Array, n_neighbors: int) ->
     Such edges are the ones that tend to join different classes. A neighbour at distance d weighs
     ``exp(-5 min(d**2 / (s_i s_j), 4))`` times the square root of the share of neighbours in common,
     with s the distance to the 7th of 10 neighbours, and the two directions are averaged.
-
-    Parameters
-    ----------
-    distances, indices : ndarray of shape (n_rows, n_compared)
-        Each row's neighbours among the same rows, without itself. All of them are compared.
-    n_neighbors : int
-        How many of the nearest get an edge.
-
-    Returns
-    -------
-    csr_array of shape (n_rows, n_rows)
+    All the listed neighbours are compared, but only the first ``n_neighbors`` get an edge.
     """
-    scales, indices = (
-        local_scales(distances[:, : -(-7 * n_neighbors // 10)]),
-        indices.astype(np.uint32, order="C"),
-    )
+    scales = local_scales(distances[:, : -(-7 * n_neighbors // 10)])
+    indices = indices.astype(np.uint32, order="C")
     weights = _affinities(distances, indices, scales, scales, 1.25 * _SHARPNESS, n_neighbors)
     _weigh_by_share_in_common(indices, np.zeros(len(indices), dtype=np.uint8), weights)
     return average_directions(weights, indices)
@@ -112,7 +80,10 @@ def _weigh_by_share_in_common(indices: Array, is_near: Array, weights: Array) ->
 
 
 def extension_shares(distances: Array, indices: Array, scales: Array) -> Array:
-    """Return the entries of :func:`extension_weights`, zeros included, in the given shape."""
+    """Return the weights with which new rows average their fitted neighbours, of those ``scales``.
+
+    A row that coincides with a fitted one gives it all the weight.
+    """
     row_scales, count = local_scales(distances), indices.shape[1]
     weights = _affinities(distances, indices, row_scales, scales, _SHARPNESS, count)
     weights[distances[:, 0] <= _COINCIDENT * scales[indices[:, 0]], 1:] = 0
@@ -120,48 +91,6 @@ def extension_shares(distances: Array, indices: Array, scales: Array) -> Array:
     return weights / (totals + (totals == 0))
 
 
-def extension_weights(distances: Array, indices: Array, scales: Array) -> sparse.csr_array:
-    """Return the weights with which new rows average the values of their fitted neighbours.
-
-    Parameters
-    ----------
-    distances, indices : ndarray of shape (n_queries, n_neighbors)
-        Each query's neighbours among the fitted rows, nearest first.
-    scales : ndarray of shape (n_fitted,)
-        :func:`local_scales` of the fitted rows.
-
-    Returns
-    -------
-    csr_array of shape (n_queries, n_fitted)
-        Rows sum to 1. A query that coincides with a fitted row has one entry, for that row.
-    """
-    matrix = csr_from_neighbors(extension_shares(distances, indices, scales), indices, len(scales))
-    matrix.eliminate_zeros()
-    return matrix
-
-
-def laplacian(
-    affinity: sparse.csr_array, *, normalized: bool = False, plus: Array | None = None
-) -> sparse.csr_array:
-    """Return ``D - W``, or ``I - D**-0.5 W D**-0.5``, where D holds the row sums of W.
-
-    Parameters
-    ----------
-    affinity : csr_array of shape (n_rows, n_rows)
-        Symmetric non-negative weights W.
-    normalized : bool, default=False
-        Whether to return the second form, whose eigenvalues lie in [0, 2].
-    plus : ndarray of shape (n_rows,), default=None
-        Added to the diagonal.
-
-    Returns
-    -------
-    csr_array of shape (n_rows, n_rows)
-        The row of a vertex without edges is zero.
-    """
-    degrees = affinity.sum(axis=1)
-    matrix = sparse.diags_array(degrees, format="csr") - affinity
-    if normalized:
-        roots = np.sqrt(degrees + (degrees == 0))
-        matrix.data /= np.repeat(roots, np.diff(matrix.indptr)) * roots[matrix.indices]
-    return matrix if plus is None else matrix + sparse.diags_array(plus, dtype=float)
+def laplacian(affinity: sparse.csr_array, *, plus: Array | float = 0.0) -> sparse.csr_array:
+    """Return ``D - W`` for symmetric weights W with row sums D, and ``plus`` on the diagonal."""
+    return sparse.diags_array(affinity.sum(axis=1) + plus, format="csr") - affinity

@@ -44,7 +44,6 @@ def shortest_paths(
     *,
     targets: Array | None = None,
     n_jobs: int | None = None,
-    verbose: int = 0,
 ) -> Array:
     """Return the lengths of the shortest paths from each source to each target.
 
@@ -70,7 +69,6 @@ def shortest_paths(
         ),
         range(0, len(order), task_size),
         n_jobs=n_jobs,
-        verbose=verbose,
         description="Shortest paths",
     )
     if not sparse.issparse(sources) and np.array_equal(seeds.indices, targets):

@@ -1,6 +1,6 @@
 """What estimators share when they measure distances to the distinct fitted rows."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -46,18 +46,19 @@ class MetricMixin:
 
     def _validate(self, X: MatrixLike, *, reset: bool, y: MatrixLike = None) -> MatrixLike:
         """Check users' input, and return it in the form that ``_metric`` takes."""
+        return self._measured(self._checked(X, reset=reset), reset=reset, y=y)
+
+    def _checked(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
         if not reset:
             check_is_fitted(self, "_metric")
-        least = self._min_samples if reset else 1
-        X = validate_points(
+        return validate_points(
             self,
             X,
             reset=reset,
             keep_sparse=True,
             keep_float32=self._keeps_float32,
-            ensure_min_samples=least,
+            ensure_min_samples=self._min_samples if reset else 1,
         )
-        return self._measured(X, reset=reset, y=y)
 
     def _measured(self, X: MatrixLike, *, reset: bool, y: MatrixLike = None) -> MatrixLike:
         """Return validated rows in the form that ``_metric`` takes, which ``reset`` fits."""
@@ -121,3 +122,25 @@ class NeighborTransformer(
     MetricMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator
 ):
     """Base of the transformers that take ``metric``."""
+
+    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
+        """Fit to the rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Points, or their distances under ``metric="precomputed"``.
+        y : array-like of shape (n_samples,), default=None
+            Classes, used only if a parameter asks for them, as a "posterior" metric does.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        with progress_bars(self.verbose):
+            self._fit(X, y)
+        return self
+
+    def _fit(self, X: MatrixLike, y: MatrixLike) -> Any:
+        raise NotImplementedError

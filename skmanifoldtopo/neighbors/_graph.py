@@ -1,6 +1,6 @@
 """A neighbour graph that is built once, for any estimator that takes distances."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +16,8 @@ class NeighborGraph(NeighborTransformer):
 
     The result is laid out as that of :class:`~sklearn.neighbors.KNeighborsTransformer`, so it suits
     ``metric="precomputed"`` here and in scikit-learn, and the estimator suits scanpy's
-    ``pp.neighbors(transformer=...)``. Read more in :doc:`/guide/large_data`.
+    ``pp.neighbors(transformer=...)``. Dense float32 rows stay float32. Read more in
+    :doc:`/guide/large_data`.
 
     Parameters
     ----------
@@ -85,24 +86,10 @@ class NeighborGraph(NeighborTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
-        """Index the rows.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Rows, or distances under ``metric="precomputed"``. Dense float32 rows stay float32.
-        y : array-like of shape (n_samples,), default=None
-            Used only by a metric that needs classes.
-
-        Returns
-        -------
-        self
-        """
+    def _fit(self, X: MatrixLike, y: MatrixLike) -> None:
         self._index_rows(X, y)
         if self._index.is_approximate:  # new rows then walk along the graph
             self._search(self._count)
-        return self
 
     def fit_transform(self, X: MatrixLike, y: MatrixLike = None) -> sparse.csr_matrix:
         """Index the rows and return their graph.

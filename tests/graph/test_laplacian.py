@@ -9,11 +9,11 @@ from scipy.spatial.distance import cdist
 from skmanifoldtopo.graph import (
     affinity_graph,
     average_directions,
-    extension_weights,
+    extension_shares,
     laplacian,
     local_scales,
-    shared_neighbor_graph,
 )
+from skmanifoldtopo.graph._laplacian import shared_neighbor_graph
 
 
 @pytest.fixture
@@ -44,19 +44,19 @@ def test_weights_stay_finite_when_all_neighbours_are_duplicates(points):
     assert set(weights.data) <= {0.5, 1.0}
 
 
-@pytest.mark.parametrize("normalized", [False, True])
-def test_laplacian_equals_scipys(neighbors, normalized):
+def test_laplacian_equals_scipys(neighbors):
     weights = affinity_graph(*neighbors)
-    expected = csgraph.laplacian(weights.toarray(), normed=normalized)
-    assert_allclose(laplacian(weights, normalized=normalized).toarray(), expected)
+    expected = csgraph.laplacian(weights.toarray())
+    assert_allclose(laplacian(weights).toarray(), expected)
 
 
 def test_extension_keeps_fitted_rows_and_averages_for_others(points, neighbors):
     queries = np.vstack([points + 1e-12, [[0, 0, 0], [1e100, 0, 0]]])
-    weights = extension_weights(*KDTree(points).query(queries, 5), local_scales(neighbors[0]))
-    assert_allclose(weights.toarray()[:50], np.eye(50))
-    assert_allclose(weights.sum(axis=1), 1)
-    assert list(np.diff(weights.indptr)[50:]) == [5, 5]
+    distances, indices = KDTree(points).query(queries, 5)
+    shares = extension_shares(distances, indices, local_scales(neighbors[0]))
+    assert_allclose(shares[:50], np.eye(5)[[0] * 50])
+    assert_allclose(shares.sum(axis=1), 1)
+    assert shares[50:].all()
 
 
 def test_shared_neighbours_equal_a_count_by_sets(neighbors):
@@ -85,5 +85,3 @@ def test_laplacian_of_loops_and_lone_vertices():
     assert_allclose(
         laplacian(weights, plus=np.arange(3)).toarray(), [[1, -1, 0], [-1, 2, 0], [0, 0, 2]]
     )
-    expected = [[1 / 3, -(3**-0.5), 0], [-(3**-0.5), 1, 0], [0, 0, 0]]
-    assert_allclose(laplacian(weights, normalized=True).toarray(), expected)

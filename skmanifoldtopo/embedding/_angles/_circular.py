@@ -1,7 +1,7 @@
 """Circular coordinates from persistent cohomology."""
 
 import warnings
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
@@ -26,7 +26,6 @@ from ...neighbors import (
     NeighborIndex,
     NeighborTransformer,
     farthest_points,
-    refuse_graph,
     resolve_metric,
     take_rows,
 )
@@ -136,26 +135,10 @@ class CircularCoordinates(NeighborTransformer):
         self.metric_params = metric_params
         self.n_jobs = n_jobs
 
-    def fit(self, X: MatrixLike, y: Any = None) -> Self:
-        """Find the loops and the angles along them.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-            Points, or their distances under ``metric="precomputed"``.
-        y : array-like of shape (n_samples,), default=None
-            Classes, for a `metric` that needs them.
-
-        Returns
-        -------
-        self : CircularCoordinates
-            The fitted estimator.
-        """
+    def _fit(self, X: MatrixLike, y: Any) -> None:
         n_landmarks = self._check_parameters()
-        X = self._validate(X, reset=True, y=y)
-        if self.distance == "ambient":
-            refuse_graph(X, self._metric, _NEEDS_LANDMARKS)
-        self._index_distinct_rows(X)
+        self._needs_all_distances = _NEEDS_LANDMARKS if self.distance == "ambient" else None
+        self._index_distinct_rows(self._validate(X, reset=True, y=y))
         size = min(n_landmarks, len(self._first))
         check_memory(64.0 * size**2, f"Finding loops among {size:,} landmarks", "Lower n_landmarks")
         rows, metric = self._index.X, self._metric
@@ -170,24 +153,24 @@ class CircularCoordinates(NeighborTransformer):
         if self.n_loops_ < self.n_components:
             self._report_missing(self.n_loops_)
         self.distance_ = "geodesic" if is_geodesic else "ambient"
+        self._needs_all_distances = None if is_geodesic else _NEEDS_LANDMARKS
         # A loop may come mixed with any that is as wide, so those are unmixed too.
         loops = [loop for loop in loops if loop.width >= 0.9 * loops[self.n_loops_ - 1].width]
         self._angles = self._find_angles(sample, loops[: self.n_components + _MOST_SPARE], size)
         self._axes = None
         if not loops:
-            return self
+            return
         examined = take_rows(rows, sample.row, metric)
         if is_geodesic:  # the examined row that is nearest in a straight line may be far along
             nearest = NeighborIndex(examined, metric).kneighbors(
                 _N_AVERAGED, rows, n_jobs=self.n_jobs
             )
             self._angles = average_angles(self._angles, *nearest, 0)
-            return self
+            return
         if sample.noise and metric in EUCLIDEAN:  # new rows must shed their noise too
             self._axes = PrincipalAxes(examined, sample.space.values.shape[1])
             examined = self._axes.project(examined)
         self._first, self._index = self._first[sample.row], NeighborIndex(examined, metric)
-        return self
 
     def _find_angles(self, sample: Sample, loops: list[Loop], n_landmarks: int) -> Array:
         """Choose the landmarks, and return the angles of the sample's points."""
@@ -235,7 +218,7 @@ class CircularCoordinates(NeighborTransformer):
         )
         if self.if_no_loop == "raise":
             raise ValueError(message)
-        warnings.warn(f"{message} Columns without a loop are 0.", NoLoopWarning, stacklevel=3)
+        warnings.warn(f"{message} Columns without a loop are 0.", NoLoopWarning, stacklevel=4)
 
     def transform(self, X: MatrixLike) -> Array:
         """Return the angles of rows, from those of the fitted rows near them.
@@ -251,8 +234,6 @@ class CircularCoordinates(NeighborTransformer):
             In the form that `output` names.
         """
         X = self._validate(X, reset=False)
-        if self.distance_ == "ambient":
-            refuse_graph(X, self._metric, _NEEDS_LANDMARKS)
         is_paired = self.output == "cos_sin"
         result = np.zeros((X.shape[0], self.n_components * (1 + is_paired)))
         if self.n_loops_:

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 
 from ..._utils import Array, MatrixLike, check_int, check_real, is_auto, row_blocks
-from ...graph import average_directions, extension_shares, local_scales
+from ...graph import average_directions, extension_shares
 from ...neighbors import estimate_dimension
 from .._base import NeighborEmbedding
 from ._forces import relax
@@ -127,7 +127,6 @@ class NeighborMap(NeighborEmbedding):
         if not is_auto(self.n_epochs):
             n_epochs = check_int(self.n_epochs, "n_epochs")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        self._scales = local_scales(distances)
 
         # The rows are shuffled from an order that no rotation or reordering of the input changes.
         spacings = np.sum(distances / self._scales.max(), axis=1, where=distances < np.inf)

@@ -12,7 +12,7 @@ from ..._utils import Array, kernel_array, plain_kernel, row_blocks, steps, thre
 _TILE = 256  # rows whose work fits in the fastest cache
 _TASK_ROWS = 16 * _TILE
 _EARLY_TIGHTNESS, _EARLY_SHARE = 8.0, 0.25  # groups gather first, and pass each other while small
-_MOMENTUM, _MEMORY = 0.8, 0.95  # of Adam's two running means
+_MOMENTUM, _MEMORY = 0.8, 0.95  # of the two running means of Adam (Kingma and Ba, 2015)
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
@@ -47,7 +47,6 @@ def relax(
         work = np.empty((n_axes + 2, _TILE), np.float32)
         return _push(columns, runs, min(n_pushers, n_rows), rows.start, work, pushes[rows])
 
-    state = [array.ravel() for array in (pulls, pushes, start, means, squares, points)]
     for epoch in steps(range(n_epochs), "Epochs"):
         done = epoch / n_epochs
         columns[:, :n_rows], columns[:, n_rows:] = points.T, points[wrapped].T
@@ -55,7 +54,10 @@ def relax(
         closeness = sum(thread_map(measure, tasks, n_jobs=n_jobs)) / n_rows
         pull = max(tightness, _EARLY_TIGHTNESS * (1 - done / _EARLY_SHARE))
         rate = (1 - done) * (1 - _MEMORY ** (epoch + 1)) ** 0.5
-        _step(*state, *np.array([pull, 1 / closeness, stiffness, rate], np.float32))
+        forces = pull * pulls + pushes / closeness + stiffness * (start - points)
+        means += (1 - _MOMENTUM) * (forces - means)
+        squares += (1 - _MEMORY) * (forces**2 - squares)
+        points += rate * means / (np.sqrt(squares) + 1e-7)
     return points.astype(float)
 
 
@@ -125,24 +127,3 @@ def _push(columns: Array, runs: Array, count: int, first: int, work: Array, forc
             for axis in range(n_axes):
                 forces[tile + row, axis] = work[axis, row]
     return total
-
-
-@plain_kernel
-def _step(
-    pulls: Array,
-    pushes: Array,
-    start: Array,
-    means: Array,
-    squares: Array,
-    points: Array,
-    pull: float,
-    push: float,
-    stiffness: float,
-    rate: float,
-) -> None:
-    """Take a step of Adam (Kingma and Ba, 2015) in every coordinate."""
-    for at in range(len(points)):
-        force = pull * pulls[at] + push * pushes[at] + stiffness * (start[at] - points[at])
-        means[at] += np.float32(1 - _MOMENTUM) * (force - means[at])
-        squares[at] += np.float32(1 - _MEMORY) * (force * force - squares[at])
-        points[at] += rate * means[at] / (np.sqrt(squares[at]) + np.float32(1e-7))
