@@ -21,10 +21,9 @@ from .._utils import (
     store_lanes,
     trailing_zeros,
 )
-from ._kd_tree import LEAF_SIZE, Tree
+from ._kd_tree import LEAF_SIZE, NO_KEY, Tree
 
 GROUP = 16
-_NO_KEY = np.iinfo(np.int64).max
 
 
 class _Walk(NamedTuple):
@@ -40,7 +39,7 @@ class _Walk(NamedTuple):
 def _new_walk(tree: Tree, power: float) -> _Walk:
     queries, totals = aligned_zeros(tree.points.shape[1], GROUP), aligned_zeros(LEAF_SIZE, GROUP)
     return _Walk(
-        queries, totals, np.empty(GROUP + 64, np.intp), np.full(len(tree.start), -1), float(power)
+        queries, totals, np.empty(GROUP + 64, np.intp), np.full(len(tree.size), -1), float(power)
     )
 
 
@@ -53,10 +52,8 @@ def nearest_in_tree(
     of ``X`` lie; the search is fast if ``rows`` come in the tree's order.
     """
     lists = aligned_zeros(n_candidates + LEAF_SIZE, GROUP).view(np.int64)
-    candidates, floors = (
-        np.empty((len(rows), n_candidates), np.intp),
-        np.empty((len(rows), n_candidates)),
-    )
+    floors = np.empty((len(rows), n_candidates))
+    candidates = np.empty(floors.shape, np.intp)
     n_scans = _collect_nearest(
         tree, X, rows, leaves, _new_walk(tree, power), lists, candidates, floors
     )
@@ -89,7 +86,7 @@ def _measure_leaf(tree: Tree, leaf: int, walk: _Walk) -> None:
     """Fill ``walk.totals``, four rows at a time so that no addition waits for the last."""
     points, power = tree.points, walk.power
     for offset in range(0, LEAF_SIZE, 4):
-        row = np.uint64(tree.start[leaf] + offset)
+        row = np.uint64((leaf - len(tree.feature)) * LEAF_SIZE + offset)
         first = second = third = fourth = fill_lanes(0.0, GROUP)
         for feature in range(points.shape[1]):
             values = load_lanes(walk.queries, feature, GROUP)
@@ -128,7 +125,7 @@ def _next_leaf(tree: Tree, walk: _Walk, size: Any, group: int, worst: Any) -> tu
             total = _accumulate(total, values - inside, walk.power)
         if not (lane_bits(total) & ~tree.index_mask | tree.first_row[node]) < worst:
             continue
-        if tree.stop[node] - tree.start[node] <= LEAF_SIZE:
+        if node >= len(tree.feature):
             walk.scanned_by[node] = group
             return node, size
         near = 2 * node + (queries[tree.feature[node], GROUP // 2] > tree.threshold[node])
@@ -156,11 +153,11 @@ def _collect_nearest(
         # Each query's own surroundings come first, or a stray one would be led through the tree.
         for lane in range(n_lanes):
             node = leaves[rows[first + lane]]
-            while tree.stop[node] - tree.start[node] < width:
+            while tree.size[node] < width:
                 node //= 2
             walk.stack[size] = node
             size += node != walk.stack[size - 1]
-        worst = fill_lanes(_NO_KEY, GROUP)
+        worst = fill_lanes(NO_KEY, GROUP)
         for rank in range(width):
             store_lanes(lists, rank, worst)
         while True:
@@ -170,9 +167,12 @@ def _collect_nearest(
             n_scans += 1
             _measure_leaf(tree, leaf, walk)
             stop = width
-            for position in range(tree.start[leaf], tree.stop[leaf]):
-                total = load_lanes(walk.totals, position % LEAF_SIZE, GROUP)
-                key = lane_bits(total) & ~tree.index_mask | tree.rows[position]
+            for slot in range(tree.size[leaf]):
+                total = load_lanes(walk.totals, slot, GROUP)
+                key = (
+                    lane_bits(total) & ~tree.index_mask
+                    | tree.rows[(leaf - len(tree.feature)) * LEAF_SIZE + slot]
+                )
                 store_lanes(lists, stop, key)
                 stop += (key < worst) != 0
             for waiting in range(width, stop):
@@ -206,7 +206,7 @@ def _collect_pairs(
             if not leaf:
                 break
             _measure_leaf(tree, leaf, walk)
-            for slot in range(tree.stop[leaf] - tree.start[leaf]):
+            for slot in range(tree.size[leaf]):
                 near = in_use & ~np.int64(limits < load_lanes(walk.totals, slot, GROUP))
                 while near:
                     lane = trailing_zeros(near)
@@ -214,7 +214,7 @@ def _collect_pairs(
                     if n_pairs < len(lengths):
                         total = walk.totals[slot, lane]
                         ends[0, n_pairs] = rows[first + lane]
-                        ends[1, n_pairs] = tree.rows[tree.start[leaf] + slot]
+                        ends[1, n_pairs] = tree.rows[(leaf - len(tree.feature)) * LEAF_SIZE + slot]
                         lengths[n_pairs] = np.sqrt(total) if walk.power == 2 else total
                     n_pairs += 1
     return n_pairs
