@@ -1,17 +1,12 @@
-"""Compiled shortest paths.
+"""Compiled shortest paths: a heap for one source, and SIMD lanes for many that lie close."""
 
-A heap serves searches that stop early, a wavefront those that cross the whole graph, and SIMD
-lanes many sources that lie close.
-"""
-
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from .._utils import Array, inline_kernel, load_lanes, plain_kernel, store_lanes
+from .._utils import Array, load_lanes, plain_kernel, store_lanes
 
 LANES = 32
-_SAMPLE_SIZE = 4  # the nearest of so many waiting vertices bounds the next wave
 
 
 class Edges(NamedTuple):
@@ -159,67 +154,6 @@ def group_nearby(
 
 
 @plain_kernel
-def spread(
-    graph: Edges,
-    seeds: Edges,
-    source: int,
-    distance: Array,
-    visited_at: Array,
-    waiting: Array,
-    visits: Array,
-) -> Any:
-    """Find the distances from a source, log the vertices visited, and return how many.
-
-    Each wave visits the nearer of the waiting vertices, unsorted, which spares a heap and its
-    branches. A vertex waits again if its distance falls under ``visited_at``, which
-    starts at 0. Returns -1 once ``visits`` has no room for another wave.
-    """
-    n_waiting = n_visits = np.uint64(0)
-    for entry in range(seeds.indptr[source], seeds.indptr[source + 1]):
-        n_waiting = _offer(
-            seeds.indices[entry], seeds.lengths[entry], distance, visited_at, waiting, n_waiting
-        )
-    while n_waiting:
-        if n_visits + n_waiting > len(visits):
-            return -1
-        bound = np.inf
-        for probe in range(1, 2 * _SAMPLE_SIZE, 2):
-            bound = min(bound, distance[waiting[probe * np.int64(n_waiting) // (2 * _SAMPLE_SIZE)]])
-        wave_start, n_left = n_visits, np.uint64(0)
-        for position in range(n_waiting):
-            vertex = np.uint32(waiting[position])
-            visits[n_visits] = waiting[n_left] = vertex
-            is_near = distance[vertex] <= bound
-            n_visits += np.uint64(is_near)
-            n_left += np.uint64(not is_near)
-        n_waiting = n_left
-        for position in range(wave_start, n_visits):
-            vertex = np.uint32(visits[position])
-            base = visited_at[vertex] = distance[vertex]
-            for entry in range(
-                np.uint32(graph.indptr[vertex]), np.uint32(graph.indptr[vertex + 1])
-            ):
-                length = base + graph.lengths[entry]
-                n_waiting = _offer(
-                    graph.indices[entry], length, distance, visited_at, waiting, n_waiting
-                )
-    return np.int64(n_visits)
-
-
-@inline_kernel
-def _offer(
-    vertex: Any, length: float, distance: Array, visited_at: Array, waiting: Array, n_waiting: Any
-) -> Any:
-    vertex = np.uint32(vertex)
-    held = distance[vertex]
-    distance[vertex], waiting[n_waiting] = min(held, length), vertex
-    if length < visited_at[vertex]:  # the one branch, and seldom taken
-        visited_at[vertex] = 0.0
-        return n_waiting + np.uint64(1)
-    return n_waiting + np.uint64(held - length == np.inf)
-
-
-@plain_kernel
 def relax_together(
     graph: Edges,
     seeds: Edges,
@@ -260,16 +194,6 @@ def relax_together(
                     has_changed[other] |= (offered < held) != 0
         most_visits -= len(order) // 32
     return not is_active
-
-
-@plain_kernel
-def copy_lanes(lanes: Array, sources: Array, targets: Array, table: Array) -> None:
-    """Write each lane's distances to the targets into its source's row of ``table``."""
-    for start in range(0, len(targets), 64):
-        for lane in range(len(sources)):
-            row = table[sources[lane]]
-            for column in range(np.uint64(start), np.uint64(min(start + 64, len(targets)))):
-                row[column] = lanes[np.uint64(targets[column]), lane]
 
 
 @plain_kernel

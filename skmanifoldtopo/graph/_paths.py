@@ -24,18 +24,15 @@ from ._path_kernels import (
     Edges,
     Search,
     collect_nearest,
-    copy_lanes,
     dijkstra,
     extend_table,
     group_nearby,
     new_search,
     relax_together,
-    spread,
 )
 
 _FEWEST_FOR_LANES = 6
 _MOST_VERTICES_PER_SOURCE = 300  # more scattered sources share too few steps for lanes to pay
-_MOST_VISITS = 6  # to each vertex, past which a heap beats a wavefront
 
 
 def shortest_paths(
@@ -84,34 +81,29 @@ def _fill_rows(
     for start in range(0, len(sources), step):
         group = sources[start : start + step]
         if lanes is not None and len(group) >= _FEWEST_FOR_LANES:
-            distances, order = _reach_all(edges, seeds, group[0])
+            distances, order = _settle_all(edges, seeds, group[0])
             order = np.concatenate([order, np.flatnonzero(distances == np.inf)], dtype=np.int32)
             lanes.fill(np.inf)
             budget = len(group) * n_vertices  # what the sources would cost one by one
             if relax_together(
                 edges, seeds, group, order, budget, lanes, np.zeros(n_vertices, bool)
             ):
-                copy_lanes(lanes, group, targets, table)
+                for first in range(0, len(targets), 1024):  # a strip is transposed in the cache
+                    strip = slice(first, first + 1024)
+                    table[group, strip] = lanes.take(targets[strip], axis=0).T[: len(group)]
                 continue
         for source in group:
-            table[source] = _reach_all(edges, seeds, source)[0].take(targets)
+            table[source] = _settle_all(edges, seeds, source)[0].take(targets)
 
 
-def _reach_all(edges: Edges, seeds: Edges, source: int) -> tuple[Array, Array]:
-    """Return the distances from a source, and the vertices in an order that every path follows."""
-    n_vertices = len(edges.indptr) - 1
-    distances, visited_at = np.full(n_vertices, np.inf), np.zeros(n_vertices)
-    waiting, visits = (np.empty(size * n_vertices + 1, np.int32) for size in (1, _MOST_VISITS))
-    n_visits = spread(edges, seeds, int(source), distances, visited_at, waiting, visits)
-    if n_visits >= 0:
-        return distances, visits[:n_visits]
-    search = new_search(edges, len(seeds.indices))
-    return search.distance, search.settled[: _settle_all(edges, seeds, source, search)]
-
-
-def _settle_all(edges: Edges, seeds: Edges, source: int, search: Search) -> int:
+def _settle_all(
+    edges: Edges, seeds: Edges, source: int, search: Search | None = None
+) -> tuple[Array, Array]:
+    """Return the distances from a source, and the vertices that it reaches, nearest first."""
+    search = search or new_search(edges, len(seeds.indices))
     worthless = np.zeros(len(search.distance), dtype=np.int32)
-    return dijkstra(edges, seeds, int(source), np.inf, worthless, 1, search)
+    n_settled = dijkstra(edges, seeds, int(source), np.inf, worthless, 1, search)
+    return search.distance, search.settled[:n_settled]
 
 
 def _group_sources(edges: Edges, seeds: Edges) -> Array:

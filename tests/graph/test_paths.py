@@ -44,11 +44,6 @@ def test_chosen_sources_and_targets(graph, rng, n_sources):
     assert_array_equal(shortest_paths(graph, sources, targets=targets), expected)
 
 
-def test_a_heap_takes_over_from_a_wavefront_that_visits_too_often(graph, monkeypatch):
-    monkeypatch.setattr("skmanifoldtopo.graph._paths._MOST_VISITS", 0)
-    assert_array_equal(shortest_paths(graph, np.arange(34)), dijkstra(graph, indices=range(34)))
-
-
 def test_new_points_enter_by_their_edges(graph, rng):
     lengths, vertices = rng.random((70, 3)), rng.integers(300, size=(70, 3))
     table = dijkstra(graph)
