@@ -5,16 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils import (
-    Array,
-    fill_lanes,
-    inline_kernel,
-    load_lanes,
-    load_line,
-    plain_kernel,
-    store_lanes,
-    zero_line,
-)
+from .._utils import Array, inline_kernel, load_line, plain_kernel, store_lanes, zero_line
 
 LANES = 8
 
@@ -23,37 +14,8 @@ def csr_parts(matrix: sparse.csr_array, dtype: Any = float) -> tuple[Array, Arra
     """Return where each row starts and stops, the columns and the entries."""
     # Unsigned, so that numba does not test each index for being negative.
     bounds = matrix.indptr.astype(np.uint64)
-    return (
-        bounds[:-1],
-        bounds[1:],
-        matrix.indices.astype(np.uint32),
-        matrix.data.astype(dtype, copy=False),
-    )
-
-
-@plain_kernel
-def load_block(table: Array, first: int, ranks: Array, block: Array) -> None:
-    """Copy the columns from ``first`` on, row i to row ``ranks[i]``; spare lanes get zeros."""
-    width = min(LANES, table.shape[1] - first)
-    for row in range(len(table)):
-        if width == LANES:
-            store_lanes(block, ranks[row], load_lanes(table[row, first:], 0, LANES))
-            continue
-        store_lanes(block, ranks[row], fill_lanes(0.0, LANES))
-        for lane in range(width):
-            block[ranks[row], lane] = table[row, first + lane]
-
-
-@plain_kernel
-def store_block(block: Array, ranks: Array, table: Array, first: int) -> None:
-    """Undo :func:`load_block`."""
-    width = min(LANES, table.shape[1] - first)
-    for row in range(len(table)):
-        if width == LANES:
-            store_lanes(table[row, first:], 0, load_lanes(block, ranks[row], LANES))
-            continue
-        for lane in range(width):
-            table[row, first + lane] = block[ranks[row], lane]
+    entries = matrix.data.astype(dtype, copy=False)
+    return bounds[:-1], bounds[1:], matrix.indices.astype(np.uint32), entries
 
 
 @inline_kernel

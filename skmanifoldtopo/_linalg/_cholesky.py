@@ -14,7 +14,7 @@ from .._utils import (
     store_lanes,
     trailing_zeros,
 )
-from ._blocks import LANES, load_block, row_product, store_block
+from ._blocks import LANES, row_product
 from ._ordering import minimum_degree
 
 _STRETCH = 32 * LANES  # rows that are factorised between two chances to hear Ctrl-C
@@ -40,9 +40,14 @@ class Cholesky:
         for begin in steps(range(0, size, _STRETCH), "Factorising" if size > 2**16 else None):
             _factorize(begin, *given, *self.factors, block, lanes_of, pending)
 
-    def solve(self, table: Array, start: int, stop: int) -> float:
-        """Overwrite the columns ``start:stop`` with their solutions; return a residual of zero."""
-        _solve(*self.factors, self.ranks, table, start, stop, aligned_zeros(len(table), LANES))
+    def solve(self, table: Array) -> float:
+        """Overwrite the columns with their solutions; return a residual of zero."""
+        block = aligned_zeros(len(table), LANES)
+        for first in range(0, table.shape[1], LANES):
+            columns = table[:, first : first + LANES]
+            block[self.ranks, : columns.shape[1]] = columns
+            _solve(*self.factors, block)
+            columns[:] = block.take(self.ranks, axis=0)[:, : columns.shape[1]]
         return 0.0
 
 
@@ -124,27 +129,13 @@ def _factorize(
 
 @plain_kernel
 def _solve(
-    starts: Array,
-    stops: Array,
-    rows: Array,
-    entries: Array,
-    reciprocals: Array,
-    ranks: Array,
-    table: Array,
-    start: int,
-    stop: int,
-    block: Array,
+    starts: Array, stops: Array, rows: Array, entries: Array, reciprocals: Array, block: Array
 ) -> None:
     zeros = fill_lanes(0.0, LANES)
-    for first in range(start, stop, LANES):
-        load_block(table, first, ranks, block)
-        for column in range(len(block)):
-            source = load_lanes(block, column, LANES)
-            if (source < zeros) | (zeros < source):  # few are, where the sources are points
-                _eliminate_column(column, starts[column], stops[column], rows, entries, block)
-        for column in range(len(block) - 1, -1, -1):
-            known = row_product(starts[column], stops[column], rows, entries, block)
-            store_lanes(
-                block, column, load_lanes(block, column, LANES) * reciprocals[column] - known
-            )
-        store_block(block, ranks, table, first)
+    for column in range(len(block)):
+        source = load_lanes(block, column, LANES)
+        if (source < zeros) | (zeros < source):  # few are, where the sources are points
+            _eliminate_column(column, starts[column], stops[column], rows, entries, block)
+    for column in range(len(block) - 1, -1, -1):
+        known = row_product(starts[column], stops[column], rows, entries, block)
+        store_lanes(block, column, load_lanes(block, column, LANES) * reciprocals[column] - known)

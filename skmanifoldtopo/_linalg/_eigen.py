@@ -149,9 +149,9 @@ def _by_inverse(inverse: Callable[[Array], Array], size: int, count: int) -> tup
 
 def _inverse(factors: Cholesky, null: Array) -> Callable[[Array], Array]:
     def inverse(vectors: Array) -> Array:
-        table = np.ascontiguousarray(_without(vectors, null)).reshape(len(null), -1)
-        factors.solve(table, 0, table.shape[1])
-        return _without(np.asfortranarray(table), null)
+        table = _without(vectors, null).reshape(len(null), -1)
+        factors.solve(table)
+        return _without(table, null)
 
     return inverse
 

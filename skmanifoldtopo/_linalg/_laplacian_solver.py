@@ -24,16 +24,8 @@ class LaplacianSolver:
     conjugate gradients with multigrid: the smooth part of the solution, which plain iteration
     finds slowly, is solved on ever smaller graphs of tightly joined groups.
 
-    Parameters
-    ----------
-    matrix : csr_array of shape (n, n)
-        Symmetric and positive definite, with no positive entry off the diagonal.
-    n_solves : int, default=100
-        Roughly how many columns will be solved for. The more, the sooner factors pay.
-    tol : float, default=1e-6
-        Relative residual at which iteration stops.
-    max_iter : int, default=500
-        Steps after which iteration gives up with a ``ConvergenceWarning``.
+    The more columns ``n_solves`` foresees, the sooner factors pay. Iteration stops at a relative
+    residual of ``tol``, or with a ``ConvergenceWarning`` after ``max_iter`` steps.
     """
 
     def __init__(
@@ -58,15 +50,13 @@ class LaplacianSolver:
     def solve(self, rhs: Array, *, n_jobs: int | None = None) -> Array:
         """Return one solution for each column of ``rhs``, which may be overwritten."""
         method, table = self._method, np.ascontiguousarray(rhs, dtype=float)
-        n_blocks = max(-(-table.shape[1] // method.lanes), 1)
+        firsts = range(0, table.shape[1], method.lanes)
         # Each thread holds about nine blocks, so the working memory limits their number.
-        batch = row_blocks(n_blocks, 9 * 64 * len(table))[0]
-        n_threads = min(effective_n_jobs(n_jobs), batch.stop)
-        width = method.lanes * min(-(-n_blocks // n_threads), 2**17 // len(table) + 1)
+        most_threads = row_blocks(len(firsts) + 1, 9 * 64 * len(table))[0].stop
         errors = thread_map(
-            lambda start: method.solve(table, start, min(start + width, table.shape[1])),
-            range(0, table.shape[1], width),
-            n_jobs=n_threads,
+            lambda first: method.solve(table[:, first : first + method.lanes]),
+            firsts,
+            n_jobs=min(effective_n_jobs(n_jobs), most_threads),
             description="Solving" if table.size > 2**20 else None,
         )
         if not all(error <= self.tol for error in errors):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
-from .._utils import Array, aligned_zeros, load_line, plain_kernel, steps, store_lanes, zero_line
+from .._utils import Array, aligned_zeros, load_line, plain_kernel, steps, store_lanes
 from ._blocks import csr_parts, multiply, row_product
 from ._cholesky import Cholesky, factorize
 
@@ -31,19 +31,18 @@ class Multigrid:
             level.coarser = coarser
         self.finest, self.lanes = levels[0], levels[0].lanes
 
-    def solve(self, table: Array, start: int, stop: int) -> float:
-        """Overwrite the columns ``start:stop`` with their solutions; return the worst residual."""
-        errors = []
-        for first in range(start, stop, self.lanes):
-            columns = table[:, first : min(first + self.lanes, stop)]
-            block, width = self.finest.zeros(len(table)), columns.shape[1]
-            units = np.sqrt(np.einsum("ij,ij->j", columns, columns))
-            np.divide(columns[self.order], units + (units == 0), out=block[:, :width])
-            block, error = self.finest.iterate(block, self.tol, self.max_iter)
-            columns[self.order] = block[:, :width]
-            columns *= units
-            errors.append(error)
-        return np.max(errors)
+    def solve(self, columns: Array) -> float:
+        """Overwrite up to ``lanes`` columns with their solutions; return the worst residual."""
+        block, width = self.finest.zeros(len(columns)), columns.shape[1]
+        units = np.sqrt(_dots(columns, columns))
+        np.divide(columns[self.order], units + (units == 0), out=block[:, :width])
+        block, error = self.finest.iterate(block, self.tol, self.max_iter)
+        columns[self.order] = block[:, :width] * units
+        return error
+
+
+def _dots(left: Array, right: Array) -> Array:
+    return np.einsum("ij,ij->j", left, right)
 
 
 def _tightest_groups(matrix: sparse.csr_array, masses: Array) -> Array:
@@ -70,11 +69,9 @@ class _Level:
         """Keep what the cycles need of a graph, and return the next smaller one with its masses."""
         matrix.sort_indices()
         size, dtype = len(masses), self.dtype
-        self.matrix, self.reciprocals = (
-            csr_parts(matrix, dtype),
-            (1 / matrix.diagonal()).astype(dtype),
-        )
-        groups = _tightest_groups(matrix, masses)
+        self.matrix = csr_parts(matrix, dtype)
+        self.reciprocals = (1 / matrix.diagonal()).astype(dtype)
+        self.groups = groups = _tightest_groups(matrix, masses)
         membership = sparse.csr_array((np.ones(size), groups, np.arange(size + 1, dtype=np.int32)))
         restriction = membership.T.tocsr()
         coarse = restriction @ matrix @ membership
@@ -82,10 +79,7 @@ class _Level:
         starts, stops, columns, entries = self.matrix
         self.lower = starts, stops - np.diff(upper.indptr).astype(np.uint64), columns, entries
         # After a forward sweep from zero, only the upper triangle leaves a residual.
-        self.groups, self.leftover = (
-            groups.astype(np.uint32),
-            csr_parts(-restriction @ upper, dtype),
-        )
+        self.leftover = csr_parts(-restriction @ upper, dtype)
         # A second step on the coarser graph keeps the error from growing with each level.
         self.n_coarse_steps = 2 if 2.5 * coarse.nnz < matrix.nnz else 1
         return coarse, restriction @ masses
@@ -101,19 +95,18 @@ class _Level:
         shifts = self.zeros(len(self.leftover[0]))
         multiply(*self.leftover, guess, shifts)
         if isinstance(self.coarser, Cholesky):
-            self.coarser.solve(doubles := shifts.astype(float), 0, self.lanes)
-            shifts[:] = doubles
+            self.coarser.solve(shifts)
         else:
             shifts = self.coarser.iterate(shifts, 0.0, self.n_coarse_steps)[0]
-        _add_rows(shifts, self.groups, guess)
+        guess += shifts.take(self.groups, axis=0)
         _sweep(*self.matrix, self.reciprocals, residual, guess, True)
 
     def iterate(self, residual: Array, tol: float, max_iter: int) -> tuple[Array, float]:
         """Run flexible conjugate gradients; return the solution and the worst relative residual."""
         solution, guess, direction, image = (self.zeros(len(residual)) for _ in range(4))
-        squares, curvatures, lengths = self.zeros(3) + 1
+        curvatures = squares = np.ones(self.lanes, self.dtype)
         if tol:
-            squares = np.einsum("ij,ij,i->j", residual, residual, self.reciprocals)
+            squares = self.reciprocals @ residual**2
         initial = np.maximum(squares, np.finfo(self.dtype).tiny)
         for _ in steps(range(max_iter)):
             # A column rests once it has converged, so it never depends on the others.
@@ -121,10 +114,16 @@ class _Level:
             if not active.any():
                 break
             self._cycle(residual, guess)
-            _turn(direction, guess, image, curvatures, lengths)
+            direction *= -_dots(guess, image) / curvatures
+            direction += guess
             multiply(*self.matrix, direction, image)
-            _best_steps(direction, residual, image, active, curvatures, lengths)
-            _advance(solution, residual, direction, image, self.reciprocals, lengths, squares)
+            curvatures = _dots(direction, image)
+            curvatures[curvatures <= 0] = np.inf
+            lengths = active * _dots(direction, residual) / curvatures
+            solution += np.multiply(direction, lengths, out=guess)
+            residual -= np.multiply(image, lengths, out=guess)
+            if tol:
+                squares = self.reciprocals @ np.square(residual, out=guess)
         return solution, float(np.sqrt(np.max(squares / initial)))
 
 
@@ -145,68 +144,3 @@ def _sweep(
         known = row_product(starts[row], stops[row], columns, entries, guess)
         change = (load_line(rhs, row) - known) * reciprocals[row]
         store_lanes(guess, row, load_line(guess, row) + change)
-
-
-@plain_kernel
-def _add_rows(shifts: Array, groups: Array, guess: Array) -> None:
-    for row in range(len(guess)):
-        shift = load_line(shifts, groups[row])
-        store_lanes(guess, row, load_line(guess, row) + shift)
-
-
-@plain_kernel
-def _turn(direction: Array, guess: Array, image: Array, curvatures: Array, shares: Array) -> None:
-    """Replace the direction by the part of ``guess`` that is conjugate to it."""
-    overlap = zero_line(guess)
-    for row in range(len(guess)):
-        overlap = overlap + load_line(guess, row) * load_line(image, row)
-    store_lanes(shares, 0, overlap)
-    for lane in range(len(curvatures)):
-        shares[lane] = shares[lane] / curvatures[lane] if curvatures[lane] > 0 else 0.0
-    share = load_line(shares, 0)
-    for row in range(len(guess)):
-        old = load_line(direction, row)
-        store_lanes(direction, row, load_line(guess, row) - share * old)
-
-
-@plain_kernel
-def _best_steps(
-    direction: Array,
-    residual: Array,
-    image: Array,
-    active: Array,
-    curvatures: Array,
-    lengths: Array,
-) -> None:
-    """Record the curvature along the direction, and how far to go."""
-    slope = curvature = zero_line(image)
-    for row in range(len(direction)):
-        along = load_line(direction, row)
-        slope = slope + along * load_line(residual, row)
-        curvature = curvature + along * load_line(image, row)
-    store_lanes(lengths, 0, slope)
-    store_lanes(curvatures, 0, curvature)
-    for lane in range(len(curvatures)):
-        is_moving = active[lane] and curvatures[lane] > 0
-        lengths[lane] = lengths[lane] / curvatures[lane] if is_moving else 0.0
-
-
-@plain_kernel
-def _advance(
-    solution: Array,
-    residual: Array,
-    direction: Array,
-    image: Array,
-    reciprocals: Array,
-    lengths: Array,
-    squares: Array,
-) -> None:
-    """Step along the direction, and record the size of the residual."""
-    step, total = load_line(lengths, 0), zero_line(image)
-    for row in range(len(solution)):
-        move = step * load_line(direction, row)
-        store_lanes(solution, row, load_line(solution, row) + move)
-        left = load_line(residual, row) - step * load_line(image, row)
-        store_lanes(residual, row, left)
-        total = total + left * left * reciprocals[row]
-    store_lanes(squares, 0, total)

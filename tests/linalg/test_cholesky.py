@@ -42,7 +42,7 @@ def test_solutions_equal_lapacks_and_the_counts_are_the_factors(rng):
         matrix = system(graph)
         rhs = rng.normal(size=(len(graph), 11)) * (rng.random((len(graph), 1)) < 0.3)
         expected = np.linalg.solve(matrix.toarray(), rhs)
-        factorize(matrix).solve(rhs, 0, 11)
+        factorize(matrix).solve(rhs)
         assert_allclose(rhs, expected, atol=1e-8)
         ranks, counts = minimum_degree(matrix, np.inf, np.inf)
         order = np.argsort(ranks)
