@@ -11,8 +11,6 @@ from .._utils import (
     MatrixLike,
     densify_if_cheap,
     fill_missing,
-    inline_kernel,
-    kernel,
     power_of_two_scale,
     row_blocks,
 )
@@ -45,15 +43,25 @@ def unique_rows(X: MatrixLike, metric: Any = "euclidean") -> tuple[Array, Array]
 def _equal_rows(X: MatrixLike) -> tuple[Array, Array]:
     if sparse.issparse(X):
         return _unique_sparse(X)
-    order = np.argsort(X[:, 0])
-    leading, inverse = X[order, 0], np.empty_like(order)
-    if (leading[1:] != leading[:-1]).all():
-        inverse[order] = np.arange(len(X))
-        return order, inverse
-    is_new = np.ones(len(X), dtype=bool)
-    order = _sort_rows(np.ascontiguousarray(X), order, np.empty_like(order), is_new)
+    order, inverse = np.argsort(X[:, 0]), np.empty(len(X), dtype=np.intp)
+    is_new, start = np.append(True, X[order[1:], 0] != X[order[:-1], 0]), 1
+    # Ever more columns are read, but only of the rows that those before left tied.
+    while start < X.shape[1] and not is_new.all():
+        tied = np.flatnonzero(~is_new | ~np.append(is_new[1:], True))
+        stop = start + min(4 * start, 64)
+        keys = _sortable(np.column_stack([np.cumsum(is_new[tied]), X[order[tied], start:stop]]))
+        by_key = keys.argsort(kind="stable")
+        order[tied], keys, start = order[tied[by_key]], keys[by_key], stop
+        is_new[tied[1:]] = keys[1:] != keys[:-1]
     inverse[order] = np.cumsum(is_new) - 1
     return np.minimum.reduceat(order, np.flatnonzero(is_new)), inverse
+
+
+def _sortable(X: Array) -> Array:
+    """Return a string of bytes for each row, which sort as the rows do."""
+    bits = np.add(X, 0.0, order="C").view(np.int64)  # adding 0 turns -0.0 into 0.0
+    bits ^= bits >> 63 | np.iinfo(np.int64).min
+    return bits.astype(">i8").view(f"S{8 * X.shape[1]}")[:, 0]
 
 
 def take_rows(X: MatrixLike, rows: Array, metric: Any = "euclidean") -> MatrixLike:
@@ -97,35 +105,3 @@ def _unique_sparse(X: MatrixLike) -> tuple[Array, Array]:
     X.eliminate_zeros()
     keys = [X.indices[a:b].tobytes() + X.data[a:b].tobytes() for a, b in pairwise(X.indptr)]
     return np.unique(np.array(keys, dtype=object), return_index=True, return_inverse=True)[1:]
-
-
-@inline_kernel
-def _precedes(X: Array, row: int, other: int) -> bool:
-    for feature in range(X.shape[1]):
-        if X[row, feature] != X[other, feature]:
-            return X[row, feature] < X[other, feature]
-    return False
-
-
-@kernel
-def _sort_rows(X: Array, order: Array, merged: Array, is_new: Array) -> Array:
-    """Merge-sort ``order`` by whole rows, and mark those that differ from the one before."""
-    n_rows, width = len(order), 1
-    while width < n_rows:
-        for start in range(0, n_rows, 2 * width):
-            middle, stop = min(start + width, n_rows), min(start + 2 * width, n_rows)
-            left, right = start, middle
-            in_order = middle == stop or not _precedes(X, order[middle], order[middle - 1])
-            for position in range(start, stop):
-                if left == middle or (
-                    not in_order and right < stop and _precedes(X, order[right], order[left])
-                ):
-                    merged[position] = order[right]
-                    right += 1
-                else:
-                    merged[position] = order[left]
-                    left += 1
-        order, merged, width = merged, order, 2 * width
-    for position in range(1, n_rows):
-        is_new[position] = _precedes(X, order[position - 1], order[position])
-    return order

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._utils import Array, kernel, some_rows, steps, trailing_zeros
+from .._utils import Array, kernel, row_blocks, some_rows, steps, trailing_zeros
 from ._distances import typical_row
 
 _STRIP = 64  # entries tested at once in SIMD lanes, one for each bit of a mask
@@ -30,7 +30,12 @@ class Shortlist:
     def _round(self, X: Array) -> tuple[Array, Array]:
         rounded = np.empty((len(X), len(self.varying)), dtype=np.float32)
         norms = np.empty(len(X), dtype=np.float32)
-        _center_and_round(X, self.center, 1 / self.unit, self.varying, rounded, norms)
+        for rows in row_blocks(len(X), 0, max_rows=2**16 // X.shape[1] + 1):
+            with np.errstate(over="ignore"):
+                block = ((X[rows] - self.center) / self.unit).astype(np.float32)
+            block.clip(-_FARTHEST, _FARTHEST, out=block)
+            norms[rows] = np.einsum("ij,ij->i", block, block, dtype=float)
+            block.take(self.varying, axis=1, out=rounded[rows], mode="clip")
         # Lowered by the worst rounding error of the inputs, the norms and a dot product.
         slack = (X.shape[1] + 8) * np.finfo(np.float32).eps
         return rounded, np.float32(max(1 - slack, 0) / 2) * norms - np.float32(_UNDERFLOW)
@@ -65,28 +70,6 @@ class Shortlist:
             _offer_tile(products, top, start, half_norms, self.half_norms, mirrored, lists, worst)
         bounds = (lists >> 32).astype(np.int32).view(np.float32)
         return lists & 0xFFFFFFFF, np.sqrt(2 * bounds, dtype=np.float64) * self.unit
-
-
-@kernel(fastmath={"reassoc"})
-def _sum_of_squares(values: Array) -> float:
-    total = 0.0
-    for position in range(len(values)):
-        total += values[position] * values[position]
-    return total
-
-
-@kernel
-def _center_and_round(
-    X: Array, center: Array, factor: float, varying: Array, rounded: Array, norms: Array
-) -> None:
-    centered = np.empty(X.shape[1])
-    for row in range(len(X)):
-        for feature in range(X.shape[1]):
-            value = (X[row, feature] - center[feature]) * factor
-            centered[feature] = min(max(value, -_FARTHEST), _FARTHEST)
-        norms[row] = _sum_of_squares(centered)
-        for column in range(len(varying)):
-            rounded[row, column] = centered[np.uint64(varying[column])]
 
 
 @kernel(inline="always")
