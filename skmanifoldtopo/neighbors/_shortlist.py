@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -85,26 +84,6 @@ def _insert(lists: Array, worst: Array, row: int, bound: float, candidate: int) 
 
 
 @kernel
-def _ceiling(products: Array, i: int, half_norms: Array, count: int, least: Array) -> Any:
-    """Return a value that at least ``count`` of ``half_norms - products[i]`` do not exceed.
-
-    It is the ``count``-th smallest of the minima of ``_STRIP`` interleaved groups.
-    """
-    for lane in range(_STRIP):
-        least[lane] = np.inf
-    for strip in range(np.uint64(0), np.uint64(products.shape[1]), np.uint64(_STRIP)):
-        for lane in range(min(np.uint64(_STRIP), np.uint64(products.shape[1]) - strip)):
-            least[lane] = min(least[lane], half_norms[strip + lane] - products[i, strip + lane])
-    ceiling = np.float32(np.inf)
-    for lane in range(len(least)):
-        n_below = np.int32(0)
-        for other in range(len(least)):
-            n_below = np.int32(n_below + (least[other] <= least[lane]))
-        ceiling = min(ceiling, least[lane] if n_below >= count else ceiling)
-    return ceiling
-
-
-@kernel
 def _offer_tile(
     products: Array,
     top: int,
@@ -118,15 +97,11 @@ def _offer_tile(
     """Offer a tile's columns to its rows' lists and, if ``mirrored``, the reverse."""
     # Unsigned indices need no test for wrapping round, which would stop vectorisation.
     first_column, n_columns = np.uint64(start), np.uint64(products.shape[1])
-    least, tile_half_norms = np.empty(_STRIP, np.float32), column_half_norms[start:]
     for i in range(len(products)):
         row = np.uint64(top + i)
-        half_norm, ceiling = row_half_norms[row], np.float32(np.inf)
-        if np.isinf(worst[row]):  # spares most of the insertions that an empty list would take
-            ceiling = half_norm + _ceiling(products, i, tile_half_norms, lists.shape[1], least)
-            ceiling = np.nextafter(ceiling, np.float32(np.inf))
+        half_norm = row_half_norms[row]
         for strip in range(np.uint64(0), n_columns, np.uint64(_STRIP)):
-            row_worst, for_row, for_columns = min(worst[row], ceiling), np.uint64(0), np.uint64(0)
+            row_worst, for_row, for_columns = worst[row], np.uint64(0), np.uint64(0)
             for bit in range(min(np.uint64(_STRIP), n_columns - strip)):
                 column = first_column + strip + bit
                 bound = half_norm + (column_half_norms[column] - products[i, strip + bit])
