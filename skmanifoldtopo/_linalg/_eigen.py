@@ -14,12 +14,9 @@ from .._utils import (
     check_memory,
     get_memory_limit,
     in_background,
-    load_lanes,
-    plain_kernel,
     steps,
-    store_lanes,
 )
-from ._blocks import LANES, csr_parts, multiply, row_product
+from ._blocks import LANES, csr_parts, multiply
 from ._cholesky import Cholesky, factorize
 from ._hops import graph_shape
 from ._lanczos import basis_size, block_lanczos
@@ -69,19 +66,9 @@ def smallest_eigenpairs(
     Long thin graphs factorise with little fill, and on short wide ones a polynomial converges
     quickly, so the shape of the graph picks the method.
 
-    Parameters
-    ----------
-    matrix : csr_array of shape (n, n)
-        A positive semi-definite matrix A of rank n - 1 on a connected graph.
-    null : ndarray of shape (n,)
-        The vector that it sends to zero.
-    count : int
-        Number of eigenpairs, below n.
-    squared : bool, default=False
-        Solve for ``A.T @ A`` instead, where A need not be symmetric. That product is not formed,
-        since its factors fill in far more.
-    pin : int, default=0
-        A row that every other reaches along the edges of A.
+    The matrix A is positive semi-definite on a connected graph, and sends only ``null`` to zero.
+    If ``squared``, that holds for ``A.T @ A``, which is not formed as its factors fill in far
+    more; every row must then reach row ``pin`` along the edges of A.
     """
     size = matrix.shape[0]
     null = null / np.linalg.norm(null)
@@ -230,31 +217,14 @@ def _chebyshev(
 ) -> Array:
     """Apply the polynomial that is within 1 on [low, high] and grows fastest below it."""
     centre, radius = (high + low) / 2, (high - low) / 2
-    block, previous, halfway = (aligned_zeros(len(vectors), LANES) for _ in range(3))
+    block, previous, *images = (aligned_zeros(len(vectors), LANES) for _ in range(2 + len(factors)))
     block[:] = vectors
     for step in steps(range(degree)):
-        if len(factors) == 2:
-            multiply(*factors[0], block, halfway)
-        source = halfway if len(factors) == 2 else block
-        _recur(*factors[-1], source, block, centre, (2 if step else 1) / radius, previous)
-        block, previous = previous, block
+        image = block
+        for factor, out in zip(factors, images, strict=True):
+            multiply(*factor, image, out)
+            image = out
+        image -= centre * block
+        image *= (2 if step else 1) / radius
+        block, previous = np.subtract(image, previous, out=previous), block
     return block
-
-
-@plain_kernel
-def _recur(
-    starts: Array,
-    stops: Array,
-    columns: Array,
-    entries: Array,
-    source: Array,
-    block: Array,
-    centre: float,
-    weight: float,
-    out: Array,
-) -> None:
-    """Set ``out`` to ``weight * (centre * block - matrix @ source) - out``."""
-    for row in range(len(out)):
-        image = row_product(starts[row], stops[row], columns, entries, source)
-        shifted = load_lanes(block, row, LANES) * centre - image
-        store_lanes(out, row, shifted * weight - load_lanes(out, row, LANES))

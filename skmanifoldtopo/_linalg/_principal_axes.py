@@ -64,15 +64,7 @@ def principal_axes(X: MatrixLike, count: int, weights: Array) -> tuple[Array, Ar
 
 
 class PrincipalAxes:
-    """The directions of greatest variance.
-
-    Parameters
-    ----------
-    X : ndarray or CSR array
-        Validated rows, not all equal. Many float32 rows get float32 coordinates.
-    count : int
-        Most axes. Those along which the rows do not vary are left out.
-    """
+    """Up to ``count`` axes of rows that vary. Many float32 rows get float32 coordinates."""
 
     def __init__(self, X: MatrixLike, count: int) -> None:
         is_sampled = not sparse.issparse(X) and len(X) >= 2 * max(_ENOUGH_ROWS, 8 * count)

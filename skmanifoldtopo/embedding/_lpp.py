@@ -76,27 +76,16 @@ def class_neighbors(
     Rows of a small class are padded with infinitely distant neighbours. The least recall of the
     searches comes last.
     """
-    n_rows = len(classes)
-    count = min(count, n_rows - 1)
-    recalls = [1.0]
-
-    def nearest(points: MatrixLike, size: int) -> tuple[Array, Array]:
-        index = NeighborIndex(points, metric, search=search)
-        found = index.kneighbors(size, n_jobs=n_jobs)
-        recalls.append(index.recall)
-        return found
-
-    if (classes < 0).any():
-        distances, indices = nearest(X, count)
-        distances[classes >= 0] = np.inf
-    else:
-        distances, indices = np.full((n_rows, count), np.inf), np.zeros((n_rows, count), dtype=int)
-    for code in np.flatnonzero(np.bincount(classes + 1)[1:] > 1):
-        rows = np.flatnonzero(classes == code)
-        size = min(count, len(rows) - 1)
-        lengths, positions = nearest(X[rows], size)
+    shape = len(classes), min(count, len(classes) - 1)
+    distances, indices, recall = np.full(shape, np.inf), np.zeros(shape, dtype=int), 1.0
+    for code in np.unique(classes):
+        rows = np.flatnonzero((classes == code) | (code < 0))
+        index, size = NeighborIndex(X[rows], metric, search=search), min(count, len(rows) - 1)
+        lengths, positions = index.kneighbors(size, n_jobs=n_jobs)
+        distances[rows, size:] = np.inf  # in place of neighbours among all rows
         distances[rows, :size], indices[rows, :size] = lengths, rows[positions]
-    return distances, indices, min(recalls)
+        recall = min(recall, index.recall)
+    return distances, indices, recall
 
 
 class LocalityPreservingProjection(NeighborTransformer):

@@ -13,7 +13,6 @@ from .._utils import (
     SINGLE_ROUNDING,
     Array,
     MatrixLike,
-    kernel,
     power_of_two_scale,
     robust_weights,
     row_blocks,
@@ -127,10 +126,9 @@ def local_covariance_dimensions(X: MatrixLike, indices: Array, variance_share: f
 def packing_radii(distances: Array) -> Array:
     """Return the median distances to the last neighbour and to the one a fifth as far in rank."""
     near, far = np.median(distances[:, [max(round(distances.shape[1] / 5), 1) - 1, -1]], axis=0)
+    far = far if far > (1 + SINGLE_ROUNDING) * near else 2 * near
     # Just short of a tie, so that rounding cannot decide whether grid points are far enough apart.
-    return (1 - SINGLE_ROUNDING) * np.array(
-        [near, far if far > (1 + SINGLE_ROUNDING) * near else 2 * near]
-    )
+    return (1 - SINGLE_ROUNDING) * np.array([near, far])
 
 
 def packing_shares(
@@ -138,25 +136,17 @@ def packing_shares(
 ) -> Array:
     """Return how often each row is in a greedy packing at each radius, over random orders."""
     shares = np.zeros((len(radii), len(order)))
-    starts, neighbors = (part.astype(np.int64) for part in (graph.indptr, graph.indices))
-    for _ in range(_N_PACKING_ORDERS):
-        shuffled = rng.permutation(order)
-        for share, radius in zip(shares, radii, strict=True):
-            share += _pack(starts, neighbors, graph.data, radius, shuffled)
+    shuffles = [rng.permutation(order).tolist() for _ in range(_N_PACKING_ORDERS)]
+    for share, radius in zip(shares, radii, strict=True):
+        is_near = graph.data < radius
+        balls = np.split(graph.indices[is_near], np.append(0, np.cumsum(is_near))[graph.indptr[1:]])
+        for shuffled in shuffles:
+            is_covered = np.zeros(len(order), dtype=bool)
+            for row in shuffled:
+                if not is_covered[row]:
+                    share[row] += 1
+                    is_covered[balls[row]] = True
     return shares.T / _N_PACKING_ORDERS
-
-
-@kernel
-def _pack(starts: Array, neighbors: Array, lengths: Array, radius: float, order: Array) -> Array:
-    kept = np.zeros(len(order), dtype=np.bool_)
-    covered = np.zeros(len(order), dtype=np.bool_)
-    for row in order:
-        if not covered[row]:
-            kept[row] = True
-            for edge in range(starts[row], starts[row + 1]):
-                if lengths[edge] < radius:
-                    covered[neighbors[edge]] = True
-    return kept
 
 
 def packing_dimensions(sizes: Array, radii: Array) -> Array:

@@ -14,7 +14,7 @@ NO_KEY = np.iinfo(np.int64).max
 class Tree(NamedTuple):
     """The root is node 1, and the children of node ``i`` are ``2 * i`` and ``2 * i + 1``.
 
-    The leaves are the nodes from ``len(feature)`` on. The first are full, and the last may be empty.
+    The leaves are the nodes from ``len(feature)`` on. They are filled from the first.
     """
 
     points: Array  # in the order of the leaves, then copies to fill the last
@@ -76,6 +76,6 @@ def _in_groups(rows: Array, size: int) -> Array:
 def locate(tree: Tree, X: Array) -> tuple[Array, Array]:
     """Return an order in which the rows of ``X`` lie close, and the leaf whose cell holds each."""
     rows, nodes = np.arange(len(X)), np.ones(len(X), dtype=np.intp)
-    while nodes[0] < len(tree.feature):
+    for _ in range(len(tree.feature).bit_length() - 1):
         nodes = 2 * nodes + (X[rows, tree.feature[nodes]] >= tree.threshold[nodes])
     return np.argsort(nodes), nodes

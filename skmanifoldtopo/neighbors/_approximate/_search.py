@@ -33,10 +33,7 @@ class Found(NamedTuple):
 class ApproximateSearch(ShortlistSearch):
     """Descent for the fitted rows and walks for new ones; exact where those would not pay.
 
-    Attributes
-    ----------
-    found : Found or None
-        From the first search among the fitted rows. Until then new rows are searched exactly.
+    New rows are searched exactly until a search among the fitted rows has set ``found``.
     """
 
     def __init__(self, points: Array, min_recall: float, found: Found | None = None) -> None:
