@@ -1,6 +1,5 @@
 """Distances that need no path: the raw metric, and differences of the label posterior."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,13 +18,6 @@ from ..neighbors import (
 from ._graph_space import GraphSpace
 
 
-@dataclass(frozen=True)
-class NewRows:
-    """Coordinates of sources that are not vertices."""
-
-    X: MatrixLike
-
-
 class FlatSpace:
     """Direct distances between ``points``, behind the same methods as :class:`GraphSpace`."""
 
@@ -33,17 +25,12 @@ class FlatSpace:
         self.points, self.metric = points, metric
         self._last_index: tuple[Array, NeighborIndex, Array] | None = None
 
-    def place(self, X: MatrixLike, n_jobs: int | None) -> Any:
-        """Return new rows as sources."""
-        return NewRows(X)
+    def place(self, X: MatrixLike, n_jobs: int | None) -> MatrixLike:
+        """Return new rows in the form of ``points``."""
+        return X
 
-    def coordinates(self, sources: Any) -> MatrixLike:
-        """Return the rows of vertices or of new sources."""
-        return sources.X if isinstance(sources, NewRows) else self.points[sources]
-
-    def table(self, sources: Any, targets: Array, n_jobs: int | None) -> Array:
-        """Return every distance from the sources to the targets."""
-        X = self.coordinates(sources)
+    def table(self, X: MatrixLike, targets: Array, n_jobs: int | None) -> Array:
+        """Return every distance from placed rows to some of ``points``."""
         if self.metric == "precomputed":
             return X[:, targets]
         Y = self.points[targets]
@@ -53,14 +40,13 @@ class FlatSpace:
         return pairwise_distances(X, None if is_square else Y, metric=self.metric, n_jobs=n_jobs)
 
     def nearest(
-        self, sources: Any, targets: Array, n_nearest: int | None, limit: float, n_jobs: int | None
+        self, X: MatrixLike, targets: Array, count: int | None, limit: float, n_jobs: int | None
     ) -> sparse.csr_array:
-        """Return each source's ``n_nearest`` targets, or else those within ``limit``, in order."""
+        """Return each row's ``count`` targets, or else those within ``limit``, in order."""
         index, columns = self._index_of(targets)
-        X = self.coordinates(sources)
         X = X[:, targets[columns]] if self.metric == "precomputed" else X
-        if n_nearest is not None:
-            distances, found = index.kneighbors(min(n_nearest, len(targets)), X, n_jobs=n_jobs)
+        if count is not None:
+            distances, found = index.kneighbors(min(count, len(targets)), X, n_jobs=n_jobs)
             return csr_from_neighbors(distances, columns[found], len(targets))
         near = keep_nearest(index.radius_neighbors(limit, X, n_jobs=n_jobs), len(targets))
         return sparse.csr_array((near.data, columns[near.indices], near.indptr), near.shape)
@@ -93,7 +79,7 @@ class PosteriorSpace(FlatSpace):
     def __init__(
         self, graph_space: GraphSpace, class_counts: sparse.csr_array, n_jobs: int | None
     ) -> None:
-        self.graph_space, (n_vertices, n_classes) = graph_space, class_counts.shape
+        self.graph_space, n_classes = graph_space, class_counts.shape[1]
         totals = class_counts.sum(axis=1)
         self.voters = np.flatnonzero(totals)
         self.ballots = sparse.csr_array(class_counts[self.voters] / totals[self.voters, None])
@@ -103,14 +89,14 @@ class PosteriorSpace(FlatSpace):
         )
         # If nearly all voted, a row's estimate would differ only by the absence of its own label.
         self.n_voters = min(wanted, max(1, len(self.voters) // 2))
-        super().__init__(self._half_posterior(np.arange(n_vertices), n_jobs), "manhattan")
+        super().__init__(self._half_posterior(graph_space.points, n_jobs), "manhattan")
 
-    def _half_posterior(self, sources: MatrixLike, n_jobs: int | None) -> Array:
-        blocks = row_blocks(sources.shape[0], 128 * self.n_voters)
-        return np.concatenate([self._vote(sources[rows], n_jobs) for rows in blocks])
+    def _half_posterior(self, codes: Array, n_jobs: int | None) -> Array:
+        blocks = row_blocks(len(codes), 128 * self.n_voters)
+        return np.concatenate([self._vote(codes[rows], n_jobs) for rows in blocks])
 
-    def _vote(self, sources: MatrixLike, n_jobs: int | None) -> Array:
-        found = self.graph_space.nearest(sources, self.voters, self.n_voters + 1, np.inf, n_jobs)
+    def _vote(self, codes: Array, n_jobs: int | None) -> Array:
+        found = self.graph_space.nearest(codes, self.voters, self.n_voters + 1, np.inf, n_jobs)
         is_other = found.data > 0  # not a row's own label, nor those of its copies
         passed = np.append(0, np.cumsum(is_other))
         ranks = passed[1:] - passed[found.indptr[row_of_each_entry(found)]]
@@ -119,12 +105,9 @@ class PosteriorSpace(FlatSpace):
         votes[~votes.any(axis=1)] = 1  # the class frequencies would hold the row's own label
         return votes / (2 * votes.sum(axis=1, keepdims=True))
 
-    def place(self, X: MatrixLike, n_jobs: int | None) -> Any:
-        """Return new rows as sources."""
-        sources = self.graph_space.place(X, n_jobs)
-        return (
-            NewRows(self._half_posterior(sources, n_jobs)) if sparse.issparse(sources) else sources
-        )
+    def place(self, X: MatrixLike, n_jobs: int | None) -> Array:
+        """Return new rows in the form of ``points``."""
+        return self._half_posterior(self.graph_space.place(X, n_jobs), n_jobs)
 
     def landmarks(self, n_landmarks: int) -> Array:
         """Return vertices that are spread evenly along the graph."""

@@ -23,7 +23,7 @@ from .._utils import (
 from ..neighbors import EUCLIDEAN, Measured, NeighborTransformer, check_table_memory, resolve_metric
 from ._chosen_rows import choose_rows
 from ._flat_space import FlatSpace, PosteriorSpace
-from ._graph_space import GraphMetric, GraphSpace
+from ._graph_space import GraphSpace
 
 
 class GeodesicMetric(NeighborTransformer):
@@ -247,8 +247,8 @@ class GeodesicMetric(NeighborTransformer):
             return check_real(self.max_distance, "max_distance", at_least=0, allow_inf=True)
         if not is_auto(self.radius):
             return float(self.radius)
-        vertices, columns = np.arange(len(self._first)), np.unique(self._columns())
-        near = self._space.nearest(vertices, columns, self.n_nearest + 1, np.inf, self.n_jobs)
+        points, columns = self._space.points, np.unique(self._columns())
+        near = self._space.nearest(points, columns, self.n_nearest + 1, np.inf, self.n_jobs)
         return float(np.quantile(near.max(axis=1).toarray(), 0.9))
 
     def transform(self, X: MatrixLike) -> MatrixLike:
@@ -281,7 +281,7 @@ class GeodesicMetric(NeighborTransformer):
         """
         with progress_bars(self.verbose):
             self._fit(X, y, for_table=self.output == "distance" and self.n_landmarks is None)
-        return self._output(self.vertices_)
+        return self._output(self._sources(None))
 
     def pairwise(self, X: MatrixLike = None, to: MatrixLike = None) -> Array:
         """Return the distances to chosen fitted rows, computing no others.
@@ -352,7 +352,7 @@ class GeodesicMetric(NeighborTransformer):
 
     def _sources(self, X: MatrixLike) -> Any:
         check_is_fitted(self, "max_distance_")
-        return self.vertices_ if X is None else self._place(X)
+        return self._space.points[self.vertices_] if X is None else self._place(X)
 
     def _place(self, X: MatrixLike) -> Any:
         check_is_fitted(self, "max_distance_")
@@ -366,14 +366,8 @@ class GeodesicMetric(NeighborTransformer):
             n_landmarks=None, output="distance", n_jobs=self.n_jobs or n_jobs
         )
         space = own.fit(X, y)._space
-        metric = GraphMetric(space) if isinstance(space, GraphSpace) else space.metric
-        return Measured(own._codes(None), metric, own._codes)
-
-    def _codes(self, X: MatrixLike) -> Array:
-        space, sources = self._space, self._sources(X)
-        if isinstance(space, GraphSpace):
-            return GraphMetric.encode(sources)
-        return space.coordinates(sources)
+        metric = space if isinstance(space, GraphSpace) else space.metric
+        return Measured(own._sources(None), metric, own._place)
 
     def _columns(self, chosen: MatrixLike = None) -> Array:
         """Return the vertices of the chosen fitted rows, by default those of the output."""

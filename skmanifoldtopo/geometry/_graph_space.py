@@ -30,10 +30,11 @@ from ._density import log_mean_density_power
 _LOG_WIDEST_FACTOR = np.log(1e12)  # beyond it, squares of distances leave the range of float32
 
 
-class GraphSpace:
+class GraphSpace(PathMetric):
     """Shortest paths between the rows of ``index``, which occur ``counts`` times each.
 
-    Sources are vertices, or new rows as :meth:`place` returns them. Targets are vertices.
+    The code of a fitted row is its vertex. That of a new row lists the vertices that it is joined
+    to and then the lengths of those edges, padded with ``inf``.
     ``rule`` holds the parameters of :class:`GeodesicMetric` as they were when it was fitted.
     """
 
@@ -41,6 +42,7 @@ class GraphSpace:
         self, index: NeighborIndex, counts: Array, rule: SimpleNamespace, n_jobs: int | None
     ) -> None:
         self.index, self.rule, self.shares = index, rule, counts / counts.sum()
+        self.points = np.arange(index.n_rows, dtype=float)[:, None]
         self.n_neighbors = min(rule.n_neighbors, index.n_rows - 1)
         near = self._nearest(None, n_jobs)
         self.scales = _row_means(near)
@@ -136,8 +138,8 @@ class GraphSpace:
             log_unit = 0.0
         return np.exp(log_unit + np.minimum(logs - self.log_typical_factor, _LOG_WIDEST_FACTOR))
 
-    def place(self, X: MatrixLike, n_jobs: int | None) -> MatrixLike:
-        """Return the edges from new rows to the vertices, or the vertices if each row is one."""
+    def place(self, X: MatrixLike, n_jobs: int | None) -> Array:
+        """Return the codes of new rows."""
         near = self._nearest(X, n_jobs)
         starts = near.indptr[:-1]
         has_edge = starts < near.indptr[1:]
@@ -149,18 +151,30 @@ class GraphSpace:
         gaps, closest = near.data[starts], near.indices[starts]
         is_vertex = gaps <= COINCIDENT * np.minimum(self.scales[closest], self.spacing)
         if is_vertex.all():
-            return closest.astype(np.intp)
+            return self.points[closest]
         edges = (
             self._within_radius(X, gaps, closest, n_jobs) if self.rule.method == "radius" else near
         )
         if self.reweighs:
             rows, scales = row_of_each_entry(edges), _row_means(near)
             edges.data = self._weigh(X, scales, rows, edges.indices, edges.data, n_jobs)
-        if is_vertex.any():  # such a row enters the graph at its vertex alone
-            rows = row_of_each_entry(edges)
-            at_vertex = is_vertex[rows]
-            edges.indices[at_vertex], edges.data[at_vertex] = closest[rows[at_vertex]], 0
-        return edges
+        counts = np.diff(edges.indptr)
+        is_edge = np.arange(max(counts.max(), 1)) < counts[:, None]
+        vertices, lengths = np.zeros(is_edge.shape), np.full(is_edge.shape, np.inf)
+        vertices[is_edge], lengths[is_edge] = edges.indices, edges.data
+        # A fitted row enters the graph at its vertex alone.
+        vertices[is_vertex], lengths[is_vertex] = closest[is_vertex, None], 0
+        return np.hstack([vertices, lengths])
+
+    def _decode(self, codes: Array) -> MatrixLike:
+        """Return the vertices of fitted rows, or the edges of new ones."""
+        if codes.size == len(codes):
+            return codes.ravel().astype(np.intp)
+        vertices, lengths = np.hsplit(codes, 2)
+        is_edge, shape = np.isfinite(lengths), (len(codes), len(self.points))
+        return csr_from_sorted_rows(
+            is_edge.nonzero()[0], vertices[is_edge], lengths[is_edge], shape
+        )
 
     def _within_radius(
         self, X: MatrixLike, gaps: Array, closest: Array, n_jobs: int | None
@@ -183,39 +197,34 @@ class GraphSpace:
             rows, columns, np.insert(near.data, slots, gaps[alone]), near.shape
         )
 
-    def table(self, sources: MatrixLike, targets: Array, n_jobs: int | None) -> Array:
-        """Return every distance from the sources to the targets, searching from the fewer."""
-        n_sources = sources.shape[0]
-        if n_sources <= len(targets):
+    def table(self, X: Array, Y: Array, n_jobs: int | None) -> Array:
+        """Return every distance from ``X`` to ``Y``, searching from the fewer."""
+        sources, targets = self._decode(X), self._decode(Y)
+        if len(X) <= len(Y):
             return shortest_paths(self.graph, sources, targets=targets, n_jobs=n_jobs)
         if not sparse.issparse(sources):
             return shortest_paths(self.graph, targets, targets=sources, n_jobs=n_jobs).T
         entered, columns = np.unique(sources.indices, return_inverse=True)
         from_targets = shortest_paths(self.graph, targets, targets=entered, n_jobs=n_jobs)
-        edges = sparse.csr_array((sources.data, columns, sources.indptr), (n_sources, len(entered)))
+        edges = sparse.csr_array((sources.data, columns, sources.indptr), (len(X), len(entered)))
         return extend_paths(from_targets.T, edges)
 
     def nearest(
-        self,
-        sources: MatrixLike,
-        targets: Array,
-        n_nearest: int | None,
-        limit: float,
-        n_jobs: int | None,
+        self, X: Array, Y: Array, count: int | None, limit: float, n_jobs: int | None
     ) -> sparse.csr_array:
-        """Return each source's nearest targets within ``limit``, nearest first."""
+        """Return each row's ``count`` nearest of ``Y`` within ``limit``, nearest first."""
         # Among few targets each search would cross much of the graph before it found enough.
-        are_few = len(targets) ** 2 < sources.shape[0] * (n_nearest or 0)
-        if are_few and len(targets) * sources.shape[0] < 2**26:
-            table = self.table(sources, targets, n_jobs)
-            columns = np.argsort(table, axis=1, kind="stable")[:, :n_nearest]
+        if len(Y) ** 2 < len(X) * (count or 0) and len(Y) * len(X) < 2**26:
+            table = self.table(X, Y, n_jobs)
+            columns = np.argsort(table, axis=1, kind="stable")[:, :count]
             distances = np.take_along_axis(table, columns, axis=1)
             kept = np.isfinite(distances) & (distances <= limit)
             return csr_from_sorted_rows(
                 kept.nonzero()[0], columns[kept], distances[kept], table.shape
             )
+        sources, targets = self._decode(X), self._decode(Y)
         return truncated_paths(
-            self.graph, sources, targets=targets, limit=limit, n_nearest=n_nearest, n_jobs=n_jobs
+            self.graph, sources, targets=targets, limit=limit, n_nearest=count, n_jobs=n_jobs
         )
 
     def landmarks(self, n_landmarks: int) -> Array:
@@ -223,50 +232,9 @@ class GraphSpace:
         start = outermost_row(self.index.X, self.index.metric)
         return farthest_vertices(self.graph, n_landmarks, start=start)[0]
 
-
-class GraphMetric(PathMetric):
-    """A :class:`GraphSpace` as the ``metric`` of another estimator.
-
-    The code of a fitted row is its vertex. That of a new row lists the vertices that it is joined
-    to and then the lengths of those edges, padded with ``inf``.
-    """
-
-    def __init__(self, space: GraphSpace) -> None:
-        self.space = space
-
-    @staticmethod
-    def encode(sources: MatrixLike) -> Array:
-        """Return the codes of vertices, or of new rows as :meth:`GraphSpace.place` gives them."""
-        if not sparse.issparse(sources):
-            return sources[:, None].astype(np.float64)
-        counts = np.diff(sources.indptr)
-        is_edge = np.arange(max(counts.max(), 1)) < counts[:, None]
-        vertices, lengths = np.zeros(is_edge.shape), np.full(is_edge.shape, np.inf)
-        vertices[is_edge], lengths[is_edge] = sources.indices, sources.data
-        return np.hstack([vertices, lengths])
-
-    def _decode(self, codes: Array) -> MatrixLike:
-        if codes.shape[1] == 1:
-            return codes[:, 0].astype(np.intp)
-        vertices, lengths = np.hsplit(codes, 2)
-        is_edge, shape = np.isfinite(lengths), (len(codes), self.space.index.n_rows)
-        return csr_from_sorted_rows(
-            is_edge.nonzero()[0], vertices[is_edge], lengths[is_edge], shape
-        )
-
-    def table(self, X: Array, Y: Array, n_jobs: int | None) -> Array:
-        """Return every distance from ``X`` to ``Y``."""
-        return self.space.table(self._decode(X), self._decode(Y), n_jobs)
-
-    def nearest(
-        self, X: Array, Y: Array, count: int | None, limit: float, n_jobs: int | None
-    ) -> sparse.csr_array:
-        """Return each row's ``count`` nearest of ``Y`` within ``limit``, nearest first."""
-        return self.space.nearest(self._decode(X), self._decode(Y), count, limit, n_jobs)
-
     def remoteness(self, Y: Array) -> Array:
         """Return the distances from the outermost vertex."""
-        return self.space.table(self.space.landmarks(1), self._decode(Y), None)[0]
+        return self.table(self.landmarks(1), Y, None)[0]
 
 
 def _row_means(matrix: sparse.csr_array) -> Array:
