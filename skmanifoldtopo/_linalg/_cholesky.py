@@ -30,9 +30,7 @@ class Cholesky:
         starts = np.zeros(size + 1, dtype=np.uint64)
         np.cumsum(counts, out=starts[1:])
         rows, entries = np.empty(starts[-1], dtype=np.uint32), np.empty(starts[-1])
-        order = np.empty_like(ranks)
-        order[ranks] = np.arange(size)
-        self.ranks = ranks
+        self.ranks, order = ranks, np.argsort(ranks)
         self.factors = starts[:-1], starts[:-1].copy(), rows, entries, np.empty(size)
         given = matrix.indptr.astype(np.uint64), ranks[matrix.indices], matrix.data, order
         block, lanes_of = aligned_zeros(size, LANES), np.zeros(size, dtype=np.uint8)
@@ -53,9 +51,7 @@ class Cholesky:
 
 def factorize(matrix: sparse.csr_array) -> Cholesky:
     """Return the factors, whatever they cost."""
-    order = minimum_degree(matrix, np.inf, np.inf)
-    assert order is not None
-    return Cholesky(matrix, *order)
+    return Cholesky(matrix, *minimum_degree(matrix))
 
 
 @inline_kernel
@@ -112,10 +108,8 @@ def _factorize(
                 while remaining:
                     lane = trailing_zeros(remaining)
                     remaining &= remaining - 1
-                    rows[end], entries[end] = (
-                        first + lane,
-                        block[column, lane] * reciprocals[column],
-                    )
+                    rows[end] = first + lane
+                    entries[end] = block[column, lane] * reciprocals[column]
                     end += one
                 if lanes:
                     # A row that has an entry in a column has one in its parent's too.

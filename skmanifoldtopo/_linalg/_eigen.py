@@ -7,24 +7,15 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
-from .._utils import (
-    SINGLE_ROUNDING,
-    Array,
-    aligned_zeros,
-    check_memory,
-    get_memory_limit,
-    in_background,
-    steps,
-)
+from .._utils import SINGLE_ROUNDING, Array, aligned_zeros, check_memory, in_background, steps
 from ._blocks import LANES, csr_parts, multiply
-from ._cholesky import Cholesky, factorize
+from ._cholesky import factorize
 from ._hops import graph_shape
 from ._lanczos import basis_size, block_lanczos
-from ._ordering import minimum_degree
+from ._ordering import BY_MINIMUM_DEGREE
 
 _LARGEST_DENSE = 160  # rows up to which LAPACK beats iteration
 _ANGLE_TOLERANCE = 1e-8
-_CHEAP_FACTORS = 1000.0  # multiply-adds for each entry of the matrix; no polynomial is as quick
 
 
 def orient(vectors: Array) -> Array:
@@ -80,11 +71,6 @@ def smallest_eigenpairs(
         values, vectors = np.linalg.eigh(dense)
         return values[:count], vectors[:, :count]
     check_memory(80.0 * size * count, f"{count} eigenvectors of {size} rows", "Lower n_components")
-    if not squared:
-        max_entries = get_memory_limit() * 2**30 / 24
-        order = minimum_degree(matrix, _CHEAP_FACTORS * matrix.nnz, max_entries)
-        if order is not None:
-            return _by_inverse(_inverse(Cholesky(_pinned(matrix, pin), *order), null), size, count)
     depth, width = graph_shape(abs(matrix) + abs(matrix.T) if squared else matrix)
     # Both in nanoseconds, roughly; only their ratio matters.
     factor_cost = (
@@ -104,9 +90,10 @@ def smallest_eigenpairs(
     )
 
     def solve() -> tuple[Array, Array]:
-        if squared:
-            return _by_inverse(_inverse_of_square(matrix, null, pin, width), size, count)
-        return _by_inverse(_inverse(factorize(_pinned(matrix, pin)), null), size, count)
+        inverse = _inverse_of_square(matrix, null, pin) if squared else _inverse(matrix, null)
+        operator = LinearOperator(matrix.shape, inverse, matmat=inverse, dtype=float)
+        values, vectors = largest_eigenpairs(operator, count)
+        return 1 / values, vectors
 
     # SuperLU keeps its memory by thread, so its factors must live and die on one.
     return in_background(solve)
@@ -127,14 +114,9 @@ def _pinned(matrix: sparse.csr_array, pin: int) -> sparse.csr_array:
     return sparse.csr_array((entries, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)
 
 
-def _by_inverse(inverse: Callable[[Array], Array], size: int, count: int) -> tuple[Array, Array]:
-    values, vectors = largest_eigenpairs(
-        LinearOperator((size, size), inverse, matmat=inverse, dtype=float), count
-    )
-    return 1 / values, vectors
+def _inverse(matrix: sparse.csr_array, null: Array) -> Callable[[Array], Array]:
+    factors = factorize(_pinned(matrix, 0))
 
-
-def _inverse(factors: Cholesky, null: Array) -> Callable[[Array], Array]:
     def inverse(vectors: Array) -> Array:
         table = _without(vectors, null).reshape(len(null), -1)
         factors.solve(table)
@@ -143,21 +125,17 @@ def _inverse(factors: Cholesky, null: Array) -> Callable[[Array], Array]:
     return inverse
 
 
-def _inverse_of_square(
-    matrix: sparse.csr_array, null: Array, pin: int, width: float
-) -> Callable[[Array], Array]:
+def _inverse_of_square(matrix: sparse.csr_array, null: Array, pin: int) -> Callable[[Array], Array]:
     factors = splu(
         _pinned(matrix, pin).T,  # needs no conversion; SuperLU's transposed solve is its faster one
-        permc_spec="MMD_AT_PLUS_A",
         diag_pivot_thresh=1e-3,
-        relax=1,
-        panel_size=1 if width < 500 else 8,  # panels pay only where there is much fill
-        options={"SymmetricMode": True, "Equil": False},
+        panel_size=8,
+        **BY_MINIMUM_DEGREE,
     )
     left_null = factors.solve(np.eye(1, len(null), pin)[0])
     strongest = int(np.abs(left_null).argmax())
     if abs(left_null[strongest]) > 1e6 * abs(left_null[pin]):  # a weak pin costs digits
-        return _inverse_of_square(matrix, null, strongest, width)
+        return _inverse_of_square(matrix, null, strongest)
     left_null /= np.linalg.norm(left_null)
 
     def inverse(vectors: Array) -> Array:

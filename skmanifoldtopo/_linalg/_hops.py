@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra
 
 from .._utils import Array
 
@@ -16,7 +16,9 @@ def count_hops(graph: sparse.csr_array, sources: Array) -> Array:
 
 
 def graph_shape(graph: sparse.csr_array) -> tuple[int, float]:
-    """Return the number of breadth-first levels from a far vertex, and the largest one's size."""
-    far = count_hops(graph, np.array([0])).argmax(axis=0, keepdims=True)
-    sizes = np.bincount(count_hops(graph, far) + 1)[1:]
-    return len(sizes), float(sizes.max())
+    """Return the most breadth-first levels of any component, and the size of the largest level."""
+    labels = connected_components(graph, connection="strong")[1]
+    hops = count_hops(graph, np.unique(labels, return_index=True)[1])
+    depth = int(hops.max()) + 1
+    sizes = np.unique(labels * np.intp(depth) + hops, return_counts=True)[1]
+    return depth, float(sizes.max())

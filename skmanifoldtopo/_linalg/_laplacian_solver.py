@@ -7,14 +7,29 @@ from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from .._utils import Array, get_memory_limit, row_blocks, thread_map
+from .._utils import Array, get_memory_limit, in_background, row_blocks, thread_map
 from ._cholesky import Cholesky, factorize
+from ._hops import graph_shape
 from ._multigrid import Multigrid
 from ._ordering import minimum_degree
 
 _ALWAYS_FACTORIZED = 2500  # rows
 # Multiply-adds of a factorisation that last as long as multigrid does, for each matrix entry.
 _COST_OF_SETUP, _COST_OF_SOLVE = 1000, 40
+
+
+def _factorize_within(matrix: sparse.csr_array, work_per_entry: float) -> Cholesky | None:
+    if matrix.shape[0] <= _ALWAYS_FACTORIZED:
+        return factorize(matrix)
+    work = work_per_entry * matrix.nnz
+    # Some cut nearly as wide as the widest level fills in, and even ordering would then be slow.
+    if graph_shape(matrix)[1] > 3 * np.cbrt(work):
+        return None
+    ranks, counts = in_background(lambda: minimum_degree(matrix))
+    # Factors may take a quarter of the memory, at 12 bytes an entry.
+    if counts @ counts / 2 > work or 48 * counts.sum() > get_memory_limit() * 2**30:
+        return None
+    return Cholesky(matrix, ranks, counts)
 
 
 class LaplacianSolver:
@@ -37,15 +52,8 @@ class LaplacianSolver:
         max_iter: int = 500,
     ) -> None:
         self.tol, self.max_iter = tol, max_iter
-        self._method: Cholesky | Multigrid
-        affordable = float(_COST_OF_SETUP + _COST_OF_SOLVE * n_solves) * matrix.nnz
-        if matrix.shape[0] <= _ALWAYS_FACTORIZED:
-            self._method = factorize(matrix)
-        # Factors may take a quarter of the memory, at 12 bytes an entry.
-        elif order := minimum_degree(matrix, affordable, get_memory_limit() * 2**30 / 48):
-            self._method = Cholesky(matrix, *order)
-        else:
-            self._method = Multigrid(matrix, tol, max_iter)
+        factors = _factorize_within(matrix, _COST_OF_SETUP + _COST_OF_SOLVE * n_solves)
+        self._method = factors or Multigrid(matrix, tol, max_iter)
 
     def solve(self, rhs: Array, *, n_jobs: int | None = None) -> Array:
         """Return one solution for each column of ``rhs``, which may be overwritten."""

@@ -34,7 +34,7 @@ def graphs(rng):
     yield star(150)
     yield np.eye(150, k=1) + np.eye(150, k=-1)
     yield np.kron(random_graph(rng, 40, 0.1) + np.eye(40), np.ones((4, 4)))  # twins
-    yield random_graph(rng, 900, 0.005)  # fills in enough for the cliques to be packed
+    yield random_graph(rng, 900, 0.005)
 
 
 def test_solutions_equal_lapacks_and_the_counts_are_the_factors(rng):
@@ -44,7 +44,7 @@ def test_solutions_equal_lapacks_and_the_counts_are_the_factors(rng):
         expected = np.linalg.solve(matrix.toarray(), rhs)
         factorize(matrix).solve(rhs)
         assert_allclose(rhs, expected, atol=1e-8)
-        ranks, counts = minimum_degree(matrix, np.inf, np.inf)
+        ranks, counts = minimum_degree(matrix)
         order = np.argsort(ranks)
         assert_array_equal(ranks[order], np.arange(len(graph)))
         factor = np.linalg.cholesky(matrix.toarray()[np.ix_(order, order)])
@@ -55,15 +55,7 @@ def test_solutions_equal_lapacks_and_the_counts_are_the_factors(rng):
 def test_the_order_fills_about_as_little_as_superlus(rng, n_columns):
     matrix = system(affinity_graph(*NeighborIndex(rng.random((1500, n_columns))).kneighbors(8)))
     theirs = splu(matrix.T, "MMD_AT_PLUS_A", 0, relax=1, options={"SymmetricMode": True}).L.nnz
-    assert minimum_degree(matrix, np.inf, np.inf)[1].sum() + 1500 < 1.1 * theirs
-
-
-def test_ordering_stops_at_either_limit(rng):
-    matrix = system(random_graph(rng, 200, 0.1))
-    n_entries = float(minimum_degree(matrix, np.inf, np.inf)[1].sum())
-    assert minimum_degree(matrix, np.inf, n_entries) is not None
-    assert minimum_degree(matrix, np.inf, n_entries - 1) is None
-    assert minimum_degree(matrix, n_entries, np.inf) is None
+    assert minimum_degree(matrix)[1].sum() + 1500 < 1.1 * theirs
 
 
 def test_hops_equal_scipys(rng):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 from sklearn.exceptions import ConvergenceWarning
 
-from skmanifoldtopo._linalg import LaplacianSolver, count_hops
+from skmanifoldtopo import memory_limit
+from skmanifoldtopo._linalg import LaplacianSolver
 from skmanifoldtopo.graph import affinity_graph, laplacian
 from skmanifoldtopo.neighbors import NeighborIndex
 
@@ -44,6 +44,12 @@ def test_thin_graphs_need_no_iteration(rng):
     assert_allclose(matrix @ LaplacianSolver(matrix, max_iter=1).solve(rhs.copy()), rhs, atol=1e-8)
 
 
+def test_factors_must_fit_the_memory_limit(rng):
+    matrix = system(rng.random((6000, 2)))
+    with memory_limit(1e-3), pytest.warns(ConvergenceWarning):
+        LaplacianSolver(matrix, max_iter=1).solve(rng.random((6000, 1)))
+
+
 def test_a_thick_tube_is_not_factorised(rng):
     matrix = system(rng.random((8000, 8)) * [5, 1, 1, 1, 1, 1, 1, 1], 10)
     with pytest.warns(ConvergenceWarning):
@@ -75,10 +81,3 @@ def test_rough_solutions_in_single_precision(rng):
     assert solver._method.lanes == 16
     assert (np.abs(found - expected).max(axis=0) < 1e-4 * np.abs(expected).max(axis=0)).all()
     assert_allclose(solver.solve(rhs[:, 17:18].copy()), found[:, 17:18], rtol=1e-12)
-
-
-def test_hops_are_scipys(rng):
-    graph = affinity_graph(*NeighborIndex(rng.random((500, 2))).kneighbors(3))
-    expected = dijkstra(graph, indices=[3, 77], unweighted=True, min_only=True)
-    assert np.isinf(expected).any()
-    assert_array_equal(count_hops(graph, np.array([3, 77])), np.nan_to_num(expected, posinf=-1))
