@@ -104,9 +104,9 @@ class _Level:
     def iterate(self, residual: Array, tol: float, max_iter: int) -> tuple[Array, float]:
         """Run flexible conjugate gradients; return the solution and the worst relative residual."""
         solution, guess, direction, image = (self.zeros(len(residual)) for _ in range(4))
-        curvatures = squares = np.ones(self.lanes, self.dtype)
+        curvatures, squares = self.zeros(2) + 1
         if tol:
-            squares = self.reciprocals @ residual**2
+            squares = np.einsum("i,ij->j", self.reciprocals, residual**2)
         initial = np.maximum(squares, np.finfo(self.dtype).tiny)
         for _ in steps(range(max_iter)):
             # A column rests once it has converged, so it never depends on the others.
@@ -123,7 +123,7 @@ class _Level:
             solution += np.multiply(direction, lengths, out=guess)
             residual -= np.multiply(image, lengths, out=guess)
             if tol:
-                squares = self.reciprocals @ np.square(residual, out=guess)
+                squares = np.einsum("i,ij->j", self.reciprocals, np.square(residual, out=guess))
         return solution, float(np.sqrt(np.max(squares / initial)))
 
 
