@@ -7,28 +7,28 @@ import numpy as np
 from .._utils import Array, find_root, kernel
 
 
-@kernel
-def spanning_tree(distances: Array) -> Array:
-    """Return the edges of a minimum spanning tree, by Prim's algorithm."""
-    n_points = len(distances)
-    edges = np.zeros((n_points - 1, 2), dtype=np.int64)
-    lengths = np.full(n_points - 1, np.inf)
-    for i in range(n_points - 1):
-        edges[i, 1] = i + 1
+@kernel(fastmath={"reassoc", "contract"})
+def spanning_tree(X: Array, is_table: bool) -> Array:
+    """Return the edges of a minimum spanning tree of distances or points, by Prim's algorithm."""
+    n_edges = len(X) - 1
+    # Each point's nearest in the tree so far. The first places hold the edges that are done.
+    inside, outside = np.zeros(n_edges, dtype=np.int64), np.arange(1, len(X))
+    costs = np.full(n_edges, np.inf)
     newest = 0
-    for done in range(n_points - 1):
-        best = done
-        for i in range(done, n_points - 1):
-            if distances[newest, edges[i, 1]] < lengths[i]:
-                lengths[i] = distances[newest, edges[i, 1]]
-                edges[i, 0] = newest
-            if lengths[i] < lengths[best]:
-                best = i
-        for end in range(2):
-            edges[done, end], edges[best, end] = edges[best, end], edges[done, end]
-        lengths[best] = lengths[done]
-        newest = edges[done, 1]
-    return edges
+    for done in range(n_edges):
+        best, least = done, np.inf
+        for i in range(done, n_edges):
+            cost = X[newest, outside[i]] if is_table else 0.0
+            for column in range(0 if is_table else X.shape[1]):
+                cost += (X[newest, column] - X[outside[i], column]) ** 2
+            if cost < costs[i]:
+                costs[i], inside[i] = cost, newest
+            if costs[i] < least:
+                best, least = i, costs[i]
+        inside[done], inside[best] = inside[best], inside[done]
+        outside[done], outside[best] = outside[best], outside[done]
+        costs[best], newest = costs[done], outside[done]
+    return np.column_stack((inside, outside))
 
 
 @kernel

@@ -34,7 +34,7 @@ class Heuristic:
     def __init__(self, distances: Array, betti: tuple[int, ...], field: int) -> None:
         self.distances, self.betti, self.field = distances, betti, field
         self.vertices = np.arange(len(distances))[:, None]
-        tree = np.sort(spanning_tree(distances), axis=1)
+        tree = np.sort(spanning_tree(distances, True), axis=1)
         self.tree = tree[np.argsort(simplex_weights(tree, distances), kind="stable")]
 
     def by_formula(self) -> list[Array] | None:

@@ -8,6 +8,7 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
@@ -27,6 +28,7 @@ from .._utils import (
 )
 from ._complex import SimplicialComplex
 from ._f_vectors import check_betti, check_enough_vertices, check_size, minimal_f_vector
+from ._forests import spanning_tree
 from ._heuristic import Heuristic, total_weight
 from ._search import Budget, Search
 
@@ -75,7 +77,8 @@ def lightest_complex(
     Parameters
     ----------
     X : array-like of shape (n_samples, n_features)
-        The points, or their square distances. All distances are held in memory.
+        The points, or their square distances. All distances are held in memory, unless they are
+        Euclidean and ``betti`` counts only components.
     betti : sequence of int
         The numbers of components (at least 1), loops, voids and so on; later ones are 0.
     metric : str, callable or GeodesicMetric, default="euclidean"
@@ -107,6 +110,8 @@ def lightest_complex(
     X = check_points(X, metric=metric, keep_sparse=True)
     check_enough_vertices(betti, X.shape[0])
     check_size(minimal_f_vector(betti))
+    if len(betti) == 1 and metric == "euclidean" and not (metric_params or sparse.issparse(X)):
+        return _lightest_forest(X, betti[0])
     distances = _distances(X, metric, {} if metric_params is None else metric_params)
     weigh = partial(total_weight, distances=distances)
 
@@ -126,6 +131,17 @@ def lightest_complex(
             used = "search" if budget.steps >= 0 else "heuristic"
     found = SimplicialComplex.from_arrays(arrays, check=False)
     return LightestComplex(found, weigh(arrays), used != "heuristic", used)
+
+
+def _lightest_forest(X: Array, n_trees: int) -> LightestComplex:
+    """Return Kruskal's forest, which needs no table of distances."""
+    scale = power_of_two_scale(X)
+    points = X / scale
+    edges = np.sort(spanning_tree(points, False))
+    lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
+    kept = np.argsort(lengths, kind="stable")[: len(X) - n_trees]
+    forest = SimplicialComplex.from_arrays([np.arange(len(X))[:, None], edges[kept]], check=False)
+    return LightestComplex(forest, float(scale * lengths[kept].sum()), True, "formula")
 
 
 def _distances(X: MatrixLike, metric: Any, parameters: dict[str, Any]) -> Array:

@@ -9,6 +9,7 @@ import gudhi
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.cluster.hierarchy import linkage
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist, pdist
 
@@ -235,4 +236,13 @@ def test_other_refusals():
     with memory_limit(0.1), pytest.raises(MemoryLimitError, match="heuristic"):
         lightest_complex(np.arange(200.0)[:, None], (1, 0, 1), method="exact")
     with memory_limit(0.001), pytest.raises(MemoryLimitError, match="sample"):
-        lightest_complex(np.zeros((1000, 1)), (1,))
+        lightest_complex(np.zeros((1000, 1)), (1, 1))
+
+
+@pytest.mark.parametrize("n_trees", [1, 7, 1000])
+def test_a_euclidean_forest_needs_no_table(rng, n_trees):
+    X = rng.normal(size=(1000, 5))
+    with memory_limit(0.001):
+        found = lightest_complex(X, (n_trees,))
+    assert_valid(found, X, (n_trees,))
+    assert found.weight == pytest.approx(linkage(X)[: 1000 - n_trees, 2].sum())
