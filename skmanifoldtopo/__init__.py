@@ -4,6 +4,7 @@ from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
 from . import complexes, datasets
+from ._precompile import precompile
 from ._utils import (
     MemoryLimitError,
     SuspectDataWarning,
@@ -132,6 +133,7 @@ __all__ = [
     "nerve",
     "nsw_sample_size",
     "persistence",
+    "precompile",
     "set_memory_limit",
     "wasserstein_distance",
 ]

@@ -15,7 +15,16 @@ from packaging.requirements import Requirement
 from skmanifoldtopo import nerve, persistence
 
 ROOT = Path(__file__).parents[1]
-FIT = "GeodesicMetric('ambient').fit_transform([[0.0], [2.0]])"
+# One small kernel, which is compiled at once.
+JOB = """
+import numpy as np
+from skmanifoldtopo._utils import always_compiling
+from skmanifoldtopo.neighbors import symmetrize
+def job():
+    with always_compiling():
+        symmetrize(table := np.array([[0.0, 2.0], [1.0, 0.0]]))
+    return table[1, 0]
+"""
 
 
 def run(program, folder, **variables):
@@ -48,24 +57,46 @@ def test_the_readme_example_runs_from_the_wheel(installed):
     assert (installed / "skmanifoldtopo" / "py.typed").exists()
 
 
-def test_kernels_run_with_nowhere_to_cache_them(installed):
-    # Permissions do not stop root, so refuse the trial file by which numba tests each folder.
-    program = f"""
-import tempfile
-def refuse(*args, **kwargs):
-    raise PermissionError
-tempfile.TemporaryFile = refuse
-from skmanifoldtopo import GeodesicMetric
-print({FIT}[0, 1])
+# Permissions do not stop root, so refuse the files by which numba tests and fills a folder.
+READ_ONLY = """
+import os, tempfile
+def refusing(function):
+    def call(*args, **kwargs):
+        if {folder!r} in str((args, kwargs)):
+            raise PermissionError
+        return function(*args, **kwargs)
+    return call
+tempfile.TemporaryFile, os.replace = refusing(tempfile.TemporaryFile), refusing(os.replace)
 """
-    assert run(program, installed, NUMBA_DEBUG_CACHE="1") == "2.0\n"
+
+
+def test_kernels_run_with_nowhere_to_cache_them(installed, tmp_path):
+    program = f"{READ_ONLY.format(folder='')}\n{JOB}\nprint(job())"
+    output = run(program, installed, NUMBA_DEBUG_CACHE="1", NUMBA_CACHE_DIR=str(tmp_path))
+    assert output == "2.0\n"
+
+
+@pytest.mark.parametrize("is_beside_package", [True, False])
+def test_a_cache_is_read_without_write_access(installed, tmp_path, is_beside_package):
+    folder = str(installed if is_beside_package else tmp_path / "kernels")
+    variables = {
+        "NUMBA_CACHE_DIR": "" if is_beside_package else folder,
+        "NUMBA_DEBUG_CACHE": "1",
+        "XDG_CACHE_HOME": str(tmp_path / "home"),
+    }
+    for index in installed.rglob("*.nbi"):
+        index.unlink()
+    program = f"{JOB}\njob()"
+    run(program, installed, **variables)
+    output = run(READ_ONLY.format(folder=Path(folder).name) + program, installed, **variables)
+    assert re.search(rf"data loaded from .*{Path(folder).name}", output)
+    assert "data saved" not in output
 
 
 def test_workers_load_the_kernels_that_the_parent_compiled(tmp_path):
     program = f"""
 from joblib import Parallel, delayed
-from skmanifoldtopo import GeodesicMetric
-job = lambda: {FIT}
+{JOB}
 job()
 print("WORKERS")
 Parallel(2, backend="loky")(delayed(job)() for _ in range(2))
@@ -89,7 +120,7 @@ def test_an_edit_to_another_file_gives_fresh_kernels_and_old_files_stay_unread(i
     (package / "inner.py").write_text("ANSWER = 1")
     (package / "outer.py").write_text(
         "from ._utils import kernel\nfrom .inner import ANSWER\n"
-        "@kernel\ndef answer():\n    return ANSWER"
+        "@kernel(is_hot=True)\ndef answer():\n    return ANSWER"
     )
     program = "from skmanifoldtopo.outer import answer; print(answer())"
     variables = {"NUMBA_CACHE_DIR": str(tmp_path / "kernels"), "NUMBA_DEBUG_CACHE": "1"}

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F401 (every import is for the other subpackages)
 from ._compiled._bits import exchange, select_words, trailing_zeros
+from ._compiled._first_call import always_compiling
 from ._compiled._interpreted import WORDS
 from ._compiled._jit import inline_kernel, inner_kernel, kernel, kernel_array, plain_kernel
 from ._compiled._lanes import (

@@ -34,6 +34,7 @@ _BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "y
 _MOST_HEAVY = 16  # columns of sparse rows that are measured as dense ones
 _LANES, _STRIP = 32, 128
 _MOST_COLUMNS_FOR_DIFFERENCES = 64  # above this a matrix product is faster
+_LITTLE_WORK = 2**21  # differences, which scipy sums in a millisecond with nothing to compile
 # A squared distance under this share of the squared norms has lost too many digits to cancellation.
 _CANCELLATION = 1e-3
 
@@ -129,7 +130,9 @@ def _dense_euclidean(X: Array, Y: Array, n_jobs: int | None) -> Array:
         X, Y = X / unit, Y / unit
     X, Y = np.ascontiguousarray(X, float), np.ascontiguousarray(Y, float)
     blocks = row_blocks(len(X), 0, max_rows=2**22 // (Y.size + 1) + 128)
-    if X.shape[1] <= _MOST_COLUMNS_FOR_DIFFERENCES:
+    if X.shape[1] <= _MOST_COLUMNS_FOR_DIFFERENCES and len(X) * Y.size <= _LITTLE_WORK:
+        table = cdist(X, Y)
+    elif X.shape[1] <= _MOST_COLUMNS_FOR_DIFFERENCES:
         table = np.empty((len(X), len(Y)))
         thread_map(lambda rows: _differences(X[rows], Y, table[rows]), blocks, n_jobs=n_jobs)
     else:

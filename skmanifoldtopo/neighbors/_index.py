@@ -20,7 +20,15 @@ from .._utils import (
 from ._approximate._search import ApproximateSearch, Found
 from ._distances import EUCLIDEAN, PathMetric, safe_unit
 from ._rows import take_rows, unit_rows
-from ._searches import BruteSearch, GivenSearch, PathSearch, ShortlistSearch, TreeSearch, joined
+from ._searches import (
+    FEW_POINTS,
+    BruteSearch,
+    GivenSearch,
+    PathSearch,
+    ShortlistSearch,
+    TreeSearch,
+    joined,
+)
 from ._sparse_graphs import csr_from_sorted_rows, symmetric_graph
 
 _MINKOWSKI_POWERS = {"euclidean": 2, "manhattan": 1, "cityblock": 1, "l1": 1, "chebyshev": np.inf}
@@ -57,7 +65,8 @@ def choose_search(points: MatrixLike, metric: Any, search: str, min_recall: floa
             or TreeSearch(sample, metric, 2).share_visited() * len(sample) > _FEW_SEEN
         ):
             return ApproximateSearch(points, min_recall)
-    if suits_tree and (tree := TreeSearch(points, metric, 2)).share_visited() < _MOST_VISITED:
+    tree = TreeSearch(points, metric, 2) if suits_tree and n_rows > FEW_POINTS else None
+    if tree and tree.share_visited() < _MOST_VISITED:
         return tree
     return ShortlistSearch(points)
 

@@ -13,13 +13,14 @@ from scipy import sparse
 from .._utils import TIE, Array, MatrixLike, row_blocks, steps, thread_map
 from ._distances import pairwise_distances
 from ._kd_search import GROUP, nearest_in_tree, pairs_in_tree
-from ._kd_tree import build_tree, locate
+from ._kd_tree import Tree, build_tree, locate
 from ._ranking import LONG_LIST, measure_nearest, select_nearest
 from ._shortlist import Shortlist
 from ._sparse_graphs import keep_nearest, row_of_each_entry, shortest_entries
 
 Nearest = tuple[Array, Array]
 Pairs = tuple[Array, Array, Array]
+FEW_POINTS = 640  # all their pairs are measured in milliseconds
 
 
 class BruteSearch:
@@ -47,6 +48,17 @@ class BruteSearch:
 
         return joined(thread_map(search, self._blocks(X), n_jobs=n_jobs))
 
+    def _try_every_point(self, X: Array, itself: Array, count: int, power: float) -> Nearest:
+        """Find what a tree or a shortlist would, to the last bit, without compiling either."""
+        if count >= LONG_LIST:
+            return BruteSearch.nearest(self, X, itself, count, None)
+        listed = np.arange(self.n_rows)[None], np.zeros((1, self.n_rows))
+
+        def search(rows: slice) -> Nearest:
+            return measure_nearest(X[rows], self.points, *listed, itself[rows], count, power)
+
+        return joined(thread_map(search, self._blocks(X), description="Neighbours"))
+
     def _table(self, X: MatrixLike) -> Array:
         return pairwise_distances(X, self.points, metric=self.metric)
 
@@ -59,7 +71,12 @@ class TreeSearch(BruteSearch):
 
     def __init__(self, points: Array, metric: str, power: float) -> None:
         super().__init__(points.astype(float, copy=False), metric)
-        self.tree, self.power = build_tree(self.points), power
+        self.power = power
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The tree, which small searches do without."""
+        return build_tree(self.points)
 
     def share_visited(self) -> float:
         """Return the share of the leaves that a search visits, from a few trials."""
@@ -71,6 +88,8 @@ class TreeSearch(BruteSearch):
     def nearest(self, X: Array, itself: Array, count: int, n_jobs: int | None) -> Nearest:
         """Search with ever longer lists, until each last tie is seen whole."""
         X = X.astype(float, copy=False)
+        if max(self.n_rows, len(X)) <= FEW_POINTS:
+            return self._try_every_point(X, itself, count, self.power)
         pending, leaves = self._locate(X)
         distances = np.empty((len(X), count))
         indices = np.empty(distances.shape, dtype=np.intp)
@@ -128,6 +147,8 @@ class ShortlistSearch(BruteSearch):
         """Rank the candidates in float64, and search in full where they may miss a neighbour."""
         if count > LONG_LIST:
             return super().nearest(X, itself, count, n_jobs)
+        if self.n_rows <= FEW_POINTS and len(X) * self.points.size <= 2**25:
+            return self._try_every_point(X, itself, count, 2)
         is_self = bool(itself[0] >= 0)
         width = min(count + is_self + 4, self.n_rows)
         candidates, floors = self.shortlist.search(None if X is self.points else X, width)

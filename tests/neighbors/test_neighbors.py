@@ -11,11 +11,18 @@ from skmanifoldtopo import MemoryLimitError, memory_limit
 from skmanifoldtopo.graph import bridge_components
 from skmanifoldtopo.neighbors import (
     NeighborIndex,
+    _searches,
     farthest_points,
     pairwise_distances,
     symmetric_graph,
     unique_rows,
 )
+
+
+@pytest.fixture(autouse=True, params=[0, _searches.FEW_POINTS], ids=["full", "shortcut"])
+def few_points(request, monkeypatch):
+    """Run each test without and with the shortcut for small searches."""
+    monkeypatch.setattr(_searches, "FEW_POINTS", request.param)
 
 
 def brute_force(X, k, queries=None, metric="euclidean"):
@@ -186,3 +193,14 @@ def test_swapping_two_axes_keeps_every_distance_to_the_last_bit(rng):
     X = rng.random((300, 2))
     assert_array_equal(pairwise_distances(X), pairwise_distances(X[:, ::-1]))
     assert_array_equal(NeighborIndex(X).radius_neighbors(2).toarray(), pairwise_distances(X))
+
+
+@pytest.mark.parametrize("n_features", [3, 20, 64, 90])
+def test_a_small_batch_gets_the_digits_of_a_large_one(rng, n_features):
+    X, queries = rng.normal(size=(400, n_features)), rng.normal(size=(5000, n_features))
+    index = NeighborIndex(X)
+    for few, many in zip(
+        index.kneighbors(9, queries[:7]), index.kneighbors(9, queries), strict=True
+    ):
+        assert_array_equal(few, many[:7])
+    assert_allclose(pairwise_distances(queries[:7], X), pairwise_distances(queries, X)[:7], 1e-14)

@@ -9,10 +9,12 @@ kernel that Python calls may return one.
 import gc
 from typing import Any
 
-from numba.core.registry import CPUDispatcher
+from ._first_call import Kernel
 
 
-class _InterruptibleKernel(CPUDispatcher):
+class InterruptibleKernel(Kernel):
+    """A kernel that may return arrays, and so raises the KeyboardInterrupt itself."""
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         try:
             result = super().__call__(*args, **kwargs)
@@ -33,11 +35,3 @@ def _is_whole(result: Any) -> bool:
         return True
     items = gc.get_referents(result)  # which skips empty slots
     return len(items) == len(result) and all(map(_is_whole, items))
-
-
-def interruptible(compiled: Any) -> Any:
-    """Make a kernel that may return arrays raise the KeyboardInterrupt itself."""
-    if compiled.py_func.__annotations__.get("return") not in (None, bool, int, float):
-        # Unlike a wrapper, a subclass can still be called by other kernels.
-        compiled.__class__ = _InterruptibleKernel
-    return compiled

@@ -37,6 +37,7 @@ from ._state import (
 REMEDY = "Set n_landmarks or a lower max_scale"
 # A new thread takes milliseconds to reach a core of its own, so shorter work stays on one.
 _LEAST_ROWS_FOR_THREADS = 1500
+_FEW_ROWS = 700
 _LEAST_EDGES_PER_THREAD = (2**18, 2**15, 2**13)  # by degree
 _LEAST_STEP = (0, 2**13, 2**11)
 _MOST_EDGES_PER_BAND = 2**23
@@ -58,6 +59,9 @@ def scan_table(distances: Array, n_jobs: int | None) -> tuple[float, float]:
 
     The asymmetry is infinite for NaN, negative entries or a diagonal that is not zero.
     """
+    # The usual small table is settled sooner than the kernel compiles.
+    if len(distances) < _FEW_ROWS and (distances == distances.T).all() and distances.min() >= 0:
+        return float(distances.max(axis=1).min()), math.inf if distances.trace() else 0.0
     parts = _map_rows(lambda start, stop: scan_rows(distances, start, stop), len(distances), n_jobs)
     return min(radius for radius, _ in parts), max(gap for _, gap in parts)
 

@@ -147,7 +147,7 @@ def _toggle_edge(bits: Array, ends: Array, edge: int) -> None:
     flip(bits, VERTEX + j, i)
 
 
-@plain_kernel
+@plain_kernel(is_hot=True)
 def sweep_links(
     degree: int,
     ends: Array,

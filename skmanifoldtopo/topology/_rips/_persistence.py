@@ -66,7 +66,7 @@ def _sweep(arrivals: Arrivals, options: Options) -> Diagrams:
     representatives, radius = options.representatives, math.inf
     longest, last_death, top = min(max_scale, sys.float_info.max), math.inf, min(max_dim, 2)
     if is_table := isinstance(distances, np.ndarray):
-        radius = scan_table(distances, options.n_jobs)[0]
+        radius = float(distances.max(axis=1).min())  # from here on the complex is a cone
         longest = min(longest, radius)
     else:
         distances = _edges_up_to(distances, longest)

@@ -44,7 +44,7 @@ class Reduction(NamedTuple):
 def new_reduction(degree: int, field: int, n_vertices: int, roots: Array) -> tuple:
     """Return a reduction without classes; ``roots`` is zero for each edge, in degree 2."""
     size = 64
-    while size < 4 * degree**3 * n_vertices:
+    while size < (32 if degree == 2 else 4) * n_vertices:
         size *= 2
     counts, pool = np.zeros(WANTS_STACK + 1, np.int64), np.empty(4 * size, np.int64)
     pool[FORWARD], pool[LENGTH], counts[POOL_END] = -1, 0, ENTRIES  # the zero vector
@@ -115,7 +115,7 @@ def key_of(edge: int, vertex: int) -> int:
 def slot_of(cells: Array, key: int) -> int:
     """Return the row that holds a key, or else the free row where it belongs."""
     mask = len(cells) - 1
-    slot = ((key ^ key >> 29) * 0x2545F4914F6CDD1D >> 32) & mask
+    slot = (int(key ^ key >> 29) * 0x2545F4914F6CDD1D >> 32) & mask
     while cells[slot, 0] != key and cells[slot, 0] != 0:
         slot = (slot + 1) & mask
     return slot
