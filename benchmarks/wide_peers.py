@@ -7,7 +7,8 @@ import numpy as np
 from gudhi.representations import Landscape
 from gudhi.sklearn import CechPersistence, RipsPersistence
 from scipy import linalg
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import dijkstra, laplacian
+from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.kernel_approximation import Nystroem
@@ -83,6 +84,22 @@ class LocalDimension(Transformer):
         return 19 / np.log(distances[:, -1:] / distances).sum(axis=1, keepdims=True)
 
 
+class SmoothAxes(Transformer):
+    """Locality preserving projections, as one generalised eigenproblem."""
+
+    def fit_transform(self, X, y=None):
+        graph = search(X, 10).kneighbors_graph()
+        roughness, degrees = laplacian(graph.maximum(graph.T), return_diag=True)
+        self.mean_ = np.average(X, axis=0, weights=degrees)
+        centred = X - self.mean_
+        forms = centred.T @ (roughness @ centred), centred.T * degrees @ centred
+        self.axes_ = linalg.eigh(*forms, subset_by_index=[0, 1])[1]
+        return centred @ self.axes_
+
+    def transform(self, X):
+        return (X - self.mean_) @ self.axes_
+
+
 class Landscapes(Transformer):
     """Cech on clouds; Rips on each row's 30 neighbours in a table."""
 
@@ -110,6 +127,18 @@ def cech_betti(clouds, radius, max_dim):
         [np.sum((bars[:, 0] <= radius) & (radius < bars[:, 1])) for bars in diagrams]
         for diagrams in CechPersistence(range(max_dim + 1)).fit_transform(clouds)
     ]
+
+
+def nerve_sizes(points, radius):
+    """Count the Rips triangles whose smallest enclosing ball is small enough."""
+    tree = gudhi.SimplexTree()
+    edges = KDTree(points).query_pairs(2 * radius, output_type="ndarray")
+    tree.insert_batch(edges.T, np.zeros(len(edges)))
+    tree.expansion(2)
+    corners = points[[simplex for simplex, _ in tree.get_simplices() if len(simplex) == 3]]
+    a, b, c = np.sort(((corners - np.roll(corners, 1, axis=1)) ** 2).sum(axis=2), axis=1).T
+    squares = np.where(a + b <= c, c / 4, a * b * c / (4 * a * b - (a + b - c) ** 2))
+    return len(points), len(edges), np.sum(squares <= radius**2)
 
 
 def homology(simplices, y):
