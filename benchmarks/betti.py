@@ -29,7 +29,7 @@ from skmanifoldtopo.topology._inference._links import Settings
 from skmanifoldtopo.topology._inference._sample import draw_sample, few_coordinates
 
 from .betti_noisy import cell_cycle, hole_free, noisy, spike_counts
-from .betti_shapes import CONDITIONS, HELD_OUT, TUNING, extruded, ring, sample
+from .betti_shapes import CONDITIONS, TESTING, TUNING, extruded, ring, sample
 from .data import point_clouds
 from .harness import best_time, print_table
 
@@ -89,7 +89,7 @@ def exact_counts(shapes, seeds):
 
 
 def accuracy():
-    print_table(["Held-out shape", "Betti", *CONDITIONS], exact_counts(HELD_OUT, range(6, 8)))
+    print_table(["Test shape", "Betti", *CONDITIONS], exact_counts(TESTING, range(6, 8)))
 
 
 def tuning():
@@ -100,7 +100,7 @@ def false_holes():
     """Half of the samples have the least adequate size, and half have a half or a third of it."""
 
     def rows():
-        for shape in filter(has_no_hole, HELD_OUT):
+        for shape in filter(has_no_hole, TESTING):
             sizes = [shape.size] * 2 + [shape.size // 2, shape.size // 3]
             counts = np.zeros(2, dtype=int)
             for condition, (seed, n) in product(CONDITIONS, enumerate(sizes, start=40)):
@@ -109,7 +109,7 @@ def false_holes():
                 )
             yield shape.name, *counts.tolist()
 
-    print_table(["Held-out shape", "False holes, 10 adequate", "10 sparse"], rows())
+    print_table(["Test shape", "False holes, 10 adequate", "10 sparse"], rows())
 
 
 def noise():
@@ -126,7 +126,7 @@ def noise():
     for name, X, holes, _ in cases:
         by_name[name].append(judge(X, holes))
     print_table(["Cloud", "Samples", "Right"], [(k, len(v), sum(v)) for k, v in by_name.items()])
-    for _, X, betti, _ in thinned(HELD_OUT, 22):
+    for _, X, betti, _ in thinned(TESTING, 22):
         judge(X, betti)
     given, is_right = np.transpose(answers)
     bins = {"0.85 or more": given >= 0.85, "0.5 to 0.85": (given >= 0.5) & (given < 0.85)}
@@ -195,7 +195,7 @@ def ablation():
     def count_errors(X, truth):
         metric = "precomputed" if X.shape[0] == X.shape[1] else "euclidean"
         drawn = draw_sample(X, metric, _counts.MAX_SAMPLES, None)
-        blurs = _counts.blur(few_coordinates(drawn.space), drawn.are_windows, 2, None)
+        blurs = _counts.blur(few_coordinates(drawn.space), drawn.are_windows, _counts._ON_TABLES)
         with patch.object(_counts, "blur", return_value=blurs):  # no setting changes them
             found = [_counts.examine(drawn, 2, 2, Settings(**each)) for each in ABLATIONS.values()]
         return [each.betti[-len(truth) :] != truth for each in found]
@@ -228,10 +228,10 @@ def speed():
     def seconds(function, X):
         return best_time(lambda: function(X), budget=1e-9)[0]
 
-    clouds = [sample(shape, CONDITIONS[i % 5], 0) for i, shape in enumerate(HELD_OUT)]
+    clouds = [sample(shape, CONDITIONS[i % 5], 0) for i, shape in enumerate(TESTING)]
     rng = np.random.default_rng(0)
     inputs = {
-        f"{len(clouds)} held-out samples of 300 to 3,000 points": clouds,
+        f"{len(clouds)} test samples of 300 to 3,000 points": clouds,
         "circle, 100 points": [datasets.make_circle(100, random_state=i)[0] for i in range(9)],
         "Gaussian, 3,000 points in 8 and 784 dimensions": [
             rng.normal(size=(3000, d)) for d in (8, 784)

@@ -1,7 +1,7 @@
 """Shapes with known Betti numbers over Z/2, and the conditions under which they are sampled.
 
 Only ``TUNING`` may inform the method and its constants. The shapes of ``PAIRS`` were written two
-of a kind at a time, and a seeded coin sends one of each pair to ``HELD_OUT``.
+of a kind at a time, and a seeded coin sends one of each pair to ``TESTING``.
 
 A shape's ``feature`` is the radius of its narrowest hole or half its narrowest gap. Its ``size``
 is the least of ``SIZES`` with about 10 points to a feature's length on a curve, 12 to its square
@@ -251,5 +251,5 @@ REPLACEMENTS = {
 
 _COINS = np.random.default_rng(0).integers(2, size=len(PAIRS))
 _CHOSEN = [pair[1 - coin] for pair, coin in zip(PAIRS, _COINS, strict=True)]
-HELD_OUT = [REPLACEMENTS.get(shape.name, shape) for shape in _CHOSEN]
-TUNING = BASIC + [shape for pair in PAIRS for shape in pair if shape not in HELD_OUT]
+TESTING = [REPLACEMENTS.get(shape.name, shape) for shape in _CHOSEN]
+TUNING = BASIC + [shape for pair in PAIRS for shape in pair if shape not in TESTING]

@@ -38,17 +38,12 @@ def gudhi_lower_star(values: Array, simplices: list[Array], field: int, extended
 def hera_bottleneck(first: Array, second: Array) -> float:
     """Return the exact bottleneck distance between two arrays of finite bars."""
     hera = import_gudhi("The bottleneck distance among so many long bars", "hera")
-    first, second, unit = _in_common_unit(first, second)
-    return unit * hera.bottleneck_distance(first, second, delta=0.0)
-
-
-def _in_common_unit(first: Array, second: Array) -> tuple[Array, Array, float]:
-    """Move both diagrams along the diagonal and scale them into the unit square."""
-    first, second = _proper_bars(first), _proper_bars(second)
-    both = np.concatenate([first, second])
+    # Both diagrams move along the diagonal, and are scaled into the unit square.
+    sides = _proper_bars(first), _proper_bars(second)
+    both = np.concatenate(sides)
     origin = both.min() if len(both) else 0.0
     unit = power_of_two_scale(both - origin)
-    return (first - origin) / unit, (second - origin) / unit, unit
+    return unit * hera.bottleneck_distance(*((bars - origin) / unit for bars in sides), delta=0.0)
 
 
 def _proper_bars(bars: Array) -> Array:

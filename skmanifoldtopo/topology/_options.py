@@ -34,12 +34,13 @@ class Options(NamedTuple):
         representatives: Source | None = None,
     ) -> Diagrams:
         """Wrap the bars that were computed under these options."""
-        return Diagrams(
-            (),
+        diagrams = Diagrams(
+            (),  # checking the bars would outlast the sweep of a small cloud
             filtration=self.filtration,
             field=self.field,
             max_scale=self.max_scale,
             landmarks=landmarks,
             error_bound=error_bound,
             superlevel=self.superlevel,
-        )._adopt(bars, representatives)
+        )
+        return diagrams._with(_bars=bars, _representatives=representatives)

@@ -1,6 +1,7 @@
 """What the transformers that compare diagrams share: reading them, and bars that never die."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from itertools import compress
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from ..._utils import (
     Array,
     Estimator,
     MatrixLike,
+    check_int,
     check_memory,
     length_weights,
     power_of_two_scale,
@@ -61,11 +63,13 @@ def _extent(parts: list[Part]) -> tuple[float, float]:
     return ranges.min(), ranges.max()
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class PairwiseTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Base of transformers with a column for each fitted sample's diagrams."""
 
-    degree: int | None
-    n_jobs: int | None
+    degree: int | None = None
+    n_directions: int = 10
+    n_jobs: int | None = None
 
     def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
         """Keep the diagrams, and learn their scale.
@@ -86,6 +90,7 @@ class PairwiseTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Est
             The fitted estimator.
         """
         self._check_parameters()
+        check_int(self.n_directions, "n_directions")
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
         self._rows = None

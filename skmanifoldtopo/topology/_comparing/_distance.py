@@ -1,16 +1,19 @@
 """Distances between diagrams, as a step of a Pipeline."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from ..._utils import Array, check_int, check_option, check_real
+from ..._utils import Array, check_option, check_real
 from ...geometry import GeodesicMetric
+from .._diagrams._distances import finite_bottleneck
 from ._base import Degree, PairwiseTransformer
-from ._tables import bottleneck_table, sliced_table, wasserstein_table
+from ._tables import matching_cost, pair_table, sliced_table
 
 
+@dataclass(repr=False, eq=False)
 class DiagramDistance(PairwiseTransformer):
     """Measure how far each sample's diagrams are from those of every fitted sample.
 
@@ -61,22 +64,10 @@ class DiagramDistance(PairwiseTransformer):
     array([[0.25, 1.  ]])
     """
 
-    def __init__(
-        self,
-        metric: str = "wasserstein",
-        *,
-        degree: int | None = None,
-        order: float = 1.0,
-        ground_norm: float = np.inf,
-        n_directions: int = 10,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.metric = metric
-        self.degree = degree
-        self.order = order
-        self.ground_norm = ground_norm
-        self.n_directions = n_directions
-        self.n_jobs = n_jobs
+    metric: str = "wasserstein"
+    _: KW_ONLY
+    order: float = 1.0
+    ground_norm: float = np.inf
 
     def raw_baseline(self) -> Any:
         """Return the step that gives Euclidean distances between raw features instead."""
@@ -86,14 +77,13 @@ class DiagramDistance(PairwiseTransformer):
         check_option(self.metric, "metric", ("wasserstein", "bottleneck", "sliced_wasserstein"))
         check_real(self.order, "order", at_least=1)
         check_real(self.ground_norm, "ground_norm", at_least=1, allow_inf=True)
-        check_int(self.n_directions, "n_directions")
 
     def _table(self, degrees: list[Degree]) -> Array:
         norms = float(self.order), float(self.ground_norm)
         table: Any
         table, join, order = {
-            "wasserstein": (partial(wasserstein_table, norms=norms), np.add, norms[0]),
-            "bottleneck": (bottleneck_table, np.maximum, 1),
+            "wasserstein": (partial(pair_table, partial(matching_cost, norms)), np.add, norms[0]),
+            "bottleneck": (partial(pair_table, finite_bottleneck), np.maximum, 1),
             "sliced_wasserstein": (partial(sliced_table, n_lines=self.n_directions), np.add, 1),
         }[self.metric]
         tables = map(partial(self._combine, table, join=join), degrees, self._fitted)

@@ -1,5 +1,6 @@
 """Kernels between diagrams, as a step of a Pipeline."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from sklearn.pipeline import make_pipeline
 
-from ..._utils import NEGLIGIBLE, Array, check_int, check_option, check_real, is_auto
+from ..._utils import NEGLIGIBLE, Array, check_option, check_real, is_auto
 from ...geometry import DistanceKernel, GeodesicMetric
 from ._base import Degree, PairwiseTransformer, Part
 from ._scale_space import blurred
@@ -17,6 +18,7 @@ _N_TYPICAL = 20  # samples whose distances set the scales
 _LEAST_SHARE = 0.05  # of the largest degree's scale; a degree that hardly varies is not blown up
 
 
+@dataclass(repr=False, eq=False)
 class DiagramKernel(PairwiseTransformer):
     """Measure how alike each sample's diagrams are to those of every fitted sample.
 
@@ -71,20 +73,9 @@ class DiagramKernel(PairwiseTransformer):
            [0.37, 0.27, 1.  ]])
     """
 
-    def __init__(
-        self,
-        kernel: str = "sliced_wasserstein",
-        *,
-        bandwidth: float | str = "auto",
-        degree: int | None = None,
-        n_directions: int = 10,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.kernel = kernel
-        self.bandwidth = bandwidth
-        self.degree = degree
-        self.n_directions = n_directions
-        self.n_jobs = n_jobs
+    kernel: str = "sliced_wasserstein"
+    _: KW_ONLY
+    bandwidth: float | str = "auto"
 
     def raw_baseline(self) -> Any:
         """Return the steps that give a Gaussian kernel between raw features instead."""
@@ -94,7 +85,6 @@ class DiagramKernel(PairwiseTransformer):
         check_option(self.kernel, "kernel", ("sliced_wasserstein", "scale_space"))
         if not is_auto(self.bandwidth):
             check_real(self.bandwidth, 'bandwidth, unless it is "auto",', above=0)
-        check_int(self.n_directions, "n_directions")
 
     def _fit_scales(self) -> None:
         # Evenly spread by total lifetime, so that the order of the samples does not matter.

@@ -1,24 +1,15 @@
 """Distances from each diagram of one list to each of another. All bars here are finite."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
-from ..._utils import (
-    Array,
-    check_memory,
-    inline_kernel,
-    kernel,
-    kernel_array,
-    plain_kernel,
-    thread_map,
-)
-from .._diagrams._distances import are_born_together, finite_bottleneck
-from .._diagrams._matching import best_moves
-from .._diagrams._matching_tree import Norms, move_cost, pair_cost
+from ..._utils import Array, check_memory, kernel, kernel_array, plain_kernel, thread_map
+from .._diagrams._distances import are_born_together
+from .._diagrams._matching import best_moves, cost_to_vanish
+from .._diagrams._matching_tree import Norms, move_cost
 
 _MOST_PAIRS_FOR_A_TABLE = 2**14  # beyond it the matching's tree is quicker than all costs
 _MOST_PAIRS_IN_ORDER = 2**28
@@ -46,43 +37,28 @@ def pair_table(
     return table + table.T if is_square else table
 
 
-def bottleneck_table(rows: list[Array], columns: list[Array], n_jobs: int | None) -> Array:
-    """Return the largest move of each pair's best matching."""
-    return pair_table(finite_bottleneck, rows, columns, n_jobs)
-
-
-def wasserstein_table(
-    rows: list[Array], columns: list[Array], n_jobs: int | None, norms: Norms
-) -> Array:
-    """Return the cost of each pair's best matching, before its root. Bars are sorted by length."""
-    return pair_table(partial(_matching_cost, norms), rows, columns, n_jobs)
-
-
-def _matching_cost(norms: Norms, first: Array, second: Array) -> float:
+def matching_cost(norms: Norms, first: Array, second: Array) -> float:
+    """Return the cost of the best matching, before its root. Bars are sorted by length."""
     n_pairs = len(first) * len(second)
+    caps, other_caps = cost_to_vanish(first, norms), cost_to_vanish(second, norms)
     if n_pairs <= _MOST_PAIRS_IN_ORDER and are_born_together(first, second):
-        return _cost_in_order(first, second, norms)
+        return _cost_in_order(first, second, caps, other_caps, norms)
     if n_pairs > _MOST_PAIRS_FOR_A_TABLE:
         return (best_moves(first, second, *norms) ** norms[0]).sum()
-    savings = _savings(first, second, norms)
-    return _cost_of_pairs(first, second, norms, *linear_sum_assignment(savings, maximize=True))
+    apart = caps[:, None] + other_caps
+    costs = np.minimum(cdist(first, second, "minkowski", p=norms[1]) ** norms[0], apart)
+    bars, others = linear_sum_assignment(costs - apart)
+    # Added up anew: subtracting the savings would leave rounding for equal diagrams.
+    caps[bars], other_caps[others] = costs[bars, others], 0
+    return caps.sum() + other_caps.sum()
 
 
 @kernel
-def _costs_to_vanish(bars: Array, norms: Norms) -> Array:
-    costs = np.empty(len(bars))
-    for bar in range(len(bars)):
-        half = (bars[bar, 1] - bars[bar, 0]) / 2
-        costs[bar] = move_cost(half, half, norms)
-    return costs
-
-
-@kernel
-def _cost_in_order(first: Array, second: Array, norms: Norms) -> float:
+def _cost_in_order(
+    first: Array, second: Array, caps: Array, other_caps: Array, norms: Norms
+) -> float:
     """Match bars of one birth, whose pairs never cross, as one would align two strings."""
-    caps, other_caps = _costs_to_vanish(first, norms), _costs_to_vanish(second, norms)
-    costs = np.empty(len(second) + 1)  # of the bars so far, against each prefix of the second
-    costs[0] = 0.0
+    costs = np.zeros(len(second) + 1)  # of the bars so far, against each prefix of the second
     for other in range(len(second)):
         costs[other + 1] = costs[other] + other_caps[other]
     for bar in range(len(first)):
@@ -91,33 +67,9 @@ def _cost_in_order(first: Array, second: Array, norms: Norms) -> float:
         for other in range(len(second)):
             paired = without_both + move_cost(0.0, abs(first[bar, 1] - second[other, 1]), norms)
             without_both = costs[other + 1]
-            costs[other + 1] = cost = min(
-                paired, without_both + caps[bar], cost + other_caps[other]
-            )
+            cost = min(paired, without_both + caps[bar], cost + other_caps[other])
+            costs[other + 1] = cost
     return costs[-1]
-
-
-@kernel
-def _savings(first: Array, second: Array, norms: Norms) -> Array:
-    """Return how much less it costs to match two bars than to let both vanish, if anything."""
-    caps, other_caps = _costs_to_vanish(first, norms), _costs_to_vanish(second, norms)
-    savings = np.empty((len(first), len(second)))
-    for bar in range(len(first)):
-        for other in range(len(second)):
-            cost = pair_cost(first, bar, second, other, norms)
-            savings[bar, other] = max(caps[bar] + other_caps[other] - cost, 0.0)
-    return savings
-
-
-@kernel
-def _cost_of_pairs(first: Array, second: Array, norms: Norms, bars: Array, others: Array) -> float:
-    """Add the costs up anew: subtracting the savings would leave rounding for equal diagrams."""
-    costs, other_costs = _costs_to_vanish(first, norms), _costs_to_vanish(second, norms)
-    for pair in range(len(bars)):
-        bar, other = bars[pair], others[pair]
-        cost = pair_cost(first, bar, second, other, norms)
-        costs[bar], other_costs[other] = min(cost, costs[bar] + other_costs[other]), 0.0
-    return costs.sum() + other_costs.sum()
 
 
 def sliced_table(
@@ -135,10 +87,9 @@ def sliced_table(
     cosines, sines = np.cos(angles)[:, None], np.sin(angles)[:, None]
 
     def project(bars: Array) -> Array:
-        places = np.empty((2, n_lines, len(bars) + 2))
-        places[..., 0], places[..., -1] = -np.inf, np.inf  # end each merge
-        places[0, :, 1:-1] = cosines * bars[:, 0] + sines * bars[:, 1]
-        places[1, :, 1:-1] = (cosines + sines) / 2 * (bars[:, 0] + bars[:, 1])
+        places = np.full((2, n_lines, len(bars) + 1), np.inf)  # which ends each merge
+        places[0, :, :-1] = cosines * bars[:, 0] + sines * bars[:, 1]
+        places[1, :, :-1] = (cosines + sines) / 2 * (bars[:, 0] + bars[:, 1])
         places.sort()
         return places
 
@@ -147,36 +98,18 @@ def sliced_table(
     return pair_table(_mean_cost_on_lines, new, projected, n_jobs)
 
 
-@inline_kernel
-def _next_up(first: Array, second: Array, cursor: Any, cursor_sum: Any) -> tuple[float, Any]:
-    ours, theirs = first[cursor], second[cursor_sum - cursor]
-    return (ours if ours < theirs else theirs), cursor + np.uint64(ours < theirs)
-
-
-@inline_kernel
-def _next_down(first: Array, second: Array, cursor: Any, cursor_sum: Any) -> tuple[float, Any]:
-    ours, theirs = first[cursor], second[cursor_sum - cursor]
-    return (ours if ours > theirs else theirs), cursor - np.uint64(ours > theirs)
-
-
 @plain_kernel
 def _mean_cost_on_lines(first: Array, second: Array) -> float:
-    """Merge both sides from both ends at once, since a merge waits on its last comparison."""
-    n_first, n_lines, total = first.shape[2] - 2, first.shape[1], 0.0
-    n_places = n_first + second.shape[2] - 2
+    """Merge with no branch: each cursor counts the places that came from the first diagram."""
+    n_lines, total = first.shape[1], 0.0
     for line in range(n_lines):
         bars, shadows = first[0, line], first[1, line]
         other_bars, other_shadows = second[0, line], second[1, line]
-        low = other_low = np.uint64(1)
-        high = other_high = np.uint64(n_first)
-        gap = 0.0
-        for step in range((n_places + 1) // 2):
-            rising, falling = np.uint64(2 + step), np.uint64(n_places - step)
-            place, low = _next_up(bars, other_shadows, low, rising)
-            other_place, other_low = _next_up(shadows, other_bars, other_low, rising)
-            gap = abs(place - other_place)
-            place, high = _next_down(bars, other_shadows, high, falling)
-            other_place, other_high = _next_down(shadows, other_bars, other_high, falling)
-            total += gap + abs(place - other_place)
-        total -= gap * (n_places % 2)  # the middle place was reached from both ends
+        cursor = other_cursor = np.uint64(0)
+        for step in range(np.uint64(len(bars) + len(other_bars) - 2)):
+            bar, other_shadow = bars[cursor], other_shadows[step - cursor]
+            shadow, other_bar = shadows[other_cursor], other_bars[step - other_cursor]
+            total += abs(min(bar, other_shadow) - min(shadow, other_bar))
+            cursor += np.uint64(bar < other_shadow)
+            other_cursor += np.uint64(shadow < other_bar)
     return total / n_lines

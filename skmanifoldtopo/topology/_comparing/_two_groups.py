@@ -76,10 +76,8 @@ def diagram_test(
     >>> diagram_test(rings, eights).pvalue
     0.0001
     """
-    n_permutations, rng = (
-        check_int(n_permutations, "n_permutations"),
-        check_random_state(random_state),
-    )
+    n_permutations = check_int(n_permutations, "n_permutations")
+    rng = check_random_state(random_state)
     groups = check_collection(first, "first")[0], check_collection(second, "second")[0]
     model = DiagramKernel(kernel, degree=degree, n_jobs=n_jobs).set_output(transform="default")
     gram = model.fit_transform(groups[0] + groups[1])

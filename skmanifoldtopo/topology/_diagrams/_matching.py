@@ -29,17 +29,18 @@ def best_moves(first: Array, second: Array, order: float, ground_norm: float) ->
     steps = rows.bars[is_paired] - columns.bars[rows.partners[is_paired]]
     unpaired = np.concatenate([rows.bars[~is_paired], columns.bars[columns.partners < 0]])
     return np.append(
-        np.linalg.norm(steps, ground_norm, axis=1), _cost_to_vanish(unpaired, (1, ground_norm))
+        np.linalg.norm(steps, ground_norm, axis=1), cost_to_vanish(unpaired, (1, ground_norm))
     )
 
 
-def _cost_to_vanish(bars: Array, norms: Norms) -> Array:
+def cost_to_vanish(bars: Array, norms: Norms) -> Array:
+    """Return the cost of each bar's move to the diagonal."""
     return ((bars[:, 1] - bars[:, 0]) * 2 ** (1 / norms[1] - 1)) ** norms[0]
 
 
 def _match(first: Array, second: Array, norms: Norms) -> tuple[Side, Side]:
     rows, columns = (
-        Side(bars, _cost_to_vanish(bars, norms), np.zeros(len(bars)), np.full(len(bars), -1))
+        Side(bars, cost_to_vanish(bars, norms), np.zeros(len(bars)), np.full(len(bars), -1))
         for bars in (first, second)
     )
     if len(first) > _FEW_BARS:
@@ -81,11 +82,8 @@ def _augment(rows: Side, columns: Side, roots: Array, norms: Norms) -> None:
     listed, costs = np.empty((n_rows, _N_LISTED), np.int64), np.empty((n_rows, _N_LISTED))
     n_listed, floors, listed_for = np.full(n_rows, 0), np.full(n_rows, -np.inf), np.full(n_rows, -1)
     visited, offsets = np.empty(n_rows, np.int64), np.empty(n_rows)
-    reach, via, reached_for = (
-        np.empty(n_columns),
-        np.empty(n_columns, np.int64),
-        np.full(n_columns, -1),
-    )
+    reach, via = np.empty(n_columns), np.empty(n_columns, np.int64)
+    reached_for = np.full(n_columns, -1)
     hidden, hidden_duals = np.empty(n_columns, np.int64), np.empty(n_columns)
     for root in roots:
         best, last_row, last_column = rows.caps[root], root, -1
@@ -149,11 +147,8 @@ def _augment(rows: Side, columns: Side, roots: Array, norms: Norms) -> None:
             level, is_new = max(level, length), item < n_columns
             row = columns.partners[item] if is_new else item - n_columns
             if is_new:
-                reach[item], offsets[row], visited[n_visited] = (
-                    -np.inf,
-                    length - rows.duals[row],
-                    row,
-                )
+                reach[item], offsets[row] = -np.inf, length - rows.duals[row]
+                visited[n_visited] = row
                 n_visited += 1
                 tie = max(tie, _DUAL_ERROR * max(abs(length), abs(rows.duals[row])))
                 if offsets[row] + rows.caps[row] < best:

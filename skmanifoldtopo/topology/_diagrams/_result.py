@@ -122,11 +122,6 @@ class Diagrams(StoredResult, Sequence[Array]):
         self.error_bound = error_bound
         self.superlevel = superlevel
 
-    def _adopt(self, bars: list[Array], representatives: Source | None) -> Self:
-        """Take bars that need no check, which would outlast the sweep of a small cloud."""
-        self._bars, self._representatives = bars, representatives
-        return self
-
     def _with(self, **fields: Any) -> Self:
         """Return a shallow copy in which some fields differ."""
         other = object.__new__(type(self))

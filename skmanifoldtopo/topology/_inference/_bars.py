@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import minimum_spanning_tree
 
-from ..._utils import TIE, Array, MatrixLike, find_root, kernel
+from ..._utils import TIE, Array
 from ...graph import farthest_vertices, nearest_source, shortest_paths, truncated_paths
 from ...neighbors import symmetric_graph
+from .._filtrations import diagrams_of
+from .._options import Options
 from .._rips._arrivals import LEAST_TABLE_DENSITY, edge_table
-from ._links import Links, Settings
+from ._links import FULL_EVIDENCE, Links, Settings
+from ._view import View
 
-FULL_EVIDENCE = 1.25  # evidence is not followed beyond this factor from 1
 _PATHS_START = 2.0  # in the filtration, gaps come below this value and path lengths above
 _MOST_LANDMARKS = 2500
 _FEW_LANDMARKS = 1000  # too few for most pairs to lie out of reach
@@ -36,10 +39,8 @@ class Components(NamedTuple):
 
     def members(self, leader: int) -> Array:
         """Return the points of the group that ``leader`` led."""
-        top = np.arange(len(self.parent))
-        while (rises := (top != leader) & (self.gap[top] <= 1)).any():
-            top[rises] = self.parent[top[rises]]
-        return np.flatnonzero(top == leader)
+        is_attached = (self.gap <= 1) & (np.arange(len(self.gap)) != leader)
+        return np.flatnonzero(_tops(self.parent, is_attached) == leader)
 
     def joined(self, is_member: Array) -> "Components":
         """Make one component of all those that have any of the members."""
@@ -54,55 +55,38 @@ class Components(NamedTuple):
         return Components(parent, gap, size, *moved)
 
 
+def _tops(parent: Array, is_attached: Array) -> Array:
+    """Return the first of each point's ancestors, itself included, that is not attached."""
+    top = np.arange(len(parent))
+    while (rises := is_attached[top]).any():
+        top[rises] = parent[top[rises]]
+    return top
+
+
 def find_components(links: Links, settings: Settings) -> Components:
-    """Join the points by their links, narrowest gap first."""
-    rows, ranks = np.nonzero(links.gaps < FULL_EVIDENCE)
-    order = np.argsort(links.gaps[rows, ranks])
-    rows, ranks = rows[order], ranks[order]
+    """Join the points by their links, narrowest gap first; sizes stop growing at a gap of 1."""
     n_points = len(links.gaps)
-    parent, gap = np.arange(n_points), np.full(n_points, np.inf)
-    size, leader = np.ones(n_points), np.arange(n_points)
-    _join(rows, links.neighbors[rows, ranks], links.gaps[rows, ranks], parent, gap, size, leader)
+    tree = minimum_spanning_tree(links.narrow(links.gaps)).tocoo()
+    parent, gap, size = np.arange(n_points), np.full(n_points, np.inf), np.ones(n_points)
+    for width, *ends in sorted(zip(tree.data, tree.row, tree.col, strict=True)):
+        for side in range(2):
+            while gap[ends[side]] < np.inf:
+                ends[side] = parent[ends[side]]
+        smaller, larger = sorted(ends, key=size.item)
+        parent[smaller], gap[smaller] = larger, width
+        size[larger] += size[smaller] * (width <= 1)
+    leader = _tops(parent, gap <= 1)
     least = min(max(links.n_local, settings.least_share * size.max()), size.max() - 1) + 0.5
     return Components(parent, gap, size / least, leader, np.where(size[leader] > least, leader, -1))
 
 
-@kernel
-def _join(
-    rows: Array, columns: Array, gaps: Array, parent: Array, gap: Array, size: Array, leader: Array
-) -> None:
-    """Run Kruskal's algorithm; ``size`` and ``leader`` stop changing once the gaps pass 1."""
-    roots = parent.copy()  # ``parent`` must keep every step of its paths
-    for link in range(len(rows)):
-        larger, smaller = find_root(roots, rows[link]), find_root(roots, columns[link])
-        if larger == smaller:
-            continue
-        if size[larger] < size[smaller]:
-            larger, smaller = smaller, larger
-        roots[smaller], parent[smaller], gap[smaller] = larger, larger, gaps[link]
-        if gaps[link] <= 1:
-            size[larger] += size[smaller]
-    for point in range(len(leader)):
-        while gap[leader[point]] <= 1:
-            leader[point] = parent[leader[point]]
-
-
-class Filtration(NamedTuple):
-    """Values on the edges between landmarks, whose flag complexes hold the candidate holes."""
-
-    values: MatrixLike  # a table, or a sparse graph if few pairs are joined
-    limit: float  # later values do not matter
-    landmarks: Array
-    cell: Array  # the landmark of each point, or -1 if it was set aside
-    scale: float  # in spacings, the length by which sampling holes have closed
-
-
-def build_filtration(
-    links: Links, label: Array, settings: Settings, max_dim: int, n_jobs: int | None
-) -> Filtration:
+def gap_view(
+    links: Links, label: Array, settings: Settings, options: Options
+) -> tuple[View, float]:
     """Order first the links between the landmarks' cells by gap, then all pairs by path length.
 
-    So a loop is born at the widest gap that it must cross, and dies when paths span it.
+    So a loop is born at the widest gap that it must cross, and dies when paths span it. Also return
+    the length, in spacings, by which the holes of sampling have closed.
     """
     is_kept = label >= 0
     is_inside = is_kept[:, None] & (label[:, None] == label[links.neighbors])
@@ -113,8 +97,8 @@ def build_filtration(
     landmarks, radii = farthest_vertices(graph, _MOST_LANDMARKS, min_radius=settings.cover_radius)
     scales = links.hole_scale + np.maximum(0, radii - settings.cover_radius)
     reaches = FULL_EVIDENCE * settings.void_death * scales
-    budget = _MOST_WEDGES if max_dim <= 2 else _MOST_WEDGES_ABOVE_VOIDS
-    count, starts, stops, lengths = _short_paths(graph, landmarks, reaches, budget, n_jobs)
+    budget = _MOST_WEDGES if options.max_dim <= 2 else _MOST_WEDGES_ABOVE_VOIDS
+    count, starts, stops, lengths = _short_paths(graph, landmarks, reaches, budget, options.n_jobs)
     landmarks = landmarks[:count]
 
     cell, gaps = nearest_source(graph, landmarks)[1], links.loop_gaps[rows, ranks]
@@ -123,13 +107,10 @@ def build_filtration(
     edges = (starts, left), (stops, right), (lengths + _PATHS_START, gaps[is_narrow])
     starts, stops, values = map(np.concatenate, edges)
     joined = symmetric_graph(starts, stops, values, count)
-    return Filtration(
-        joined if joined.nnz < LEAST_TABLE_DENSITY * count**2 else edge_table(joined),
-        _PATHS_START + reaches[count - 1],
-        kept[landmarks],
-        np.where(is_kept, cell[position], -1),
-        float(scales[count - 1]),
-    )
+    values = joined if joined.nnz < LEAST_TABLE_DENSITY * count**2 else edge_table(joined)
+    diagrams = diagrams_of(values, options._replace(max_scale=_PATHS_START + reaches[count - 1]))
+    view = View(values, diagrams, kept[landmarks], np.where(is_kept, cell[position], -1))
+    return view, float(scales[count - 1])
 
 
 def _short_paths(

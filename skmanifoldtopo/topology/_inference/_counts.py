@@ -5,27 +5,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._utils import TIE, Array, MatrixLike
-from .._persistence import persistence
-from ._bars import (
-    FULL_EVIDENCE,
-    Components,
-    build_filtration,
-    find_components,
-    weigh_components,
-    weigh_holes,
-)
+from .._options import Options
+from ._bars import Components, find_components, gap_view, weigh_components, weigh_holes
 from ._confidence import Doubts
 from ._density import blur
 from ._dips import FEWEST_IN_RING, weigh_dips
-from ._links import Links, Settings, measure_links
+from ._links import FULL_EVIDENCE, Settings, measure_links
 from ._report import Bar, TopologyReport
 from ._sample import Sample, draw_sample, few_coordinates
-from ._view import Holes, View
+from ._view import Holes
 
 MAX_SAMPLES = 6000
 _FEWEST_POINTS = 8  # fewer have no neighbourhoods to compare
 _MOST_LEFT_OUT = 3  # holes listed in each degree
 _DEFAULTS = Settings()
+_ON_TABLES = Options(metric="precomputed", representatives=True)
 
 
 class Findings(NamedTuple):
@@ -103,22 +97,20 @@ def examine(
     n_axes = int(np.count_nonzero(spreads > 0.01 * spreads[0]))
     scale, fold, runner_up = links.hole_scale, 0.0, 0.0
     if max_dim > 0 or components.n_counted >= FEWEST_IN_RING:
-        holes, scale, fold = _holes_by_gaps(links, components, max_dim, field, settings, n_jobs)
-        if blurs := blur(points, sample.are_windows, field, n_jobs):
+        top = max(max_dim, 2)  # voids bear on which loops count
+        options = _ON_TABLES._replace(max_dim=top, field=field, n_jobs=n_jobs)
+        view, scale = gap_view(links, components.label, settings, options)
+        weights, fold = weigh_holes(view.diagrams, scale, links.crowding, settings)
+        holes = [Holes(each, np.arange(len(each)), view) for each in weights]
+        if blurs := blur(points, sample.are_windows, options):
             dips = weigh_dips(blurs, links, components.leader, settings)
             n_clusters = dips.n_clusters
             if _trusts_density(dips.holes, holes[:2], sample.are_windows, n_axes, links.n_spanned):
                 holes[:2] = dips.holes
                 components = components.joined(dips.ring)
             else:
-                pairs = zip(dips.holes[:max_dim], holes, strict=False)
-                runner_up = max(
-                    (
-                        np.sort(dip.evidence)[::-1][gap.n_counted :].max(initial=0)
-                        for dip, gap in pairs
-                    ),
-                    default=0,
-                )
+                for dip, gap in zip(dips.holes[:max_dim], holes, strict=False):
+                    runner_up = np.sort(dip.evidence)[::-1][gap.n_counted :].max(initial=runner_up)
     counts = [each.n_counted for each in holes]
     n_clusters = (space.n_points if sample.clump_size > 1 else n_clusters) * any(counts)
     holes, scale = holes[:max_dim], scale * links.spacing
@@ -140,30 +132,6 @@ def examine(
         thick=any(counts) and not counts[1] and n_axes > 2 and min(1, 2 * links.n_spanned - 3),
     )
     return Findings(components, holes, n_clusters, scale, resolution, doubts)
-
-
-def _holes_by_gaps(
-    links: Links,
-    components: Components,
-    max_dim: int,
-    field: int,
-    settings: Settings,
-    n_jobs: int | None,
-) -> tuple[list[Holes], float, float]:
-    """Return the empty holes, their scale in spacings, and the width of the widest fold."""
-    filtration = build_filtration(links, components.label, settings, max_dim, n_jobs)
-    diagrams = persistence(
-        filtration.values,
-        max_dim=max(max_dim, 2),  # voids bear on which loops count
-        max_scale=filtration.limit,
-        field=field,
-        metric="precomputed",
-        representatives=True,
-        n_jobs=n_jobs,
-    )
-    view = View(filtration.values, diagrams, filtration.landmarks, filtration.cell)
-    weights, fold = weigh_holes(diagrams, filtration.scale, links.crowding, settings)
-    return [Holes(each, np.arange(len(each)), view) for each in weights], filtration.scale, fold
 
 
 def _trusts_density(

@@ -12,7 +12,8 @@ from scipy.spatial.distance import cdist
 
 from ..._utils import TIE, Array, first_largest
 from ...neighbors import NeighborIndex, csr_from_neighbors
-from .._persistence import persistence
+from .._filtrations import diagrams_of
+from .._options import Options
 from ._view import View
 
 _N_CENTRES = 1500  # neighbourhoods from which the landmarks are chosen
@@ -37,7 +38,7 @@ class Blur(NamedTuple):
         return bars, depths[bars]
 
 
-def blur(points: Array, are_windows: bool, field: int, n_jobs: int | None) -> list[Blur]:
+def blur(points: Array, are_windows: bool, options: Options) -> list[Blur]:
     """Return the filtrations of a ladder of neighbourhoods, smallest first."""
     n_points = len(points)
     least = max(min(n_points / 24, 24), n_points / 64)
@@ -46,19 +47,15 @@ def blur(points: Array, are_windows: bool, field: int, n_jobs: int | None) -> li
         return []
     points = points - points.mean(axis=0)
     distances, neighbors = NeighborIndex(points).kneighbors(
-        sizes[-1], points[:_N_CENTRES], n_jobs=n_jobs
+        sizes[-1], points[:_N_CENTRES], n_jobs=options.n_jobs
     )
-    blurs = [
-        _blur(points, distances[:, :size], neighbors[:, :size], field, n_jobs) for size in sizes
-    ]
+    blurs = [_blur(points, distances[:, :size], neighbors[:, :size], options) for size in sizes]
     # With many points, the error of the landmarks outgrows that of sampling.
     factor = max(1, n_points / 1700) ** (1 / 3) * (_OVERLAP if are_windows else 1)
     return [each._replace(error=factor * each.error) for each in blurs]
 
 
-def _blur(
-    points: Array, distances: Array, neighbors: Array, field: int, n_jobs: int | None
-) -> Blur:
+def _blur(points: Array, distances: Array, neighbors: Array, options: Options) -> Blur:
     size = neighbors.shape[1]
     weights = np.arange(size, 0, -1) / (size * (size + 1) / 2)
     average = csr_from_neighbors(np.tile(weights, (len(neighbors), 1)), neighbors, len(points))
@@ -73,9 +70,7 @@ def _blur(
     apart = np.maximum(squares - np.abs(variances[:, None] - variances), 0)
     values = np.maximum.outer(variances, variances) + apart**2 / (4 * squares + (apart == 0))
     np.fill_diagonal(values, 0)
-    diagrams = persistence(
-        values, max_dim=2, field=field, metric="precomputed", representatives=True, n_jobs=n_jobs
-    )
+    diagrams = diagrams_of(values, options._replace(max_dim=2))
     powers = cdist(points, centres, "sqeuclidean") + variances
     # Doubling the points raises a value by this much, which turns errors of counts into its own.
     growth = np.log((distances**2).mean(axis=1) / (distances[:, : size // 2] ** 2).mean(axis=1))

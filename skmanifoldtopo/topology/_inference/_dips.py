@@ -8,10 +8,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ..._utils import Array
-from ...neighbors import symmetric_graph
-from ._bars import FULL_EVIDENCE
 from ._density import Blur
-from ._links import Links, Settings
+from ._links import FULL_EVIDENCE, Links, Settings
 from ._view import Holes, View
 from ._windings import windings
 
@@ -76,10 +74,7 @@ def _replicated(blurs: list[Blur], degree: int, settings: Settings) -> Holes:
 
 def _closing_gap(view: View, bar: int, links: Links) -> float:
     """Return the widest gap that the links must cross to go round a loop."""
-    n_points = len(view.cell)
-    rows, ranks = np.nonzero(links.loop_gaps < FULL_EVIDENCE)
-    ends = rows, links.neighbors[rows, ranks]
-    graph = sparse.triu(symmetric_graph(*ends, links.loop_gaps[rows, ranks], n_points))
+    n_points, graph = len(view.cell), sparse.triu(links.narrow(links.loop_gaps))
     edges = np.column_stack([graph.row, graph.col])
     is_early = view.values[*view.cell[edges].T] < view.diagrams[1][bar, 1]
     edges, gaps = edges[is_early], graph.data[is_early]

@@ -6,21 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ..._utils import (
-    Array,
-    MatrixLike,
-    check_int,
-    check_option,
-    check_real,
-    plain_kernel,
-    row_blocks,
-    thread_map,
-)
+from ..._utils import MatrixLike, check_int, check_option, check_real, thread_map
 from ...neighbors import NeighborIndex, take_rows, unique_rows
 from .._filtrations import FILTRATIONS
 from ._sample import check_cloud, invariant_order
 
-_BLOCK_SIZE = 2**17  # flags or neighbours that are cheap to handle at once
+_FEW_NEIGHBORS = 2**17  # neighbours that are cheap to list
 
 
 def nsw_sample_size(*, volume: float, reach: float, dim: int, radius: float, delta: float) -> int:
@@ -146,57 +137,27 @@ def confidence_band(
     # One search serves every subsample, which holds one of 4 ln n neighbours for 98% of the
     # points. In small samples it pays to list so many that a subsample seldom leaves any point out.
     log = math.log(n_points)
-    n_neighbors = math.ceil(max(4 * log, min(log * (log + 2), _BLOCK_SIZE / n_points)))
+    n_neighbors = math.ceil(max(4 * log, min(log * (log + 2), _FEW_NEIGHBORS / n_points)))
     distances, neighbors = NeighborIndex(X, metric).kneighbors(
         min(n_neighbors, n_points - 1), n_jobs=n_jobs
     )
     seed = check_random_state(random_state).randint(2**31 - 1)
 
-    def hausdorff(block: slice) -> Array:
-        uniforms = np.random.default_rng([seed, block.start]).random(
-            (block.stop - block.start, size)
-        )
-        is_drawn, is_far = np.zeros((2, len(uniforms), n_points), dtype=bool)
-        gaps = np.zeros(len(uniforms))
-        _draw_subsamples(uniforms, order, is_drawn)
-        _widest_listed_gaps(distances, neighbors, is_drawn, is_far, gaps)
-        for subsample in np.flatnonzero(is_far.any(axis=1)):
-            rows, far = np.flatnonzero(is_drawn[subsample]), X[np.flatnonzero(is_far[subsample])]
+    def hausdorff(subsample: int) -> float:
+        rows = order[np.random.default_rng([seed, subsample]).choice(n_points, size, replace=False)]
+        is_drawn = np.zeros(n_points, bool)
+        is_drawn[rows] = True
+        first = np.arange(n_points), is_drawn.take(neighbors).argmax(axis=1)
+        gaps = np.where(is_drawn, 0, distances[first])
+        if len(far := np.flatnonzero(~is_drawn & ~is_drawn[neighbors[first]])):
+            queries = X[np.ix_(far, rows)] if metric == "precomputed" else X[far]
             index = NeighborIndex(take_rows(X, rows, metric), metric)
-            nearest = index.kneighbors(1, far[:, rows] if metric == "precomputed" else far)[0]
-            gaps[subsample] = max(gaps[subsample], nearest.max())
-        return gaps
+            gaps[far] = index.kneighbors(1, queries)[0][:, 0]
+        return gaps.max()
 
-    blocks = row_blocks(n_subsamples, 0, max_rows=_BLOCK_SIZE // n_points + 1)
-    gaps = thread_map(hausdorff, blocks, n_jobs=n_jobs, verbose=verbose, description="Subsamples")
+    gaps = thread_map(
+        hausdorff, range(n_subsamples), n_jobs=n_jobs, verbose=verbose, description="Subsamples"
+    )
     # Twice the quantile bounds the move of each end of a bar, in radii.
-    quantile = np.quantile(np.concatenate(gaps), 1 - alpha, method="higher")
+    quantile = np.quantile(gaps, 1 - alpha, method="higher")
     return float(quantile) * 4 * FILTRATIONS[filtration].stability
-
-
-@plain_kernel
-def _draw_subsamples(uniforms: Array, order: Array, is_drawn: Array) -> None:
-    """Mark a distinct point for each random number in a row, by Floyd's algorithm."""
-    n_subsamples, size = uniforms.shape
-    for subsample in range(n_subsamples):
-        for draw in range(size):
-            last = len(order) - size + draw
-            point = order[int(uniforms[subsample, draw] * (last + 1))]
-            is_drawn[subsample, order[last] if is_drawn[subsample, point] else point] = True
-
-
-@plain_kernel
-def _widest_listed_gaps(
-    distances: Array, neighbors: Array, is_drawn: Array, is_far: Array, gaps: Array
-) -> None:
-    """Find each subsample's longest way to a drawn neighbour, and mark the points with none."""
-    for subsample in range(len(gaps)):
-        for point in range(len(neighbors)):
-            if is_drawn[subsample, point]:
-                continue
-            for rank in range(neighbors.shape[1]):
-                if is_drawn[subsample, neighbors[point, rank]]:
-                    gaps[subsample] = max(gaps[subsample], distances[point, rank])
-                    break
-            else:
-                is_far[subsample, point] = True

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ..._utils import SINGLE_ROUNDING, TIE, Array, kernel
-from ...neighbors import csr_from_neighbors
+from ...neighbors import csr_from_neighbors, symmetric_graph
 from ._space import EVERY_POINT, Space, square_between
 
+FULL_EVIDENCE = 1.25  # evidence is not followed beyond this factor from 1
 _N_ANCHORS = 200  # rows round which regional medians are taken
 _N_NEAREST = 6  # neighbours that are surely along the shape, however close its folds
 
@@ -58,6 +60,11 @@ class Links(NamedTuple):
     spacing: float  # the median, in the unit of the space
     n_spanned: float  # the directions that a neighbourhood usually spans
     crowding: float  # the most by which a region's dimension exceeds the directions that it spans
+
+    def narrow(self, gaps: Array) -> sparse.csr_array:
+        """Return the graph of the links whose gaps, of either kind, are followed."""
+        rows, ranks = np.nonzero(gaps < FULL_EVIDENCE)
+        return symmetric_graph(rows, self.neighbors[rows, ranks], gaps[rows, ranks], len(gaps))
 
 
 class _Neighborhoods(NamedTuple):
@@ -161,7 +168,9 @@ def _describe_neighborhoods(space: Space, settings: Settings, n_jobs: int | None
 
 def _holds_paths(space: Space, distances: Array, neighbors: Array) -> bool:
     """Tell whether the distances are paths through the sample, which go round its holes."""
-    through = distances[:, :-1] + space.to_each(neighbors[:, -1], neighbors[:, :-1])
+    distances, neighbors = distances[:_N_ANCHORS], neighbors[:_N_ANCHORS]
+    onward = space.between(neighbors[:, -1])
+    through = distances[:, :-1] + np.take_along_axis(onward, neighbors[:, :-1], axis=1)
     return bool(np.quantile(through.min(axis=1) / distances[:, -1], 0.9) < 1 + SINGLE_ROUNDING)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._utils import Array, inner_kernel, plain_kernel
+from ..._utils import Array, inner_kernel
 from ...neighbors import NeighborIndex, pairwise_distances, squared_distance
 
 EVERY_POINT = slice(None)
@@ -24,17 +24,11 @@ class Space(NamedTuple):
     def metric(self) -> str:
         return "precomputed" if self.is_table else "euclidean"
 
-    def between(self, rows: slice, columns: slice | Array = EVERY_POINT) -> Array:
+    def between(self, rows: slice | Array, columns: slice | Array = EVERY_POINT) -> Array:
         """Return a block of the table of distances, which must not be written to."""
         if self.is_table:
             return self.values[rows, columns]
         return pairwise_distances(self.values[rows], self.values[columns])
-
-    def to_each(self, points: Array, others: Array) -> Array:
-        """Return the distances from each of ``points`` to those in its row of ``others``."""
-        squares = np.empty(others.shape)
-        _fill_squares(*self, points.copy(), others.copy(), squares)
-        return np.sqrt(squares)
 
     def nearest(self, count: int, n_jobs: int | None) -> tuple[Array, Array]:
         """Return the distances and indices of each point's neighbours."""
@@ -51,12 +45,3 @@ class Space(NamedTuple):
 def square_between(values: Array, is_table: bool, point: int, other: int) -> float:
     """Return a squared distance in the :class:`Space` that has these fields."""
     return values[point, other] ** 2 if is_table else squared_distance(values, point, values, other)
-
-
-@plain_kernel
-def _fill_squares(
-    values: Array, is_table: bool, points: Array, others: Array, squares: Array
-) -> None:
-    for row, point in enumerate(points):
-        for column in range(others.shape[1]):
-            squares[row, column] = square_between(values, is_table, point, others[row, column])

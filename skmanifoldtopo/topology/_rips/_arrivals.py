@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from ..._utils import (
     TIE,
@@ -141,7 +141,8 @@ def _distances_up_to(space: "_Space", n: int, max_scale: float) -> Any:
         density = np.mean(space.rows(np.linspace(0, n - 1, 16).astype(int)) <= max_scale)
         if density < LEAST_TABLE_DENSITY or (n > 10_000 and density < 4 * LEAST_TABLE_DENSITY):
             _check_list_size(density * n * n / 2)
-            return _as_graph(space.within(max_scale))
+            index = NeighborIndex(space.X, space.metric)
+            return _as_graph(index.radius_neighbors(max_scale, n_jobs=space.n_jobs))
     check_table_size(n)
     return space.table()
 
@@ -217,17 +218,14 @@ class _Space:
     def table(self) -> Array:
         X = self.X
         # For the neighbourhood of each row of a table, setting up blocks would outlast the sweep.
-        if self.metric == "euclidean" and isinstance(X, np.ndarray) and len(X) * X.size < 2**19:
-            table = cdist(X, X)
+        if self.metric == "euclidean" and isinstance(X, np.ndarray) and len(X) * X.size < 2**20:
+            table = cdist(X, X) if X.shape[1] < 100 else squareform(pdist(X))
             if 1e-100 < table.max() < 1e100:  # no square overflowed or vanished
                 return table
         return pairwise_distances(X, metric=self.metric, n_jobs=self.n_jobs)
 
     def rows(self, rows: Any) -> Array:
         return pairwise_distances(self.X[rows], self.X, metric=self.metric, n_jobs=self.n_jobs)
-
-    def within(self, max_scale: float) -> sparse.csr_array:
-        return NeighborIndex(self.X, self.metric).radius_neighbors(max_scale, n_jobs=self.n_jobs)
 
     def nearest(self, count: int, rows: Array | None) -> Array:
         """Return the distances from some rows to their nearest, counting the row itself."""

@@ -7,20 +7,21 @@ can draw progress and answer Ctrl-C between them.
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
 from scipy import sparse
 from tqdm import tqdm
 
-from ..._utils import Array, check_memory, thread_map
+from ..._utils import Array, check_memory, row_blocks, thread_map
+from .._options import Options
 from ._bars import merge_components, new_components
 from ._bitsets import empty_bitsets
 from ._blocks import iter_blocks, sparse_edge_graph
 from ._classes import add_cells, apply_events, next_useful_edge
-from ._edges import choose_witnesses, last_empty_link, scan_rows, sorted_edges
+from ._edges import choose_witnesses, last_empty_link, sorted_edges
 from ._graph import NEVER, EdgeGraph, record_ages
 from ._links import sweep_links
 from ._state import (
@@ -36,34 +37,12 @@ from ._state import (
 
 REMEDY = "Set n_landmarks or a lower max_scale"
 # A new thread takes milliseconds to reach a core of its own, so shorter work stays on one.
-_LEAST_ROWS_FOR_THREADS = 1500
-_FEW_ROWS = 700
 _LEAST_EDGES_PER_THREAD = (2**18, 2**15, 2**13)  # by degree
 _LEAST_STEP = (0, 2**13, 2**11)
 _MOST_EDGES_PER_BAND = 2**23
 _LEAST_POOL_TO_CLEAN = 2**22
 
-
-def _map_rows(function: Callable[[int, int], Any], n_rows: int, n_jobs: int | None) -> list[Any]:
-    """Apply a kernel to strips of the rows of a square table."""
-    if n_rows < _LEAST_ROWS_FOR_THREADS:
-        return [function(0, n_rows)]
-    strips = range(0, n_rows, 256)
-    return thread_map(
-        lambda row: function(row, min(row + 256, n_rows)), strips[::-1], n_jobs=n_jobs
-    )
-
-
-def scan_table(distances: Array, n_jobs: int | None) -> tuple[float, float]:
-    """Return the enclosing radius, from which on the complex is a cone, and the largest asymmetry.
-
-    The asymmetry is infinite for NaN, negative entries or a diagonal that is not zero.
-    """
-    # The usual small table is settled sooner than the kernel compiles.
-    if len(distances) < _FEW_ROWS and (distances == distances.T).all() and distances.min() >= 0:
-        return float(distances.max(axis=1).min()), math.inf if distances.trace() else 0.0
-    parts = _map_rows(lambda start, stop: scan_rows(distances, start, stop), len(distances), n_jobs)
-    return min(radius for radius, _ in parts), max(gap for _, gap in parts)
+Advance = Callable[[int], object]  # tells a progress bar of more edges
 
 
 class _LinkSweep:
@@ -120,7 +99,8 @@ class _LinkSweep:
 class Pairing:
     """The classes of each degree, with the simplices at which they are born and die."""
 
-    def __init__(self, graph: EdgeGraph, births: Array, max_dim: int, field: int) -> None:
+    def __init__(self, graph: EdgeGraph, births: Array, options: Options) -> None:
+        max_dim, field = min(options.max_dim, 2), options.field
         self.graph, self.births, self.max_dim = graph, births, max_dim
         self.n_edges = 0  # swept so far
         self._n_recorded = NEVER if len(graph.indptr) else 0
@@ -145,9 +125,8 @@ class Pairing:
 
     def next_useful_edge(self, degree: int, edge: int) -> int:
         """Skip edges whose events kill nothing, unless the degree above needs them as births."""
-        return (
-            next_useful_edge(self.reductions[degree], edge) if 0 < degree == self.max_dim else edge
-        )
+        is_top = 0 < degree == self.max_dim
+        return next_useful_edge(self.reductions[degree], edge) if is_top else edge
 
     def record_ages(self, n_edges: int) -> None:
         """Let the first edges be found by their ends. Those past the last event never need to."""
@@ -174,47 +153,33 @@ class Pairing:
             state = self.reductions[degree] = Reduction(*with_room(state))
 
 
-def sweep_table(
-    distances: Array,
-    births: Array,
-    longest: float,
-    *,
-    max_dim: int,
-    field: int,
-    n_jobs: int | None,
-    verbose: int,
-) -> Pairing:
+def sweep_table(distances: Array, births: Array, longest: float, options: Options) -> Pairing:
     """Sweep a square table's edges up to the length ``longest``, or until no bar can change."""
     n, no_rows = len(distances), np.empty(0, np.int64)
     n_pairs = n * (n - 1) // 2
-    n_threads = effective_n_jobs(n_jobs)
     # Pages of these arrays that the sweep never reaches take no memory.
     ends, apexes = np.empty((n_pairs, 2), np.int32), np.empty(n_pairs, np.int32)
-    graph = EdgeGraph(
-        n, ends, apexes, distances.ravel(), np.zeros(n * n, np.int32), no_rows, no_rows
-    )
-    pairing, links = (
-        Pairing(graph, births, max_dim, field),
-        _LinkSweep(ends, apexes, n, n, n_threads),
-    )
-    last_birth = {0: -math.inf, 1: None, 2: math.inf}[max_dim]
-    n_sorters = n_threads if n >= 2 * _LEAST_ROWS_FOR_THREADS else 1
-    bands, n_expected = _plan_bands(distances, longest, max_dim, n_sorters)
-    with _Progress(n_expected * (max_dim + 1), verbose) as progress:
-        for high, band in _sorted_bands(distances, bands, n_sorters):
-            start, stop = pairing.n_edges, pairing.n_edges + len(band)
-            ends[start:stop], pairing.n_edges = band, stop
-            _sweep_band(pairing, links, start, stop, progress)
-            if high < longest and max_dim < 2 and pairing.is_acyclic():
+    ages = np.zeros(n * n, np.int32)
+    graph = EdgeGraph(n, ends, apexes, distances.ravel(), ages, no_rows, no_rows)
+    pairing = Pairing(graph, births, options)
+    links = _LinkSweep(ends, apexes, n, n, effective_n_jobs(options.n_jobs))
+    last_birth = None if pairing.max_dim else -math.inf
+    bands, n_expected = _plan_bands(distances, longest, pairing.max_dim)
+    with _progress(n_expected * (pairing.max_dim + 1), options.verbose) as advance:
+        for low, high in bands:
+            band, start = sorted_edges(distances, low, high), pairing.n_edges
+            ends[start : start + len(band)], pairing.n_edges = band, start + len(band)
+            _sweep_band(pairing, links, start, advance)
+            if high < longest and pairing.max_dim < 2 and pairing.is_acyclic():
                 if last_birth is None:
-                    last_birth = _last_birth(distances, pairing, high, longest, n_jobs)
+                    last_birth = _last_birth(distances, pairing, high, longest, options.n_jobs)
                 if last_birth <= high:
                     break
     return pairing
 
 
 def _plan_bands(
-    distances: Array, longest: float, max_dim: int, n_sorters: int
+    distances: Array, longest: float, max_dim: int
 ) -> tuple[list[tuple[float, float]], int]:
     """Return ranges of length that hold growing numbers of edges, and about how many in all."""
     n = len(distances)
@@ -225,32 +190,17 @@ def _plan_bands(
     n_expected = len(sample) * n_pairs // (4 * n)
     cuts, n_edges = [-math.inf], 0
     while True:
-        wanted = (
-            n_expected - n_edges + n
-            if max_dim == 2
-            else max(3 * n_edges // 2, 16 * n, n_pairs // 16)
-        )
-        for _ in range(n_sorters):
-            n_edges += min(wanted // n_sorters + 1, _MOST_EDGES_PER_BAND)
-            index = n_edges * 4 * n // max(n_pairs, 1)
-            if index >= len(sample):
-                return list(pairwise([*cuts, longest])), n_expected
-            if cuts[-1] < sample[index] < longest:
-                cuts.append(float(sample[index]))
+        wanted = n_pairs + 1 if max_dim == 2 else max(3 * n_edges // 2, 16 * n, n_pairs // 16)
+        n_edges += min(wanted, _MOST_EDGES_PER_BAND)
+        index = n_edges * 4 * n // max(n_pairs, 1)
+        if index >= len(sample):
+            return list(pairwise([*cuts, longest])), n_expected
+        if cuts[-1] < sample[index] < longest:
+            cuts.append(float(sample[index]))
 
 
-def _sorted_bands(
-    distances: Array, bands: list[tuple[float, float]], n_sorters: int
-) -> Iterator[tuple[float, Array]]:
-    for first in range(0, len(bands), n_sorters):
-        batch = bands[first : first + n_sorters]
-        edges = thread_map(lambda band: sorted_edges(distances, *band), batch, n_jobs=n_sorters)
-        yield from zip([high for _, high in batch], edges, strict=True)
-
-
-def _sweep_band(
-    pairing: Pairing, links: _LinkSweep, start: int, stop: int, progress: "_Progress"
-) -> None:
+def _sweep_band(pairing: Pairing, links: _LinkSweep, start: int, advance: Advance) -> None:
+    stop = pairing.n_edges
     for degree in range(pairing.max_dim + 1):
         reached = start
         while (edge := pairing.next_useful_edge(degree, reached)) < stop:
@@ -259,9 +209,9 @@ def _sweep_band(
                 size = min(size, max(edge // 3, _LEAST_STEP[degree]))
             end = min(edge + size, stop)
             pairing.take(degree, links.events(degree, edge, end))
-            progress.update(end - reached)
+            advance(end - reached)
             reached = end
-        progress.update(stop - reached)
+        advance(stop - reached)
 
 
 def _last_birth(
@@ -269,35 +219,25 @@ def _last_birth(
 ) -> float:
     graph, swept = pairing.graph, slice(pairing.n_edges)
     witnesses = choose_witnesses(graph.ends[swept], graph.apexes[swept], graph.n_vertices)
-    return max(
-        _map_rows(
-            lambda start, stop: last_empty_link(distances, witnesses, low, high, start, stop),
-            len(distances),
-            n_jobs,
-        )
-    )
+
+    def last_in(rows: slice) -> float:
+        return last_empty_link(distances, witnesses, low, high, rows.start, rows.stop)
+
+    return max(thread_map(last_in, row_blocks(len(distances), 0, max_rows=512), n_jobs=n_jobs))
 
 
-def sweep_sparse(
-    distances: sparse.csr_array,
-    births: Array,
-    *,
-    max_dim: int,
-    field: int,
-    n_jobs: int | None,
-    verbose: int,
-) -> Pairing:
+def sweep_sparse(distances: sparse.csr_array, births: Array, options: Options) -> Pairing:
     """Sweep every edge of a symmetric sparse graph, in memory proportional to their number."""
-    graph, n_threads = sparse_edge_graph(distances), effective_n_jobs(n_jobs)
-    pairing = Pairing(graph, births, max_dim, field)
+    graph, n_threads = sparse_edge_graph(distances), effective_n_jobs(options.n_jobs)
+    pairing = Pairing(graph, births, options)
     pairing.n_edges = len(graph.ends)
-    found = [[np.empty((0, 4), np.int32)] for _ in range(max_dim + 1)]
+    found = [[np.empty((0, 4), np.int32)] for _ in range(pairing.max_dim + 1)]
     n_events = 0
-    with _Progress(pairing.n_edges, verbose) as progress:
+    with _progress(pairing.n_edges, options.verbose) as advance:
         for vertices, n_owners, ranks, ends in iter_blocks(graph):
             apexes, names = np.empty(len(ends), np.int32), np.append(vertices, -1)
             links = _LinkSweep(ends, apexes, len(vertices), n_owners, n_threads)
-            for degree in range(max_dim + 1):
+            for degree in range(len(found)):
                 for start in range(0, len(ends), size := links.most_edges(degree)):
                     events = links.events(degree, start, min(start + size, len(ends)))
                     events[:, 0], events[:, 1:3] = ranks[events[:, 0]], names[events[:, 1:3]]
@@ -306,27 +246,19 @@ def sweep_sparse(
                     check_memory(56.0 * n_events, "The list of critical simplices", REMEDY)
             owned = np.flatnonzero(ends[:, 0] < n_owners)
             graph.apexes[ranks[owned]] = names[apexes[owned]]
-            progress.update(len(owned))
+            advance(len(owned))
         for degree, parts in enumerate(found):
             events = np.concatenate(parts)
             pairing.take(degree, events.take(np.argsort(events[:, 0], kind="stable"), axis=0))
     return pairing
 
 
-class _Progress:
-    """A tqdm bar over edges that costs nothing when silent, and ends full after an early stop."""
-
-    def __init__(self, total: int, verbose: int) -> None:
-        self.bar = tqdm(total=total, desc="Rips edges", unit_scale=True) if verbose else None
-
-    def update(self, n_edges: int) -> None:
-        if self.bar is not None:
-            self.bar.update(min(n_edges, self.bar.total - self.bar.n))
-
-    def __enter__(self) -> "_Progress":
-        return self
-
-    def __exit__(self, error_type: type | None, *_: object) -> None:
-        if self.bar is not None:
-            self.update(0 if error_type else self.bar.total)
-            self.bar.close()
+@contextmanager
+def _progress(total: int, verbose: int) -> Iterator[Advance]:
+    """Show a bar over edges that costs nothing when silent, and ends full after an early stop."""
+    if not verbose:
+        yield lambda _: None
+        return
+    with tqdm(total=total, desc="Rips edges", unit_scale=True) as bar:
+        yield lambda n_edges: bar.update(min(n_edges, total - bar.n))
+        bar.update(total - bar.n)

@@ -5,40 +5,10 @@ The order is by length, then by higher and lower end.
 
 import numpy as np
 
-from ..._utils import Array, inline_kernel, kernel, plain_kernel
+from ..._utils import Array, inline_kernel, kernel
 from ._graph import sort_together
 
 _N_WITNESSES = 8
-_TILE = 32
-
-
-@plain_kernel
-def scan_rows(distances: Array, start: int, stop: int) -> tuple[float, float]:
-    """Return the least of some rows' largest entries, and their largest gap from the transpose.
-
-    The gap is infinite if an entry is NaN or negative, or the diagonal is not zero.
-    """
-    # Non-negative floats are ordered as their bits, and integer maxima compile to vector code.
-    patterns = distances.view(np.int64)
-    radius, lowest, highest, gap = np.int64(2**63 - 1), np.int64(0), np.int64(0), 0.0
-    for strip in range(start, stop, _TILE):
-        strip_end = min(strip + _TILE, stop)
-        for i in range(strip, strip_end):
-            largest = np.int64(0)
-            for j in range(len(patterns)):
-                largest, lowest = max(largest, patterns[i, j]), min(lowest, patterns[i, j])
-            radius, highest = min(radius, largest), max(highest, largest)
-            lowest = min(lowest, -patterns[i, i])
-        for j in range(strip_end):
-            mirrored, differs = patterns[j, strip:strip_end], np.int64(0)
-            for offset in range(len(mirrored)):
-                differs |= mirrored[offset] ^ patterns[np.uint64(strip + offset), j]
-            if differs:
-                for i in range(strip, strip_end):
-                    if distances[i, j] != distances[j, i]:
-                        gap = max(gap, abs(distances[i, j] - distances[j, i]))
-    is_valid = lowest == 0 and highest <= 0x7FF0000000000000
-    return np.int64(radius).view(np.float64), gap if is_valid else np.inf
 
 
 def sorted_edges(distances: Array, low: float, high: float) -> Array:
@@ -96,10 +66,8 @@ def choose_witnesses(ends: Array, apexes: Array, n_vertices: int) -> Array:
 
     Edges with empty links come first, because they point in different directions.
     """
-    witnesses, counts = (
-        np.empty((_N_WITNESSES, n_vertices), np.int32),
-        np.zeros(n_vertices, np.int64),
-    )
+    witnesses = np.empty((_N_WITNESSES, n_vertices), np.int32)
+    counts = np.zeros(n_vertices, np.int64)
     for wants_empty in (True, False):
         for edge in range(len(ends) if wants_empty else min(len(ends), 32 * n_vertices)):
             if (apexes[edge] < 0) == wants_empty:

@@ -2,7 +2,6 @@
 
 import math
 import sys
-from typing import Any
 
 import numpy as np
 from scipy import sparse, special
@@ -15,13 +14,14 @@ from ..._utils import (
     check_memory,
     check_points,
     refuse_zeros_for_no_edge,
+    row_blocks,
 )
 from .._diagrams._result import Diagrams
 from .._gudhi import gudhi_rips_bars
 from .._options import Options
 from ._arrivals import Arrivals, arrivals_with_births, check_table_size, holds_births, rips_arrivals
 from ._bars import bars_of
-from ._driver import REMEDY, scan_table, sweep_sparse, sweep_table
+from ._driver import REMEDY, sweep_sparse, sweep_table
 from ._edges import sorted_edges
 from ._representatives import Representatives
 from ._small import SMALL, small_sweep
@@ -34,21 +34,30 @@ def check_rips_input(X: MatrixLike, options: Options) -> MatrixLike:
     is_whole = options.n_landmarks is None and options.max_scale == np.inf
     if is_whole and isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[0] == X.shape[1]:
         check_table_size(len(X))
-    return check_distance_input(X, options.n_jobs)
+    return check_distance_input(X)
 
 
-def check_distance_input(X: MatrixLike, n_jobs: int | None = None) -> MatrixLike:
+def check_distance_input(X: MatrixLike) -> MatrixLike:
     """Return checked distances, whose diagonal is zero unless it holds the points' births."""
     X = check_points(X, metric="precomputed", keep_sparse=True, ensure_all_finite=False)
-    if isinstance(X, np.ndarray) and X.shape[0] == X.shape[1]:
-        # Comparing a large table with its transpose in numpy would outlast the sweep.
-        radius, asymmetry = scan_table(X, n_jobs)
-        if asymmetry <= TIE * radius and asymmetry < np.inf:
+    is_square = isinstance(X, np.ndarray) and X.shape[0] == X.shape[1]
+    if is_square and X.min() >= 0 and not X.trace():
+        asymmetry = _asymmetry(X)
+        if asymmetry == 0 or asymmetry <= TIE * X.max(axis=1).min() < np.inf:
             refuse_zeros_for_no_edge(X)
             return np.maximum(X, X.T, order="C") if asymmetry else X
     if np.isnan(X.data if sparse.issparse(X) else X).any():
         raise ValueError("Input X contains NaN. Mark a pair that is never joined with inf instead.")
     return X if holds_births(X) else check_distances(X)
+
+
+def _asymmetry(table: Array) -> float:
+    """Compare strip by strip: with the whole transpose, this would outlast the sweep."""
+    with np.errstate(invalid="ignore"):  # fmax passes over inf - inf
+        return max(
+            np.fmax.reduce(abs(table[: rows.stop, rows] - table[rows, : rows.stop].T), axis=None)
+            for rows in row_blocks(len(table), 0, max_rows=64)
+        )
 
 
 def rips_diagrams(X: MatrixLike, options: Options) -> Diagrams:
@@ -80,16 +89,10 @@ def _sweep(arrivals: Arrivals, options: Options) -> Diagrams:
         is_done, *bars = small_sweep(distances, ends, births, top, field, scales)
         if is_done:
             return options.diagrams(bars[: top + 1] + higher, landmarks, error_bound)
-    settings: dict[str, Any] = {
-        "max_dim": top,
-        "field": field,
-        "n_jobs": options.n_jobs,
-        "verbose": options.verbose,
-    }
     if is_table:
-        pairing = sweep_table(distances, births, longest, **settings)
+        pairing = sweep_table(distances, births, longest, options)
     else:
-        pairing = sweep_sparse(distances, births, **settings)
+        pairing = sweep_sparse(distances, births, options)
     found = [bars_of(pairing.graph, births, pairing.classes(k), scales) for k in range(top + 1)]
     bars, rows = [item[0] for item in found] + higher, [item[1] for item in found]
     names = np.arange(len(births)) if landmarks is None else landmarks

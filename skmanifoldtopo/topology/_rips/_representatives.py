@@ -1,13 +1,12 @@
 """Simplices, cycles and cocycles behind the bars of a finished sweep, built on demand."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from ..._utils import Array, kernel, plain_kernel
 from .._chains import Chain, Triangle, closed_surface, shortest_loop
-from ._driver import Pairing
-from ._graph import NEVER, EdgeGraph, ends_of, first_common_neighbor, position_of, rank_of
+from ._graph import NEVER, EdgeGraph, ends_of, first_common_neighbor, rank_of
 from ._state import (
     BIRTH_EDGE,
     BIRTH_VERTEX,
@@ -20,23 +19,30 @@ from ._state import (
     FACTOR_BITS,
     FACTOR_MASK,
     LENGTH,
-    used_pool,
+    POOL_END,
 )
+
+if TYPE_CHECKING:
+    from ._driver import Pairing
 
 
 class Representatives:
     """Keeps what a sweep learned. ``rows[degree][bar]`` is a bar's row in the table of classes."""
 
-    def __init__(self, pairing: Pairing, rows: list[Array], names: Array, field: int) -> None:
+    def __init__(self, pairing: "Pairing", rows: list[Array], names: Array, field: int) -> None:
         pairing.record_ages(pairing.n_edges)
         graph, swept = pairing.graph, slice(pairing.n_edges)
-        self.lengths = _lengths_by_rank(graph, pairing.n_edges)
+        if len(graph.indptr):  # each edge is listed at both its ends
+            self.lengths = np.sort(graph.lengths)[::2].copy()
+        else:
+            self.lengths = graph.lengths[graph.ends[swept] @ [graph.n_vertices, 1]]
         # The table of lengths may be the caller's own array.
         self.graph = graph._replace(
             ends=graph.ends[swept].copy(), apexes=graph.apexes[swept].copy(), lengths=np.empty(0)
         )
         self.classes = [pairing.classes(degree).copy() for degree in range(len(rows))]
-        self.pool = used_pool(pairing.reductions[1]) if len(rows) > 1 else None
+        loops = pairing.reductions.get(1)
+        self.pool = loops and loops.pool[: loops.counts[POOL_END]].copy()
         self.rows, self.names, self.field = rows, names, field
 
     def to_arrays(self) -> dict[str, Any]:
@@ -107,15 +113,6 @@ def _triangle(graph: EdgeGraph, edge: int, vertex: int, sign: int) -> Triangle:
     i, j = (i, j) if sign > 0 else (j, i)
     k = vertex if vertex >= 0 else first_common_neighbor(graph, i, j, i, j, edge)
     return (i, j, k), (edge, rank_of(graph, j, k), rank_of(graph, k, i))
-
-
-@kernel
-def _lengths_by_rank(graph: EdgeGraph, n_edges: int) -> Array:
-    lengths = np.empty(n_edges)
-    for edge in range(n_edges):
-        i, j = ends_of(graph, edge)
-        lengths[edge] = graph.lengths[position_of(graph, i, j)]
-    return lengths
 
 
 @kernel

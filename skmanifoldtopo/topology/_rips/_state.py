@@ -26,7 +26,7 @@ FACTOR_MASK = 2**FACTOR_BITS - 1
 class Reduction(NamedTuple):
     """The state of the reduction in one degree.
 
-    Kernels return its fields as a plain tuple, for the reason given in ``_utils._interrupt``.
+    Kernels return its fields as a plain tuple, for the reason given in ``_compiled._interrupt``.
     """
 
     degree: int
@@ -149,11 +149,6 @@ def forwarded(pool: Array, handle: int, field: int) -> int:
             pool[(handle >> FACTOR_BITS) + FORWARD] = target
         handle = scaled(target, handle & FACTOR_MASK, field)
     return handle
-
-
-def used_pool(state: Reduction) -> Array:
-    """Return a copy of the vectors written so far."""
-    return state.pool[: state.counts[POOL_END]].copy()
 
 
 @kernel

@@ -4,7 +4,6 @@ from scipy.spatial.distance import cdist
 
 from skmanifoldtopo import betti_numbers, confidence_band, nsw_sample_size, persistence
 from skmanifoldtopo.datasets import make_circle
-from skmanifoldtopo.topology._inference._guarantees import _draw_subsamples
 
 CIRCLE = {"volume": 2 * np.pi, "reach": 1, "dim": 1, "radius": 0.4, "delta": 0.05}
 
@@ -48,14 +47,6 @@ def test_band_agrees_with_brute_force(rng):
     gaps = [distances[rng.permutation(500)[:80]].min(axis=0).max() for _ in range(1000)]
     band = confidence_band(X, alpha=0.2, n_subsamples=400)
     assert band == pytest.approx(8 * np.quantile(gaps, 0.8), rel=0.05)
-
-
-def test_subsamples_are_uniform_and_of_the_right_size(rng):
-    is_drawn = np.zeros((20_000, 5), dtype=bool)
-    _draw_subsamples(rng.random((20_000, 2)), rng.permutation(5), is_drawn)
-    subsets, counts = np.unique(is_drawn, axis=0, return_counts=True)
-    assert (subsets.sum(axis=1) == 2).all()
-    assert counts == pytest.approx([2000] * 10, rel=0.08)
 
 
 def test_band_keeps_the_loop_alone():

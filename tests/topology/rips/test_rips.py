@@ -14,7 +14,6 @@ from skmanifoldtopo.topology._rips import _driver
 
 @pytest.fixture(autouse=True)
 def threads_on_small_input(monkeypatch):
-    monkeypatch.setattr(_driver, "_LEAST_ROWS_FOR_THREADS", 100)
     monkeypatch.setattr(_driver, "_LEAST_EDGES_PER_THREAD", (500, 500, 500))
 
 
