@@ -1,14 +1,12 @@
 """Farthest-point landmarks among rows."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial.distance import cdist
 
-from .._utils import Array, MatrixLike, densify_if_cheap, fill_missing, first_largest
-from ._distances import EUCLIDEAN, PathMetric, pairwise_distances, safe_unit
+from .._utils import Array, MatrixLike, densify_if_cheap, fill_missing, first_largest, kernel
+from ._distances import EUCLIDEAN, PathMetric, pairwise_distances, safe_unit, squared_distance
 from ._metric import refuse_graph
 
 
@@ -23,20 +21,25 @@ def farthest_points(
     refuse_graph(X, metric, "landmarks are chosen by their distances to all rows")
     X = densify_if_cheap(X)
     landmark = outermost_row(X, metric) if start is None else int(start)
-    measure, unit = partial(pairwise_distances, metric=metric), 1.0
-    if metric in EUCLIDEAN and not sparse.issparse(X):  # spares each step a copy of the rows
-        measure, unit = partial(cdist), safe_unit(X)
-        X = np.divide(X, unit, dtype=float, order="C")
-    nearest, landmarks, radii = np.full(X.shape[0], np.inf), [], []
-    for _ in range(n_landmarks):
-        landmarks.append(landmark)
-        np.minimum(nearest, measure(X[[landmark]], X)[0], out=nearest)
-        nearest[landmark] = 0
-        radii.append(nearest.max())
-        if radii[-1] == 0:
-            break
+    by_differences = metric in EUCLIDEAN and not sparse.issparse(X)
+    unit = safe_unit(X) if by_differences else 1.0
+    if by_differences:
+        X = np.ascontiguousarray(X if unit == 1 else X / unit)
+    nearest, owner = np.full(X.shape[0], np.inf), np.zeros(X.shape[0], dtype=np.intp)
+    landmarks = np.empty(min(n_landmarks, X.shape[0]), dtype=np.intp)
+    radii = np.empty(len(landmarks))
+    for count in range(len(landmarks)):
+        landmarks[count] = landmark
+        if by_differences:
+            _cover(X, landmarks[: count + 1], nearest, owner, np.empty(count + 1))
+        else:
+            np.minimum(nearest, pairwise_distances(X[[landmark]], X, metric=metric)[0], out=nearest)
+            nearest[landmark] = 0
+        radii[count] = nearest.max()
+        if radii[count] == 0:
+            return landmarks[: count + 1], radii[: count + 1] * unit
         landmark = int(first_largest(nearest))
-    return np.array(landmarks), np.array(radii) * unit
+    return landmarks, radii * unit
 
 
 def outermost_row(X: MatrixLike, metric: Any = "euclidean") -> int:
@@ -50,3 +53,19 @@ def outermost_row(X: MatrixLike, metric: Any = "euclidean") -> int:
         X = X if sparse.issparse(X) else X - X[0]
         remoteness = pairwise_distances(np.asarray(X.mean(axis=0)).reshape(1, -1), X)[0]
     return int(first_largest(remoteness))
+
+
+@kernel
+def _cover(X: Array, landmarks: Array, nearest: Array, owner: Array, half_gaps: Array) -> None:
+    """Hand to the last landmark the rows that are nearer to it than to their owner."""
+    newest = len(landmarks) - 1
+    for position in range(len(landmarks)):
+        half_gaps[position] = (
+            np.sqrt(squared_distance(X, landmarks[position], X, landmarks[newest])) / 2
+        )
+    for row in range(len(X)):
+        # By the triangle inequality a row within half the gap stays with its owner.
+        if nearest[row] > half_gaps[owner[row]]:
+            distance = np.sqrt(squared_distance(X, row, X, landmarks[newest]))
+            if distance < nearest[row]:
+                nearest[row], owner[row] = distance, newest
