@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._utils import NEGLIGIBLE, Array
-from ...neighbors import farthest_points, pairwise_distances
+from ...neighbors import pairwise_distances
 
 _RIDGES = 10.0 ** np.arange(1, -10, -1)
 _N_JUDGES = 128  # rows whose leave-one-out errors choose the width and ridge
@@ -17,7 +17,10 @@ _FARTHEST = 10.0  # in widths; beyond it a Gaussian could be subnormal, which sl
 
 
 def _gaussians(distances: Array, width: float) -> Array:
-    return np.exp(-((np.minimum(distances, _FARTHEST * width) / width) ** 2))
+    exponents = np.minimum(distances, _FARTHEST * width)
+    exponents *= exponents
+    exponents /= -(width**2)
+    return np.exp(exponents, out=exponents)
 
 
 class GaussianMap(NamedTuple):
@@ -44,7 +47,7 @@ class _Trial(NamedTuple):
     ridge: float
     residuals: Array
     pivots: Array
-    triangle: Array
+    whitening: Array
     gram: Array
     moments: Array
 
@@ -58,17 +61,16 @@ class RidgeSearch:
     """The search for the map of least leave-one-out error, on few centres until it is grown.
 
     The regression is on all rows, in Nystrom's form: the centres are the pivots of the kernel's
-    Cholesky factor, and their number is its rank.
+    Cholesky factor among the ``candidates``, and their number is its rank.
     """
 
-    def __init__(self, X: Array, targets: Array, n_centers: int) -> None:
+    def __init__(self, X: Array, targets: Array, candidates: Array) -> None:
         self._X, self._mean = X, targets.mean(axis=0)
-        self._targets = targets - self._mean
-        self._candidates = np.arange(len(X))
-        if len(X) > n_centers:
-            self._candidates = farthest_points(X, n_centers)[0]
-        self._distances = pairwise_distances(X[self._candidates], X)
-        self._median = np.median(self._distances[0][self._distances[0] > 0])
+        self._targets, self._candidates = targets - self._mean, candidates
+        self._among = pairwise_distances(X[candidates])
+        self._distances: dict[int, Array] = {}  # from each pivot so far to all rows
+        first = pairwise_distances(X[candidates[:1]], X)
+        self._median = np.median(first[first > 0])
         self._rank = min(_FIRST_RANK, len(self._candidates))
         self._trials: dict[int, _Trial] = {}
         self._best, self._n_stalls = self._descend(self._descend(self._try(0), 1), -1), 0
@@ -103,7 +105,7 @@ class RidgeSearch:
         """Return the best map so far."""
         best = self._best
         weights = np.linalg.solve(best.gram + best.ridge * np.eye(len(best.gram)), best.moments)
-        weights = np.linalg.solve(np.triu(best.triangle), weights)
+        weights = best.whitening.T @ weights
         return GaussianMap(self._X[best.pivots], self._median * 2.0**best.step, weights, self._mean)
 
     def _descend(self, trial: _Trial, direction: int) -> _Trial:
@@ -120,7 +122,11 @@ class RidgeSearch:
         return self._trials[step]
 
     def _fit_ridge(self, step: int) -> _Trial:
-        features, pivots = self._factorize(self._median * 2.0**step)
+        width = self._median * 2.0**step
+        whitening, pivots = self._factorize(width)
+        if new := [pivot for pivot in pivots if pivot not in self._distances]:
+            self._distances.update(zip(new, pairwise_distances(self._X[new], self._X), strict=True))
+        features = whitening @ _gaussians(np.array([self._distances[at] for at in pivots]), width)
         gram, moments = features @ features.T, features @ self._targets
         values, vectors = np.linalg.eigh(gram)
         rows = judges(len(self._X))
@@ -131,33 +137,20 @@ class RidgeSearch:
         residuals /= np.maximum(1 - leverages, 1e-14)
         errors = np.einsum("ijk,ijk->i", residuals, residuals)
         best = np.argmax(errors <= 1.001 * errors.min())  # the largest ridge that is about as good
-        return _Trial(
-            errors[best],
-            step,
-            _RIDGES[best],
-            residuals[best].copy(),
-            pivots,
-            features[:, pivots],
-            gram,
-            moments,
-        )
+        left_out = residuals[best].copy()
+        return _Trial(errors[best], step, _RIDGES[best], left_out, pivots, whitening, gram, moments)
 
     def _factorize(self, width: float) -> tuple[Array, Array]:
-        """Return the kernel's pivoted Cholesky columns, as rows, and their pivots.
+        """Return the inverse of the kernel's pivoted Cholesky factor, and the pivots' rows.
 
         A smooth kernel has a low numerical rank, so most of it is never evaluated.
         """
-        factor, left = np.empty((self._rank, len(self._X))), np.ones(len(self._X))
-        pivots = []
-        for rank in range(self._rank):
-            gains = left[self._candidates]
-            if gains.max() < NEGLIGIBLE:
-                break
+        factor, gains = np.empty((self._rank, len(self._among))), np.ones(len(self._among))
+        pivots: list[int] = []
+        while (rank := len(pivots)) < self._rank and gains.max() >= NEGLIGIBLE:
             # Small gains are mostly rounding, which must not choose between them.
-            best = np.argmax(gains >= 0.999 * gains.max())
-            pivots.append(self._candidates[best])
-            column = _gaussians(self._distances[best], width)
-            column -= factor[:rank, pivots[-1]] @ factor[:rank]
+            pivots.append(best := int(np.argmax(gains >= 0.999 * gains.max())))
+            column = _gaussians(self._among[best], width) - factor[:rank, best] @ factor[:rank]
             factor[rank] = column / np.sqrt(gains[best])
-            left -= factor[rank] ** 2
-        return factor[: len(pivots)], np.array(pivots)
+            gains -= factor[rank] ** 2
+        return np.linalg.inv(np.triu(factor[:rank, pivots])).T, self._candidates[pivots]

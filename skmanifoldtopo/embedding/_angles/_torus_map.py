@@ -21,7 +21,8 @@ from ..._utils import (
     row_blocks,
     validate_points,
 )
-from ...neighbors import unique_rows
+from ...geometry import spread_over
+from ...neighbors import farthest_points, unique_rows
 from ._flat_torus import TURN, from_cos_sin, to_cos_sin, wrap
 from ._kernel_ridge import RidgeSearch, judges
 from ._torus_steps import LONGEST_STEP, first_steps, refine_angles
@@ -125,14 +126,18 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def _fit_maps(self, X: Array, angles: Array) -> None:
         pairs = to_cos_sin(angles)
-        forward, rows = RidgeSearch(pairs, X, self.n_centers), judges(len(X))
+        spread = farthest_points(pairs, self.n_centers)[0] if len(X) > self.n_centers else []
+        # Where few angles recur in many rows, the other candidates stand for what else varies.
+        others = spread_over(np.delete(np.arange(len(X)), spread), self.n_centers - len(spread))
+        candidates = np.append(spread, others).astype(np.intp)
+        forward, rows = RidgeSearch(pairs, X, candidates), judges(len(X))
         while forward.grow():
             pass
         self._forward = forward.fitted()
         # To first order, refining a left-out row moves its angles by one step along its residual.
         steps = first_steps(self._forward, forward.residuals, angles[rows])
         steps = np.minimum(np.abs(steps), np.pi)
-        backward = RidgeSearch(X, pairs, self.n_centers)
+        backward = RidgeSearch(X, pairs, candidates)
 
         def measure() -> tuple[Array, Array]:
             direct = np.abs(from_cos_sin(pairs[rows] - backward.residuals) - angles[rows])
@@ -152,6 +157,9 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self._backward, (direct, refined) = backward.fitted(), measure()
         is_sharper = refined.mean() < direct.mean() < LONGEST_STEP
         self.refine_ = bool(is_sharper if is_auto(self.refine) else self.refine)
+        # However wide the centred rows, their renderings span no more axes than there are centres.
+        self._span, weights = np.linalg.qr(self._forward.weights.T)
+        self._forward = self._forward._replace(weights=weights.T, mean=np.zeros(len(weights)))
         errors = refined if self.refine_ else direct
         self.angle_error_ = errors.mean(axis=0) * (self.period / TURN)
 
@@ -181,7 +189,7 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             rows = self._to_frame(X[block])
             found = from_cos_sin(self._backward(rows))
             if self.refine_:
-                found = refine_angles(self._forward, rows, found)
+                found = refine_angles(self._forward, rows @ self._span, found)
             angles[block] = found
         return wrap(angles * (self.period / TURN), self.period)
 
@@ -206,7 +214,7 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                 f"{angles.shape[1]}. Pass shape (n_queries, {self._n_features_out})."
             )
         pairs, blocks = to_cos_sin(angles), row_blocks(len(angles), 32 * self.n_centers)
-        rows = np.vstack([self._forward(pairs[one]) for one in blocks])
+        rows = np.vstack([self._forward(pairs[one]) @ self._span.T for one in blocks])
         return self._origin + self._unit * (rows if self._axes is None else rows @ self._axes.T)
 
     def __sklearn_tags__(self) -> Tags:

@@ -39,7 +39,7 @@ def test_both_maps_on_a_torus(new):
 def test_residuals_are_those_of_really_leaving_a_row_out(rng, n_centres):
     X = rng.random((40, 2))
     y = np.sin(12 * X) + 0.2 * rng.normal(size=X.shape)
-    search = RidgeSearch(X, y, n_centres)
+    search = RidgeSearch(X, y, np.arange(n_centres))
     while search.grow():
         pass
     fitted, residuals = search.fitted(), search.residuals
