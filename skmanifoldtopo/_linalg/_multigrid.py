@@ -1,7 +1,5 @@
 """Conjugate gradients with multigrid, for graphs whose factors would fill in."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
@@ -23,13 +21,8 @@ class Multigrid:
         # float32 solves twice the columns in a pass, but rounds away a tiny excess of the diagonal.
         is_rough = tol >= 1e-4 and matrix.sum() >= 1e-4 * matrix.trace()
         dtype, masses = np.float32 if is_rough else np.float64, matrix.diagonal()
-        levels: list[_Level] = []
-        while not levels or np.count_nonzero(np.diff(matrix.indptr) > 1) > _COARSEST:
-            levels.append(_Level(dtype))
-            matrix, masses = levels[-1].take(matrix, masses)
-        for level, coarser in zip(levels, [*levels[1:], factorize(matrix)], strict=True):
-            level.coarser = coarser
-        self.finest, self.lanes = levels[0], levels[0].lanes
+        self.finest = _Level(matrix, masses, dtype)
+        self.lanes = self.finest.lanes
 
     def solve(self, columns: Array) -> float:
         """Overwrite up to ``lanes`` columns with their solutions; return the worst residual."""
@@ -60,15 +53,9 @@ def _tightest_groups(matrix: sparse.csr_array, masses: Array) -> Array:
 class _Level:
     """One graph of the hierarchy, and through ``coarser`` all the smaller ones."""
 
-    coarser: Any
-
-    def __init__(self, dtype: type) -> None:
-        self.dtype, self.lanes = dtype, 64 // np.dtype(dtype).itemsize
-
-    def take(self, matrix: sparse.csr_array, masses: Array) -> tuple[sparse.csr_array, Array]:
-        """Keep what the cycles need of a graph, and return the next smaller one with its masses."""
+    def __init__(self, matrix: sparse.csr_array, masses: Array, dtype: type) -> None:
+        self.dtype, self.lanes, size = dtype, 64 // np.dtype(dtype).itemsize, len(masses)
         matrix.sort_indices()
-        size, dtype = len(masses), self.dtype
         self.matrix = csr_parts(matrix, dtype)
         self.reciprocals = (1 / matrix.diagonal()).astype(dtype)
         self.groups = groups = _tightest_groups(matrix, masses)
@@ -82,7 +69,8 @@ class _Level:
         self.leftover = csr_parts(-restriction @ upper, dtype)
         # A second step on the coarser graph keeps the error from growing with each level.
         self.n_coarse_steps = 2 if 2.5 * coarse.nnz < matrix.nnz else 1
-        return coarse, restriction @ masses
+        is_last = np.count_nonzero(np.diff(coarse.indptr) > 1) <= _COARSEST
+        self.coarser = factorize(coarse) if is_last else _Level(coarse, restriction @ masses, dtype)
 
     def zeros(self, n_rows: int) -> Array:
         """Return a block for the columns that are solved at once."""

@@ -21,7 +21,6 @@ class Search(NamedTuple):
     """The state of Dijkstra's algorithm, reused from one source to the next."""
 
     distance: Array
-    origin: Array  # the position of the seed that each vertex was reached from
     settled: Array
     heap_keys: Array
     heap_vertices: Array
@@ -30,9 +29,9 @@ class Search(NamedTuple):
 def new_search(graph: Edges, n_seeds: int) -> Search:
     """Allocate a search in which no vertex is reached."""
     n_vertices, capacity = len(graph.indptr) - 1, len(graph.indices) + n_seeds + 2
-    origin, settled = np.full(n_vertices, -1, np.int32), np.empty(n_vertices, np.int32)
+    settled = np.empty(n_vertices, np.int32)
     heap = np.empty(capacity), np.empty(capacity, np.int32)
-    return Search(np.full(n_vertices, np.inf), origin, settled, *heap)
+    return Search(np.full(n_vertices, np.inf), settled, *heap)
 
 
 @plain_kernel
@@ -50,16 +49,15 @@ def dijkstra(
     The search stops at ``limit``, or once the settled vertices' ``worth`` adds up to ``enough``.
     It only lowers ``search.distance``, so distances left by an earlier search prune it.
     """
-    distance, origin, settled, keys, vertices = search
+    distance, settled, keys, vertices = search
     size = n_settled = 0
     edges, start, stop = seeds, seeds.indptr[source], seeds.indptr[source + 1]
-    base, vertex = 0.0, -1
+    base = 0.0
     while True:
         for entry in range(start, stop):
             other, key = np.uint32(edges.indices[entry]), base + edges.lengths[entry]
             if key < distance[other] and key <= limit:
                 distance[other] = key
-                origin[other] = entry - start if vertex < 0 else origin[vertex]
                 size += 1
                 slot = np.uint32(size)
                 while slot > 1 and keys[slot >> 1] > key:

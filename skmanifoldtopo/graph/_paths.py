@@ -7,6 +7,7 @@ CSR array with one column for each vertex. No path runs through a new point.
 import numpy as np
 from joblib import effective_n_jobs
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from .._utils import (
     Array,
@@ -178,11 +179,10 @@ def truncated_paths(
 
 def nearest_source(graph: sparse.csr_array, sources: Array) -> tuple[Array, Array]:
     """Return each vertex's distance to the nearest source, and that source's position (or -1)."""
-    edges = _as_edges(graph)
-    seeds = _vertex_seeds(sources)._replace(indptr=np.array([0, len(sources)], dtype=np.int32))
-    search = new_search(edges, len(sources))
-    _settle_all(edges, seeds, 0, search)
-    return search.distance, search.origin.astype(np.intp)
+    found = csgraph.dijkstra(graph, indices=sources, min_only=True, return_predecessors=True)
+    positions = np.full(graph.shape[0] + 1, -1)
+    positions[sources] = np.arange(len(sources))
+    return found[0], positions[np.maximum(found[2], -1)]
 
 
 def farthest_vertices(

@@ -33,6 +33,7 @@ FITTED = ("mahalanobis", "seuclidean")  # these take parameters from the rows
 _BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 _MOST_HEAVY = 16  # columns of sparse rows that are measured as dense ones
 _LANES, _STRIP = 32, 128
+_TILE = 256  # rows and columns that are transposed within the cache
 _MOST_COLUMNS_FOR_DIFFERENCES = 64  # above this a matrix product is faster
 _LITTLE_WORK = 2**21  # differences, which scipy sums in a millisecond with nothing to compile
 # A squared distance under this share of the squared norms has lost too many digits to cancellation.
@@ -239,18 +240,14 @@ def _shared_differences(X: Array, Y: Array, table: Array) -> None:
 
 def symmetrize(table: Array, *, n_jobs: int | None = None) -> None:
     """Remove the rounding differences between the triangles of a square table, in place."""
-    strips = range(0, len(table), 512)
-    thread_map(lambda start: _mirror_rows(table, start, start + 512), strips, n_jobs=n_jobs)
 
+    def mirror(rows: slice) -> None:
+        corner = table[rows, rows]
+        np.minimum(corner, corner.T, out=corner)
+        for start in range(0, rows.start, _TILE):
+            table[rows, start : start + _TILE] = table[start : start + _TILE, rows].T
 
-@kernel
-def _mirror_rows(table: Array, start: int, stop: int) -> None:
-    """Copy the upper triangle's columns ``start:stop`` into the lower triangle, tile by tile."""
-    stop = min(stop, len(table))
-    for tile in range(0, stop, 128):
-        for row in range(max(start, tile), stop):
-            for column in range(tile, min(tile + 128, row)):
-                table[row, column] = table[column, row]
+    thread_map(mirror, row_blocks(len(table), 0, max_rows=_TILE), n_jobs=n_jobs)
 
 
 @kernel

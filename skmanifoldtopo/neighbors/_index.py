@@ -76,24 +76,13 @@ class NeighborIndex:
 
     :func:`choose_search` picks the method. Ties go to the lower index.
 
-    Parameters
-    ----------
-    X : ndarray or CSR array
-        Validated rows, or square distances under ``metric="precomputed"``. They are not copied.
-        They are float64, but dense rows under Euclidean or cosine distances may be float32.
-    metric : str, callable or metric object, default="euclidean"
-        As from :func:`resolve_metric`. Sparse precomputed input lists the known distances, in
-        either direction.
-    search : {"exact", "auto", "approximate"}, default="exact"
-        Whether :meth:`kneighbors` may miss a few neighbours: never, where that saves a long wait,
-        or wherever the rows allow it.
-    min_recall : float, default=0.97
-        Share of the true neighbours that it must find. Under a lower one "auto" waits less.
+    ``X`` and ``metric`` are as from :func:`resolve_metric`, and are not copied. Dense rows under
+    Euclidean or cosine distances may be float32. A sparse graph lists the known distances, in
+    either direction, and ``max_neighbors`` tells how many neighbours of a row those give.
 
-    Attributes
-    ----------
-    max_neighbors : int
-        How many neighbours of a row are known: all other rows, or what a sparse graph stores.
+    ``search`` says where :meth:`kneighbors` may find only a share ``min_recall`` of the neighbours:
+    nowhere, where that saves a long wait ("auto"), or wherever the rows allow it. Under a lower
+    share "auto" waits less.
     """
 
     _found: Found | None = None  # by an approximate search before the index was pickled
