@@ -7,6 +7,8 @@ from .._utils import Array, find_root, plain_kernel
 
 def stable_order(values: Array) -> Array:
     """Return a stable argsort, by numpy's far faster sort of integers."""
+    if len(values) < 500:  # as for each of many small clouds
+        return values.argsort(kind="stable")
     size = 1 << len(values).bit_length()
     keys = (values + 0.0).view(np.int64)  # adding turns -0 into 0
     keys ^= keys >> 63 & 2**63 - 1  # negative floats fall as their bits rise

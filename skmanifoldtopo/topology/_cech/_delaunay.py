@@ -52,7 +52,8 @@ def triangulate(points: Array) -> Array:
         )
         n_inserted += n_done
         is_full = n_done < len(batch)
-    return np.sort(np.delete(cells[:n_cells], free[:n_free], axis=0))
+    cells[free[:n_free], 0] = -1
+    return np.sort(cells.compress(cells[:n_cells, 0] >= 0, axis=0))
 
 
 def _check_capacity(capacity: int, n_points: int, dim: int) -> None:

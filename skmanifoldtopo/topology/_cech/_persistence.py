@@ -77,12 +77,13 @@ def squared_limit(radius: float, unit: float) -> float:
 
 def normalise(points: Array) -> tuple[Array, Array, float]:
     """Return the points in a cube that touches the origin, each one's rounding, and the unit."""
-    lowest, highest = points.min(axis=0), points.max(axis=0)
+    axes = points.T.copy()  # numpy is slow along short rows
+    lowest, highest = axes.min(axis=1, keepdims=True), axes.max(axis=1, keepdims=True)
     # The point of the bounding box that is nearest zero: subtracting it loses no more digits.
-    moved = np.subtract(points, np.minimum(np.maximum(lowest, 0), highest), order="C")
+    moved = axes - np.minimum(np.maximum(lowest, 0), highest)
     unit = math.ldexp(0.5, math.frexp(abs(moved).max())[1])
-    varying = points * (lowest < highest) / unit
-    return moved / unit, _EPSILON * np.sqrt(np.einsum("ij,ij->i", varying, varying)), unit
+    rounding = _EPSILON * np.sqrt(np.square(axes * (lowest < highest) / unit).sum(axis=0))
+    return np.divide(moved.T, unit, order="C"), rounding, unit
 
 
 def _in_affine_span(points: Array, rounding: Array) -> Array:
@@ -94,8 +95,10 @@ def _in_affine_span(points: Array, rounding: Array) -> Array:
     if dim == 2:
         return points
     residuals, coordinates = points - points[rounding.argmin()], np.zeros((n_points, MAX_DIM + 1))
-    noise = (16 * rounding) ** 2
-    for rank in range(min(max(dim, 2), MAX_DIM + 1)):
+    noise, full = (16 * rounding) ** 2, min(max(dim, 2), MAX_DIM + 1)
+    if np.linalg.matrix_rank(residuals[: full + 1], 2**10 * rounding.max()) >= full:
+        return points  # as the first few usually show
+    for rank in range(full):
         squares = np.vecdot(residuals, residuals)
         farthest = (squares * (squares > noise)).argmax()
         if squares[farthest] <= noise[farthest]:

@@ -60,7 +60,7 @@ def _pivots(columns: Array, facets: Array, n_simplices: int, field: int) -> Arra
     starts = np.arange(0, facets.size + 1, width, dtype=np.int32 if facets.size < 2**31 else int)
     matrix = sparse.csr_array((signs, facets.ravel(), starts), (n_rows, n_simplices)).tocsc()
     spans = np.stack([matrix.indptr[columns], matrix.indptr[columns + 1]], axis=1, dtype=np.int64)
-    entries = matrix.indices, matrix.data, np.empty((n_rows + 1, 2), np.int32)
+    entries = matrix.indices, matrix.data, np.empty((2 * n_rows + 1, 2), np.int32)
     owners, totals, heap = np.full((3, n_rows + 1), _ABSENT, np.int32)
     column, end = 0, matrix.nnz
     while column < len(columns):

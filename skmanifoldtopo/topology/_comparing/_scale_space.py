@@ -8,9 +8,10 @@ import math
 
 import numpy as np
 
-from ..._utils import Array, check_memory, kernel, thread_map
+from ..._utils import Array, check_memory, thread_map
 
 _CELLS_PER_BANDWIDTH = 2
+_DECAY = -1 / _CELLS_PER_BANDWIDTH**2
 _REACH = 9  # in cells; a Gaussian has then fallen to 2e-9
 
 
@@ -34,23 +35,15 @@ def blurred(
     pictures = np.zeros(shape)
 
     def draw(sample: int) -> None:
-        _blur(in_cells(diagrams[sample]), along, across, pictures[sample])
+        x, y = in_cells(diagrams[sample]).T[..., None]
+        mirrored = -np.expm1(4 * _DECAY * across * y)
+        np.dot(_bell(along - x).T, _bell(across - y) * mirrored, out=pictures[sample])
 
     thread_map(draw, range(len(diagrams)), n_jobs=n_jobs)
     return pictures.reshape(len(diagrams), -1)
 
 
-@kernel
-def _blur(centres: Array, along: Array, across: Array, picture: Array) -> None:
-    profile, decay = np.empty(2 * _REACH + 1), -1 / _CELLS_PER_BANDWIDTH**2
-    height = math.sqrt(-2 * decay / math.pi)  # two equal Gaussians then have the product 1
-    for bar in range(len(centres)):
-        x, y = centres[bar, 0], centres[bar, 1]
-        first, stop = np.searchsorted(across, y - _REACH), np.searchsorted(across, y + _REACH)
-        for cell in range(first, stop):
-            mirrored = -math.expm1(4 * decay * across[cell] * y)
-            profile[cell - first] = math.exp(decay * (across[cell] - y) ** 2) * mirrored
-        for row in range(np.searchsorted(along, x - _REACH), np.searchsorted(along, x + _REACH)):
-            weight = height * math.exp(decay * (along[row] - x) ** 2)
-            for cell in range(first, stop):
-                picture[row, cell] += weight * profile[cell - first]
+def _bell(offsets: Array) -> Array:
+    """Return a Gaussian of such a height that two equal ones in the plane have the product 1."""
+    bell = np.exp(_DECAY * offsets**2, where=abs(offsets) < _REACH, out=np.zeros_like(offsets))
+    return (-2 * _DECAY / math.pi) ** 0.25 * bell

@@ -15,7 +15,7 @@ Key = tuple[str, str, int]  # a view, a kind of extended bar and a degree
 
 _FEW_PAIRS = 2**11  # need no shortcut
 _MANY_PAIRS = 2**20  # are worth a lower bound
-_MOST_VISITS = 2**29  # of pairs, beyond two of each; paths so long are left to the trees of Hera
+_MOST_VISITS = 2**29  # of pairs, beyond 16 of each; paths so long are left to the trees of Hera
 
 
 def bottleneck_distance(first: Any, second: Any, *, degree: int | None = None) -> float:
@@ -201,7 +201,7 @@ def _least_reach(bars: Array, partners: Array, reach: float) -> float:
     If that takes too long, the result is inf.
     """
     n_partners = len(partners)
-    n_scans_left = 2 * len(bars) + _MOST_VISITS // (1 + n_partners)
+    n_scans_left = 16 * len(bars) + _MOST_VISITS // (1 + n_partners)
     vanishing = np.empty(len(bars))
     for bar in range(len(bars)):
         vanishing[bar] = (bars[bar, 1] - bars[bar, 0]) / 2

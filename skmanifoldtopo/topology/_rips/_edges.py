@@ -60,26 +60,16 @@ def _ends_in_order(distances: Array, keys: Array) -> Array:
     return ends
 
 
-@kernel
 def choose_witnesses(ends: Array, apexes: Array, n_vertices: int) -> Array:
     """Return a few near neighbours of each vertex of a connected graph, one vertex a column.
 
     Edges with empty links come first, because they point in different directions.
     """
-    witnesses = np.empty((_N_WITNESSES, n_vertices), np.int32)
-    counts = np.zeros(n_vertices, np.int64)
-    for wants_empty in (True, False):
-        for edge in range(len(ends) if wants_empty else min(len(ends), 32 * n_vertices)):
-            if (apexes[edge] < 0) == wants_empty:
-                for side in range(2):
-                    vertex = ends[edge, side]
-                    if counts[vertex] < _N_WITNESSES:
-                        witnesses[counts[vertex], vertex] = ends[edge, 1 - side]
-                        counts[vertex] += 1
-    for vertex in range(n_vertices):
-        for level in range(counts[vertex], _N_WITNESSES):
-            witnesses[level, vertex] = witnesses[0, vertex]
-    return witnesses
+    edges = np.append(np.flatnonzero(apexes < 0), np.flatnonzero(apexes[: 32 * n_vertices] >= 0))
+    tails, heads = ends[edges].ravel(), ends[edges, ::-1].ravel()
+    order = tails.astype(np.min_scalar_type(n_vertices)).argsort(kind="stable")
+    degrees = np.bincount(tails)
+    return heads[order[degrees.cumsum() - degrees + np.arange(_N_WITNESSES)[:, None] % degrees]]
 
 
 @inline_kernel

@@ -48,6 +48,16 @@ def test_bottleneck_equals_gudhis_on_every_route(births, rng):
         assert bottleneck_distance(first, second) == pytest.approx(expected)
 
 
+def test_a_slightly_moved_diagram_is_not_left_to_hera(monkeypatch, rng):
+    """Its paths take several scans for each bar, and Hera is many times slower."""
+    monkeypatch.setattr(_distances, "_MOST_VISITS", 0)  # as good as none, among 20,000 bars
+    monkeypatch.delattr(_distances, "hera_bottleneck")
+    first = rng.exponential(size=(1000, 2)).cumsum(axis=1)
+    second = first + 0.1 * rng.random((1000, 1))
+    expected = gudhi.bottleneck_distance(first, second)
+    assert bottleneck_distance(first, second) == pytest.approx(expected)
+
+
 def test_hera_takes_over_where_matching_gives_up(monkeypatch):
     monkeypatch.setattr(_distances, "_least_reach", lambda *_: np.inf)
     assert bottleneck_distance([[0, 4], [1, 1.5]], [[0, 5]]) == 1
