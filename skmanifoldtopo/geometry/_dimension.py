@@ -237,9 +237,9 @@ class IntrinsicDimension(NeighborTransformer):
         if self.method == "twonn":
             self._log_ratios = np.log(distances[:, 1] / distances[:, 0])
             return estimates.twonn_dimension(self._log_ratios)
-        if self.average == "mean":
-            return float(estimates.local_likelihood_dimensions(distances).mean())
-        return estimates.likelihood_dimension(distances)
+        local = estimates.local_likelihood_dimensions(distances)
+        with np.errstate(divide="ignore"):
+            return float(local.mean() if self.average == "mean" else 1 / np.mean(1 / local))
 
     def _probe(self, count: int, n_probes: int) -> Array:
         """Return the neighbour distances of a sample of the fitted rows."""

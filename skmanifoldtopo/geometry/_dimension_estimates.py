@@ -41,11 +41,6 @@ def local_likelihood_dimensions(distances: Array) -> Array:
     return _inverse(np.log(distances[:, -1:] / distances[:, :-1]).mean(axis=1))
 
 
-def likelihood_dimension(distances: Array) -> float:
-    """Return MacKay and Ghahramani's harmonic mean of Levina and Bickel's estimates."""
-    return float(_inverse(np.log(distances[:, -1:] / distances[:, :-1]).mean()))
-
-
 def twonn_dimension(log_ratios: Array) -> float:
     """Fit Facco's line to the logarithms of second over first neighbour distances."""
     kept = np.sort(log_ratios)[: int(_TWONN_KEPT * len(log_ratios))]

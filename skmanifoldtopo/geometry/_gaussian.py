@@ -42,10 +42,6 @@ def spread_over(order: Array, count: int) -> Array:
     return order[bounds[:-1] + offsets.astype(np.intp)]
 
 
-def _as_double(X: MatrixLike) -> MatrixLike:
-    return X.astype(float) if X.dtype == np.float32 else X
-
-
 class Gaussian:
     """The kernel ``exp(-(distance / width) ** 2)`` between queries and fixed distinct rows.
 
@@ -78,9 +74,7 @@ class Gaussian:
                 first, blocks = points[is_ordinary.argmax()].astype(float), self.blocks(points, 0)
                 self._mean = first + sum(shares[block] @ (rows - first) for block, rows in blocks)
             blocks, mean = self.blocks(points, 0), self._mean[None]
-            radii = np.concatenate(
-                [pairwise_distances(_as_double(rows), mean)[:, 0] for _, rows in blocks]
-            )
+            radii = np.concatenate([pairwise_distances(rows, mean)[:, 0] for _, rows in blocks])
             if not sparse.issparse(points):
                 self._radius = float(radii.max())
             unit = float(radii[is_ordinary].max()) or 1.0
@@ -146,9 +140,7 @@ class Gaussian:
     @cached_property
     def ranks(self) -> Array:
         """The position of each row in ``order``."""
-        ranks = np.empty_like(self.order)
-        ranks[self.order] = np.arange(len(ranks))
-        return ranks
+        return np.argsort(self.order)
 
     @staticmethod
     def blocks(X: MatrixLike, n_columns: int) -> Iterator[tuple[slice, MatrixLike]]:
@@ -161,8 +153,9 @@ class Gaussian:
         """Return a new table of distances from the queries to some of the fixed rows."""
         if self.metric == "precomputed":
             return queries[:, rows]
-        queries, points = _as_double(queries), _as_double(self.points[rows])
-        return pairwise_distances(queries, points, metric=self.metric, n_jobs=self.n_jobs)
+        return pairwise_distances(
+            queries, self.points[rows], metric=self.metric, n_jobs=self.n_jobs
+        )
 
     def kernel(self, queries: MatrixLike, rows: Array) -> Array:
         """Return the kernel between the queries and some of the fixed rows."""

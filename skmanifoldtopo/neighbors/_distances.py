@@ -86,7 +86,8 @@ def pairwise_distances(
     is_square = Y is None
     Y = X if is_square else Y
     check_table_memory(X.shape[0], Y.shape[0])
-    X, Y = densify_if_cheap(X), densify_if_cheap(Y)
+    Y = densify_if_cheap(Y.astype(float, copy=False))
+    X = Y if is_square else densify_if_cheap(X.astype(float, copy=False))
     if isinstance(metric, PathMetric):
         table = np.ascontiguousarray(metric.table(X, Y, n_jobs))
     elif metric not in EUCLIDEAN:

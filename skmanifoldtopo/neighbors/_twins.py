@@ -22,7 +22,7 @@ _N_DIRECTIONS, _N_PROBES = 3, 16
 
 def near_twins(X: MatrixLike, rows: Array) -> Array:
     """Pair the distinct ``rows`` of ``X`` that agree in each column up to its rounding."""
-    centre, scales = _column_scales(X[some_rows(rows)])
+    centre, scales = _column_scales(X[some_rows(rows)].astype(float))
     directions = np.random.default_rng(0).normal(size=(X.shape[1], _N_DIRECTIONS)) * scales[:, None]
     shadows = np.concatenate([(X[block] - centre) @ directions for block in _blocks(X, X.shape[0])])
     reach = 2 * np.sqrt(np.count_nonzero(scales))
@@ -40,8 +40,8 @@ def near_twins(X: MatrixLike, rows: Array) -> Array:
             moves[members[block][agrees]] = steps.sum(axis=1)[agrees] / np.sqrt(X.shape[1])
         if np.count_nonzero(moves) > n_best:
             kept = rows[moves == 0]
-            probes, blocks = _double(X[some_rows(kept, _N_PROBES)]), _blocks(X, len(kept))
-            table = np.hstack([pairwise_distances(probes, _double(X[kept[b]])) for b in blocks])
+            probes, blocks = X[some_rows(kept, _N_PROBES)], _blocks(X, len(kept))
+            table = np.hstack([pairwise_distances(probes, X[kept[b]]) for b in blocks])
             if _beyond_chance(moves, _spacing(table)):
                 best, n_best = twin, int(np.count_nonzero(moves))
     return best
@@ -67,10 +67,6 @@ def _close_groups(shadows: Array, reach: float) -> tuple[Array, Array]:
     return members[members != leaders], leaders[members != leaders]
 
 
-def _double(X: MatrixLike) -> MatrixLike:
-    return X.astype(np.float64, copy=False)
-
-
 def _blocks(X: MatrixLike, n_rows: int) -> list[slice]:
     return row_blocks(n_rows, 0, max_rows=2**14 if sparse.issparse(X) else 2**18 // X.shape[1] + 1)
 
@@ -81,7 +77,7 @@ def _column_scales(sample: MatrixLike) -> tuple[Array | int, Array]:
         typical = np.median(np.abs(sample.data)) if sample.nnz else 0.0
         centre, errors = 0, _ROUNDING * np.maximum(abs(sample).max(axis=0).toarray(), typical)
     else:
-        ordered, sizes = np.sort(_double(sample), axis=0), np.sort(np.abs(_double(sample)), axis=0)
+        ordered, sizes = np.sort(sample, axis=0), np.sort(np.abs(sample), axis=0)
         centre, high = ordered[len(sample) // 2], sizes[len(sample) * 9 // 10]
         # Far from the origin the whole cloud may lie within its rounding.
         most = 1e-3 * (ordered[-1] - ordered[0]).max()

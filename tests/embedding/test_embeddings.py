@@ -307,3 +307,12 @@ def test_subnormal_values_are_embedded_like_any_others(kind):
 def test_directions_beyond_float64_are_refused(unit):
     with pytest.raises(ValueError, match="Rescale X"):
         LocalityPreservingProjection().fit(unit * ROLL)
+
+
+def test_isomap_reads_its_input_under_the_metric_of_the_given_geodesics(arc):
+    table = cdist(arc, arc)
+    table[table > np.sort(table)[:, 4].max()] = np.inf
+    found = GeodesicIsomap(1, geodesic=GeodesicMetric(metric="precomputed")).fit(table)
+    expected = GeodesicIsomap(1, metric="precomputed").fit_transform(table)
+    assert order_kept(expected[:, 0]) > 0.99
+    np.testing.assert_allclose(found.transform(table), expected, atol=1e-9)

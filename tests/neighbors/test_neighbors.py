@@ -39,7 +39,7 @@ def assert_same_neighbors(found, expected, unit=1.0):
 
 
 @pytest.mark.parametrize("n_features", [1, 3, 20, 70])
-@pytest.mark.parametrize(("n_rows", "k"), [(2, 1), (12, 11), (300, 120), (1100, 7), (2500, 30)])
+@pytest.mark.parametrize(("n_rows", "k"), [(2, 1), (12, 11), (300, 120), (1100, 7), (1300, 30)])
 @pytest.mark.parametrize("ties", [False, True])
 def test_neighbors_equal_brute_force(rng, n_features, n_rows, k, ties):
     X, queries = rng.normal(size=(n_rows, n_features)), rng.normal(size=(40, n_features))
@@ -112,8 +112,10 @@ def test_wide_sparse_rows_equal_dense_ones(metric):
     assert_array_equal(np.sort(unique_rows(X, metric)[0]), np.arange(60))
 
 
-def test_unique_rows_equal_numpy(rng):
+@pytest.mark.parametrize("n_repeats", [1, 40])
+def test_unique_rows_equal_numpy(rng, n_repeats):
     X = rng.integers(-1, 2, size=(500, 4)) * rng.choice([-1.0, 1.0], size=(500, 1))
+    X = np.repeat(X, n_repeats, axis=1)
     _, first, inverse = np.unique(X + 0.0, axis=0, return_index=True, return_inverse=True)
     assert_array_equal(unique_rows(X)[0], first)
     assert_array_equal(unique_rows(X)[1], inverse.ravel())
@@ -166,7 +168,7 @@ def awkward_rows(rng, kind, n_rows):
 
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock", "chebyshev"])
 @pytest.mark.parametrize("kind", ["sorted", "grid", "mostly copies", "heavy tails"])
-@pytest.mark.parametrize(("n_rows", "k"), [(257, 1), (700, 40)])
+@pytest.mark.parametrize(("n_rows", "k"), [(1025, 1), (700, 40)])
 def test_tree_equals_brute_force_on_awkward_rows(rng, metric, kind, n_rows, k):
     X, queries = awkward_rows(rng, kind, n_rows), awkward_rows(rng, kind, 203)
     index = NeighborIndex(X, metric)
@@ -177,6 +179,14 @@ def test_tree_equals_brute_force_on_awkward_rows(rng, metric, kind, n_rows, k):
         found = index.radius_neighbors(radius, queries).tocoo()
         assert_array_equal(found.coords, np.nonzero(table <= radius))
         assert_allclose(found.data, table[table <= radius])
+
+
+@pytest.mark.parametrize("n_rows", [1, 16, 17, 33])
+def test_a_tiny_tree_serves_many_queries(rng, n_rows):
+    X, queries = rng.normal(size=(n_rows, 2)), rng.normal(size=(700, 2))
+    index, table = NeighborIndex(X), cdist(queries, X)
+    assert_same_neighbors(index.kneighbors(n_rows, queries), brute_force(X, n_rows, queries))
+    assert_allclose(index.radius_neighbors(np.inf, queries).toarray(), table)
 
 
 def test_a_query_too_far_to_measure_is_refused(rng):

@@ -52,9 +52,9 @@ def relax(
         columns[:, :n_rows], columns[:, n_rows:] = points.T, points[wrapped].T
         runs[:] = rng.integers(n_rows, size=len(runs))
         closeness = sum(thread_map(measure, tasks, n_jobs=n_jobs)) / n_rows
-        pull = max(tightness, _EARLY_TIGHTNESS * (1 - done / _EARLY_SHARE))
+        pull = max(float(tightness), _EARLY_TIGHTNESS * (1 - done / _EARLY_SHARE))
         rate = (1 - done) * (1 - _MEMORY ** (epoch + 1)) ** 0.5
-        forces = pull * pulls + pushes / closeness + stiffness * (start - points)
+        forces = pull * pulls + pushes / closeness + float(stiffness) * (start - points)
         means += (1 - _MOMENTUM) * (forces - means)
         squares += (1 - _MEMORY) * (forces**2 - squares)
         points += rate * means / (np.sqrt(squares) + 1e-7)
