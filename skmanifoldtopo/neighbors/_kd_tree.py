@@ -32,17 +32,23 @@ class Tree(NamedTuple):
 def build_tree(X: Array) -> Tree:
     """Split the rows of each node along their widest feature."""
     depth = ((len(X) - 1) // LEAF_SIZE).bit_length()
-    rows, feature, threshold = np.arange(len(X)), np.zeros(2**depth, np.intp), np.zeros(2**depth)
+    rows, mask = np.arange(len(X)), (1 << len(X).bit_length()) - 1
+    feature, threshold = np.zeros(2**depth, np.intp), np.full(2**depth, np.inf)
     for level in range(depth):
         room = LEAF_SIZE << (depth - level)
         groups = _in_groups(rows, room)
         nodes = slice(2**level, 2**level + len(groups))
         feature[nodes] = np.ptp(X[groups[:, :: isqrt(room)].T] / 2, axis=0).argmax(axis=1)
-        values = X.take(groups * X.shape[1] + feature[nodes, None])
-        values.flat[len(X) :] = np.inf
-        order = values.argpartition(room // 2) + room * np.arange(len(groups))[:, None]
-        threshold[nodes] = values.take(order[:, room // 2])
-        rows = rows.take(order[order < len(X)])
+        values = X.take(groups * X.shape[1] + feature[nodes, None]) / 2
+        # A coordinate's leading bits above the row's number, so that copies stay in order.
+        bits = (values - values[:, :1]).view(np.int64)
+        keys = (bits ^ (bits >> 63 & NO_KEY)) & ~mask | groups
+        keys.flat[len(X) :] = NO_KEY
+        keys.partition(room // 2)
+        middles = keys[:, room // 2]
+        is_split = middles < NO_KEY
+        threshold[nodes][is_split] = X[middles[is_split] & mask, feature[nodes][is_split]]
+        rows = keys[keys < NO_KEY] & mask
     groups, leaves = _in_groups(rows, LEAF_SIZE), np.empty_like(rows)
     leaves[rows] = 2**depth + np.arange(len(X)) // LEAF_SIZE
     points = X.take(groups, axis=0)
@@ -59,7 +65,7 @@ def build_tree(X: Array) -> Tree:
         points.reshape(-1, X.shape[1]),
         rows,
         leaves,
-        (1 << len(X).bit_length()) - 1,
+        mask,
         feature,
         threshold,
         for_each_node(np.minimum, points, np.inf),

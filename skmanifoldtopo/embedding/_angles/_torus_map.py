@@ -126,10 +126,12 @@ class TorusMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def _fit_maps(self, X: Array, angles: Array) -> None:
         pairs = to_cos_sin(angles)
-        spread = farthest_points(pairs, self.n_centers)[0] if len(X) > self.n_centers else []
-        # Where few angles recur in many rows, the other candidates stand for what else varies.
-        others = spread_over(np.delete(np.arange(len(X)), spread), self.n_centers - len(spread))
-        candidates = np.append(spread, others).astype(np.intp)
+        candidates = np.arange(len(X))
+        if len(X) > self.n_centers:
+            spread = farthest_points(pairs, self.n_centers)[0]
+            # Where few angles recur in many rows, the other candidates stand for what else varies.
+            others = spread_over(np.delete(candidates, spread), self.n_centers - len(spread))
+            candidates = np.append(spread, others)
         forward, rows = RidgeSearch(pairs, X, candidates), judges(len(X))
         while forward.grow():
             pass
