@@ -168,6 +168,7 @@ def nerve_betti(
         betti[is_star, 0], radii[is_star] = 1, -1  # no bar lives at a negative radius
     if (largest := radii.max()) >= 0:
         for degree, bars in enumerate(ball_bars(X, metric, max_dim, largest, field)):
-            born, dead = (ends.searchsorted(radii, "right") for ends in np.sort(bars.T))
-            betti[:, degree] += born - dead
+            for row, radius in enumerate(radii.tolist()):
+                is_alive = (bars[:, 0] <= radius) & (radius < bars[:, 1])
+                betti[row, degree] += np.count_nonzero(is_alive)
     return betti

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..._utils import Array, MatrixLike, check_points
+from ..._utils import Array, MatrixLike, check_points, kernel
 from ...neighbors import farthest_points
 from .._diagrams._result import Diagrams
 from .._options import Options
@@ -35,17 +35,12 @@ def cech_diagrams(X: Array, options: Options) -> Diagrams:
     pairs = pair_simplices(levels, options.field, fills_space)
     bars, births = [np.empty((0, 2)) for _ in range(options.max_dim + 1)], []
     for degree, (born, killers) in enumerate(pairs):
-        level, deaths = levels[degree], np.append(levels[degree + 1].values, np.inf)[killers]
-        lasts = np.flatnonzero(deaths > level.values[born])
-        born = born[lasts]
-        ends = np.sqrt([level.values[born], deaths[lasts]])
-        lifetimes = ends[1] - ends[0]
-        kept = lifetimes.argsort()
-        if degree:  # leave out what lasts no longer than the rounding of its coordinates
-            noise = 8 * (rounding[rows[level.last[born]]] + 8 * _EPSILON * ends[0])
-            kept = kept[(lifetimes > noise)[kept]]
-        bars[degree] = unit * ends.T.take(kept, axis=0)
-        births.append(born[kept])
+        level, above = levels[degree : degree + 2]
+        noise = rounding[rows] if degree else rounding[:0]
+        ends, born = _lasting(born, killers, level.values, above.values, level.last, noise, unit)
+        order = (ends[:, 1] - ends[:, 0]).argsort()
+        bars[degree] = ends.take(order, axis=0)
+        births.append(born[order])
     source = None
     if options.representatives:
         facets, _, values = map(list, zip(*levels, strict=True))
@@ -55,6 +50,28 @@ def cech_diagrams(X: Array, options: Options) -> Diagrams:
             table[born] = killers
         source = CechRepresentatives(facets, values, killer_of, births, names, options.field)
     return options.diagrams(bars, landmarks, error_bound, source)
+
+
+@kernel
+def _lasting(
+    born: Array,
+    killers: Array,
+    births: Array,
+    deaths: Array,
+    vertices: Array,
+    rounding: Array,
+    unit: float,
+) -> tuple[Array, Array]:
+    """Return the bars, as radii, that outlast any rounding of their vertex, and their simplices."""
+    bars, simplices, count = np.empty((len(born), 2)), np.empty_like(born), 0
+    for pair, simplex in enumerate(born):
+        birth = math.sqrt(births[simplex])
+        death = math.sqrt(deaths[killers[pair]]) if killers[pair] >= 0 else np.inf
+        if death > birth:
+            bars[count, 0], bars[count, 1], simplices[count] = birth * unit, death * unit, simplex
+            noise = rounding[vertices[simplex]] + 8 * _EPSILON * birth if len(rounding) else 0.0
+            count += death - birth > 8 * noise
+    return bars[:count], simplices[:count]
 
 
 def _grow(points: Array, max_dim: int, limit: float) -> tuple[list[Level], Array, bool]:
@@ -75,15 +92,30 @@ def squared_limit(radius: float, unit: float) -> float:
     return radius * radius * (1 + 4 * _EPSILON)
 
 
+@kernel
 def normalise(points: Array) -> tuple[Array, Array, float]:
     """Return the points in a cube that touches the origin, each one's rounding, and the unit."""
-    axes = points.T.copy()  # numpy is slow along short rows
-    lowest, highest = axes.min(axis=1, keepdims=True), axes.max(axis=1, keepdims=True)
+    n_points, dim = points.shape
+    lowest, highest = points[0].copy(), points[0].copy()
+    for point in range(n_points):
+        for axis in range(dim):
+            lowest[axis] = min(lowest[axis], points[point, axis])
+            highest[axis] = max(highest[axis], points[point, axis])
     # The point of the bounding box that is nearest zero: subtracting it loses no more digits.
-    moved = axes - np.minimum(np.maximum(lowest, 0), highest)
-    unit = math.ldexp(0.5, math.frexp(abs(moved).max())[1])
-    rounding = _EPSILON * np.sqrt(np.square(axes * (lowest < highest) / unit).sum(axis=0))
-    return np.divide(moved.T, unit, order="C"), rounding, unit
+    origin, reach = np.empty(dim), 0.0
+    for axis in range(dim):
+        origin[axis] = min(max(0.0, lowest[axis]), highest[axis])
+        reach = max(reach, highest[axis] - origin[axis], origin[axis] - lowest[axis])
+    unit = math.ldexp(0.5, math.frexp(reach)[1])
+    moved, rounding = np.empty((n_points, dim)), np.empty(n_points)
+    for point in range(n_points):
+        square = 0.0
+        for axis in range(dim):
+            moved[point, axis] = (points[point, axis] - origin[axis]) / unit
+            size = points[point, axis] / unit if lowest[axis] < highest[axis] else 0.0
+            square += size * size
+        rounding[point] = _EPSILON * math.sqrt(square)
+    return moved, rounding, unit
 
 
 def _in_affine_span(points: Array, rounding: Array) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ..._utils import Array, inline_kernel, modular_inverse, plain_kernel
+from ..._utils import Array, inline_kernel, kernel, modular_inverse, plain_kernel
 from .._merges import merge_basins, stable_order
 from ._complex import Level
 
@@ -24,13 +24,14 @@ def pair_simplices(levels: list[Level], field: int, fills_space: bool) -> list[t
     )
     killers = np.full(len(vertices) + 1, _ABSENT)  # idle edges write to the last place
     killers[retired] = orders[0]
-    pairs, voids = [(vertices, killers[:-1])], []
+    pairs, voids = [(np.arange(len(vertices)), killers[:-1])], []
     if fills_space:
         cells, faces = levels[-1], orders[-1]
         sides = _sides_of(cells.facets, len(faces)).take(faces, axis=0)
         closed = merge_basins(cells.values, np.arange(len(cells.last), dtype=np.int32), sides, True)
+        closes = closed >= 0
         # A face that closes a void kills nothing, so the degree below can ignore it.
-        voids, orders[-1] = [(faces[closed >= 0], closed[closed >= 0])], faces[closed < 0]
+        voids, orders[-1] = [(faces[closes], closed[closes].astype(np.int64))], faces[~closes]
     for level, above, order, cofaces in zip(
         levels[1:], levels[2:], orders, orders[1:], strict=False
     ):
@@ -43,13 +44,13 @@ def pair_simplices(levels: list[Level], field: int, fills_space: bool) -> list[t
     return pairs + voids
 
 
+@kernel
 def _sides_of(facets: Array, n_faces: int) -> Array:
     """Return the two cells beside each face; a face on the boundary has its one cell twice."""
-    cells = np.arange(len(facets), dtype=np.int32).repeat(facets.shape[1])
-    sides = np.zeros((n_faces, 2), np.int32)
-    np.maximum.at(sides[:, 0], facets.ravel(), cells)
-    sides[:, 1] = sides[:, 0]
-    np.minimum.at(sides[:, 1], facets.ravel(), cells)
+    sides = np.full((n_faces, 2), _ABSENT, np.int32)
+    for cell in range(len(facets)):
+        for face in facets[cell]:
+            sides[face, 0], sides[face, 1] = cell, cell if sides[face, 1] < 0 else sides[face, 1]
     return sides
 
 

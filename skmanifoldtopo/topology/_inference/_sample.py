@@ -120,7 +120,7 @@ def _space_of(X: MatrixLike, rows: Array, metric: Any, n_jobs: int | None) -> tu
     # Wider rows than these are larger than their table.
     if metric in EUCLIDEAN and not sparse.issparse(chosen) and X.shape[1] < size:
         check_memory(size * (_BYTES_FOR_LINKS + 32.0 * X.shape[1]), what, remedy)
-        points, _, unit = normalise(chosen)
+        points, _, unit = normalise(np.ascontiguousarray(chosen))
         return Space(points, False), unit
     check_memory(32.0 * size**2, what, remedy)
     if metric == "precomputed":
