@@ -82,7 +82,7 @@ class LapRLSClassifier(PartlyLabeledClassifier, BaseLapRLS):
         positions = spread_over(np.arange(len(labels.vertices)), _MOST_JUDGES)
         judges = labels.judges(positions)
 
-        def loss(scores: Array) -> float:
+        def loss(scores: Array, _: float) -> float:
             return -np.logaddexp.reduce(judges.likelihoods(scores, _SHARPNESSES)[0])
 
         held_out, scores = self._fit(gaussian, points, labels, positions, loss)
@@ -160,10 +160,10 @@ class LapRLSRegressor(RegressorMixin, BaseLapRLS):
     >>> round(model.fit(X, few).score(X, y), 2)
     0.96
     >>> round(model.raw_baseline().fit(X, few).score(X, y), 2)
-    0.41
+    0.7
     """
 
-    _doubt = 1.0
+    _doubt = 4.0
 
     def fit(self, X: MatrixLike, y: MatrixLike, sample_weight: MatrixLike = None) -> Self:
         """Fit the function.
@@ -191,13 +191,12 @@ class LapRLSRegressor(RegressorMixin, BaseLapRLS):
         gaussian, points, labels = self._pool(X, labeled, targets, sample_weight)
         positions = spread_over(np.arange(len(labels.vertices)), _MOST_JUDGES)
 
-        def loss(scores: Array) -> float:
+        def loss(scores: Array, surprise: float) -> float:
+            # Held-out errors alone are erratic on few labels; the marginal likelihood is steady,
+            # but trusts the kernel too much on many.
             errors = np.mean((scores - labels.targets[positions]) ** 2, axis=1)
-            return (
-                len(errors)
-                / 2
-                * np.log(np.average(errors, weights=labels.weights[positions]) + 1e-30)
-            )
+            error = np.average(errors, weights=labels.weights[positions])
+            return len(errors) * np.log(error + 1e-30) + 2 * surprise
 
         self._fit(gaussian, points, labels, positions, loss)
         self._set_linear_function(self._columns, self._unit)

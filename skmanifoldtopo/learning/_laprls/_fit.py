@@ -1,6 +1,5 @@
 """The fit that the LapRLS classifier and regressor share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -25,7 +24,7 @@ from .._base import check_weights, count_or_none, drop_weightless, labeled_rows,
 from .._features import GaussianFeatures, LinearFeatures, check_feature_memory
 from .._metric import GaussianMixin, use_raw_metric
 from .._pooled_labels import Labels
-from ._penalties import LaplacianLeastSquares, LeaveOneOut, Penalties
+from ._penalties import LaplacianLeastSquares, LeaveOneOut, Loss, Penalties
 
 _PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
         The kind of function.
@@ -38,7 +37,7 @@ _PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
     gamma : float or "auto", default="auto"
         The RBF kernel is ``exp(-gamma * distance**2)``. "auto" starts from 2 over the mean squared
         distance. With a graph term it is up to 16 times that, where the centres lie close enough;
-        without, leave-one-out chooses from 4 times that down to a nearly linear function. Metrics
+        without, the labels choose from 4 times that down to a nearly linear function. Metrics
         that act as squares, such as "cosine" and "manhattan", are not squared again.
     n_neighbors : int, default=10
         Neighbours of each row in the graph, which is that of :class:`GraphKernel`.
@@ -140,7 +139,7 @@ class BaseLapRLS(GaussianMixin, Estimator):
         points: MatrixLike,
         labels: Labels,
         judges: Array,
-        loss: Callable[[Array], float],
+        loss: Loss,
     ) -> tuple[Array, Array]:
         """Fit the function; return the judges' held-out scores, and the scores of every vertex."""
         alpha = number_or_none(self.alpha, "alpha", above=0)

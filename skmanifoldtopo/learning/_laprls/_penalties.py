@@ -17,6 +17,9 @@ _WIDENINGS = (3, 30, 1, 1 / 2)  # the widest kernel is all but linear
 _N_TYPICAL = 8  # rows that help to measure the prior's variance, which few judges miss
 _ROUNDING = 1e-15  # a smaller share of a matrix's diagonal would leave it singular
 
+# A negative log-likelihood, given the judges' held-out scores and their targets' marginal one.
+Loss = Callable[[Array, float], float]
+
 
 class Penalties(NamedTuple):
     """The penalties, and the judges' leave-one-out scores and loss."""
@@ -68,14 +71,9 @@ def _solve_ridge(system: Array, alpha: float, targets: Array) -> Array:
 
 
 class LeaveOneOut:
-    """Chooses settings by the ``loss``, a negative log-likelihood, of the judges' held-out scores.
+    """Chooses settings by their loss on the judges; within 1 of the least, the preferred wins."""
 
-    Within 1 of the least loss, the preferred trial wins.
-    """
-
-    def __init__(
-        self, labels: Labels, judges: Array, order: Array, loss: Callable[[Array], float]
-    ) -> None:
+    def __init__(self, labels: Labels, judges: Array, order: Array, loss: Loss) -> None:
         self.targets, self.mean, self.loss = labels.centred[judges], labels.mean, loss
         self.roots = np.sqrt(labels.weights[judges])[:, None]
         self.vertices = np.concatenate([labels.vertices[judges], spread_over(order, _N_TYPICAL)])
@@ -97,12 +95,14 @@ class LeaveOneOut:
         if has_intercept:  # or the centring of the other rows would give each label away
             gram = gram + 1e4 * (gram.diagonal().mean() + ridges.max() / np.mean(roots**2))
         variances, axes = np.linalg.eigh(roots * gram * roots.T)
-        moments = axes.T @ (roots * self.targets)
+        moments, level = axes.T @ (roots * self.targets), axes.T @ roots[:, 0]
         for ridge in ridges.tolist():
-            shrunk = axes / (np.maximum(variances, 0) + ridge)
+            inverses = 1 / (np.maximum(variances, 0) + ridge)
+            shrunk = axes * inverses
             precisions = np.einsum("ij,ij->i", shrunk, axes)[:, None]
             scores = self.mean + self.targets - shrunk @ moments / (roots * precisions)
-            trials.append(Penalties(ridge, ratio * ridge, scores, self.loss(scores)))
+            loss = self.loss(scores, _surprise(moments, level, inverses))
+            trials.append(Penalties(ridge, ratio * ridge, scores, loss))
         return trials
 
     def width(self, gaussian: Gaussian, alpha: float | None) -> tuple[float, float]:
@@ -144,6 +144,17 @@ class LeaveOneOut:
             ridges = self._ridges(gram, alpha, least, ratio > 0) if planned is None else planned
             trials += self._trials(gram, ridges, ratio, has_intercept)
         return trials[_preferred([trial.loss for trial in trials])]
+
+
+def _surprise(moments: Array, level: Array, inverses: Array) -> float:
+    """Return minus the log marginal likelihood of the targets, whatever their mean and scale.
+
+    They and the constant ``level`` lie along the axes of a covariance with these inverse variances.
+    """
+    certainty = inverses @ level**2
+    residuals = moments - np.outer(level, inverses * level @ moments / certainty)
+    misfit = (len(level) - 1) * np.log(np.mean(inverses @ residuals**2) + 1e-300)
+    return float(misfit - np.log(inverses).sum() + np.log(certainty)) / 2
 
 
 def _preferred(losses: list[float]) -> int:

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.sparse.csgraph import laplacian
 from sklearn.datasets import load_digits, make_circles, make_swiss_roll
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.linear_model import Ridge, RidgeClassifier, RidgeCV
 from sklearn.metrics.pairwise import rbf_kernel
 
 from skmanifoldtopo import LapRLSClassifier, LapRLSRegressor, MemoryLimitError, memory_limit
@@ -130,8 +130,17 @@ def test_defaults_gain_from_unlabelled_rows_with_fewer_centres_than_rows():
     position = np.abs(position - 9.5)  # the position itself is a smooth function of the columns
     few = np.where(np.arange(1500) < 20, position, np.nan)
     model = LapRLSRegressor(n_components=300)
-    assert model.fit(X, few).score(X, position) > 0.9
-    assert model.raw_baseline().fit(X, few).score(X, position) < 0.6
+    assert model.fit(X, few).score(X, position) > 0.95
+    assert model.raw_baseline().fit(X, few).score(X, position) < 0.75
+
+
+def test_twenty_noisy_targets_are_level_with_linear_ridge(rng):
+    X = rng.normal(size=(200, 8))
+    y, gaps = X @ np.linspace(0, 1, 8) + rng.normal(size=200), []
+    for labeled in np.arange(200) % 10 == np.arange(10)[:, None]:
+        ours = LapRLSRegressor().fit(X, np.where(labeled, y, np.nan))
+        gaps.append(ours.score(X, y) - RidgeCV().fit(X[labeled], y[labeled]).score(X, y))
+    assert np.mean(gaps) > -0.02
 
 
 @pytest.mark.parametrize("n_inner", [1, 5])
