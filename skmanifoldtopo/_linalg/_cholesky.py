@@ -38,8 +38,8 @@ class Cholesky:
         for begin in steps(range(0, size, _STRETCH), "Factorising" if size > 2**16 else None):
             _factorize(begin, *given, *self.factors, block, lanes_of, pending)
 
-    def solve(self, table: Array) -> float:
-        """Overwrite the columns with their solutions; return a residual of zero."""
+    def solve(self, table: Array, tol: float = 0.0) -> float:
+        """Overwrite the columns with their solutions; return a residual of zero, within any tol."""
         block = aligned_zeros(len(table), LANES)
         for first in range(0, table.shape[1], LANES):
             columns = table[:, first : first + LANES]

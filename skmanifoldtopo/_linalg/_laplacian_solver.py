@@ -55,19 +55,20 @@ class LaplacianSolver:
         factors = _factorize_within(matrix, _COST_OF_SETUP + _COST_OF_SOLVE * n_solves)
         self._method = factors or Multigrid(matrix, tol, max_iter)
 
-    def solve(self, rhs: Array, *, n_jobs: int | None = None) -> Array:
-        """Return one solution for each column of ``rhs``, which may be overwritten."""
+    def solve(self, rhs: Array, *, n_jobs: int | None = None, tol: float = 0.0) -> Array:
+        """Return a solution for each column of ``rhs``, which is spent; ``tol`` can only loosen."""
+        tol = max(tol, self.tol)
         method, table = self._method, np.ascontiguousarray(rhs, dtype=float)
         firsts = range(0, table.shape[1], method.lanes)
         # Each thread holds about nine blocks, so the working memory limits their number.
         most_threads = row_blocks(len(firsts) + 1, 9 * 64 * len(table))[0].stop
         errors = thread_map(
-            lambda first: method.solve(table[:, first : first + method.lanes]),
+            lambda first: method.solve(table[:, first : first + method.lanes], tol),
             firsts,
             n_jobs=min(effective_n_jobs(n_jobs), most_threads),
             description="Solving" if table.size > 2**20 else None,
         )
-        if not all(error <= self.tol for error in errors):
+        if not all(error <= tol for error in errors):
             warnings.warn(
                 f"The graph solver did not converge: after {self.max_iter} steps the relative "
                 f"residual is {np.max(errors):.1e}, so the result may be inaccurate. A larger "

@@ -16,7 +16,7 @@ class Multigrid:
 
     def __init__(self, matrix: sparse.csr_array, tol: float, max_iter: int) -> None:
         order = reverse_cuthill_mckee(matrix, symmetric_mode=True)
-        self.order, self.tol, self.max_iter = order, tol, max_iter
+        self.order, self.max_iter = order, max_iter
         matrix = matrix[order][:, order]
         # float32 solves twice the columns in a pass, but rounds away a tiny excess of the diagonal.
         is_rough = tol >= 1e-4 and matrix.sum() >= 1e-4 * matrix.trace()
@@ -24,12 +24,12 @@ class Multigrid:
         self.finest = _Level(matrix, masses, dtype)
         self.lanes = self.finest.lanes
 
-    def solve(self, columns: Array) -> float:
+    def solve(self, columns: Array, tol: float) -> float:
         """Overwrite up to ``lanes`` columns with their solutions; return the worst residual."""
         block, width = self.finest.zeros(len(columns)), columns.shape[1]
         units = np.sqrt(_dots(columns, columns))
         np.divide(columns[self.order], units + (units == 0), out=block[:, :width])
-        block, error = self.finest.iterate(block, self.tol, self.max_iter)
+        block, error = self.finest.iterate(block, tol, self.max_iter)
         columns[self.order] = block[:, :width] * units
         return error
 

@@ -1,5 +1,6 @@
 """The regularised Laplacian kernel of a neighbour graph, applied without ever being formed."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from ._laplacian import extension_shares, laplacian, local_scales, shared_neighb
 
 _CACHED_ENTRIES = 2**17  # of a table of solutions that stays in the processor's cache
 _TOLERANCE = 1e-4  # of iterative solves
+_ROUGH_TOLERANCE = 1e-2  # halves their time, and changes under 1% of a classifier's answers
 _MOST_TEXTS = 50_000  # a search among sparse rows is quadratic
 _SHARED_OFF_AXES = 0.12  # of the variance; texts have over 0.2, and cells under 0.06
 
@@ -126,12 +128,13 @@ class Diffusion:
     ) -> None:
         self.degrees, self.shift, self.n_jobs = degrees, shift, n_jobs
         self._solver = LaplacianSolver(laplacian(weights, plus=shift * degrees), tol=_TOLERANCE)
-        self._solved, self._roots = np.empty(0, dtype=np.intp), np.empty((len(degrees), 0))
+        # Vertices, and a column for each, whose inner products are the kernel among them.
+        self._roots: list[tuple[Array, Array]] = []
 
-    def _solve_once(self, sources: Array, scales: Array) -> Array:
+    def _solve_once(self, sources: Array, scales: Array, tol: float = _TOLERANCE) -> Array:
         """Return G times ``sources``, which is overwritten, with its rows scaled."""
         totals = np.einsum("ij->j", sources)
-        solutions = self._solver.solve(sources, n_jobs=self.n_jobs)
+        solutions = self._solver.solve(sources, n_jobs=self.n_jobs, tol=tol)
         # The constant solves the system for the degrees, so its share can be taken off afterwards.
         solutions -= totals / (self.shift * self.degrees.sum())
         solutions *= scales[:, None]
@@ -153,26 +156,32 @@ class Diffusion:
             columns[:, block] = read.read(self.apply(solved.sources(block, size)))
         return table
 
-    def roots(self, vertices: Array) -> Array:
-        """Return a column for each vertex, whose inner products are the kernel among them.
+    def _find_roots(self, vertices: Array) -> Array:
+        """Keep the roots of just these vertices, solving for the new ones; return their order."""
+        kept = []
+        for solved, roots in self._roots:
+            if (is_wanted := np.isin(solved, vertices)).any():
+                kept.append((solved[is_wanted], roots if is_wanted.all() else roots[:, is_wanted]))
+        known = np.concatenate([vertices[:0], *(solved for solved, _ in kept)])
+        if len(new := np.setdiff1d(vertices, known)):
+            sources = Placement.at(new).sources(slice(None), len(self.degrees))
+            kept.append((new, self._solve_once(sources, np.sqrt(self.degrees), _ROUGH_TOLERANCE)))
+        self._roots = kept
+        return np.append(known, new).argsort()[vertices.argsort().argsort()]
 
-        The columns of the last call are not solved for again.
-        """
-        if np.array_equal(vertices, self._solved):
-            return self._roots
-        is_known = np.isin(vertices, self._solved)
-        sources = Placement.at(vertices[~is_known]).sources(slice(None), len(self.degrees))
-        roots = self._solve_once(sources, np.sqrt(self.degrees))
-        if is_known.any():
-            column = np.empty(len(self.degrees), dtype=np.intp)
-            found = np.append(self._solved, vertices[~is_known])
-            column[found] = np.arange(len(found))
-            roots = np.hstack([self._roots, roots]).take(column[vertices], axis=1)
-        self._solved, self._roots = vertices, roots
-        return roots
+    def _root_rows(self) -> Iterator[Array]:
+        """Yield a few rows of all roots at a time; joining them whole costs as much as solving."""
+        for rows in row_blocks(len(self.degrees), 0, max_rows=1024):
+            yield np.hstack([roots[rows] for _, roots in self._roots])
+
+    def gram(self, vertices: Array) -> Array:
+        """Return the kernel among distinct vertices; it is rough, but positive semidefinite."""
+        columns = self._find_roots(vertices)
+        return np.asarray(sum(part.T @ part for part in self._root_rows()))[columns][:, columns]
 
     def expand(self, vertices: Array, coefficients: Array) -> Array:
-        """Return the kernel from every vertex to some, times their coefficients."""
-        sources = self.roots(vertices) @ coefficients
+        """Return the kernel from every vertex to some distinct ones, times their coefficients."""
+        coefficients = coefficients[self._find_roots(vertices).argsort()]
+        sources = np.concatenate([part @ coefficients for part in self._root_rows()])
         sources *= np.sqrt(self.degrees)[:, None]
-        return self._solve_once(sources, np.ones(len(sources)))
+        return self._solve_once(sources, np.ones(len(sources)), _ROUGH_TOLERANCE)

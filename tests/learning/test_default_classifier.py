@@ -132,6 +132,36 @@ def test_one_label_a_class_uses_a_good_graph_in_many_dimensions(rng):
     assert model.fit(X, few).score(X, y) > 0.95 > 0.9 > model.raw_baseline().fit(X, few).score(X, y)
 
 
+def test_lone_labels_trust_a_graph_as_far_as_it_has_clusters(rng):
+    X, y = rng.normal(size=(800, 20)), np.arange(800) % 2
+    few, model = keep(y, 1, rng), ManifoldThenClassify(unlabeled=-1)
+    assert model.fit(X, few).manifold_.ambient_weight_ > 0.6
+    assert model.fit(X + 1.5 * y[:, None], few).manifold_.ambient_weight_ < 0.1
+
+
+def test_lone_labels_of_many_overlapping_classes_keep_the_graph(rng):
+    X, y = make_blobs(2000, 30, centers=8, center_box=(-1, 1), random_state=0)
+    draws, model = [keep(y, 1, rng) for _ in range(4)], ManifoldThenClassify(unlabeled=-1)
+    gains = [model.fit(X, f).score(X, y) - np.mean(raw_ridge(X, f, X) == y) for f in draws]
+    assert np.mean(gains) > 0.15
+
+
+def test_smoothed_rows_remove_noise_that_misleads_the_graph(rng, monkeypatch):
+    X, y = make_blobs(900, 45, centers=0.4 * rng.normal(size=(3, 45)), random_state=0)
+    draws, model = [keep(y, 5, rng) for _ in range(6)], ManifoldThenClassify(unlabeled=-1)
+    smoothed = np.mean([model.fit(X, few).score(X, y) for few in draws])
+    monkeypatch.setattr("skmanifoldtopo.learning._graph_model._blend._MOST_SMOOTHED", 0)
+    assert smoothed > np.mean([model.fit(X, few).score(X, y) for few in draws]) + 0.02
+
+
+def test_noisy_classes_get_a_stiffer_raw_model(rng):
+    y = np.arange(600) % 2
+    X = rng.normal(size=(600, 4)) + 0.5 * y[:, None]
+    draws, model = [keep(y, 15, rng) for _ in range(8)], ManifoldThenClassify(unlabeled=-1)
+    gains = [model.fit(X, f).score(X, y) - np.mean(raw_ridge(X, f, X) == y) for f in draws]
+    assert np.mean(gains) > 0.015
+
+
 def test_short_texts_keep_their_rare_words(rng):
     y = np.arange(1200) % 150
     words = np.c_[

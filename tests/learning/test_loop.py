@@ -15,6 +15,7 @@ from sklearn.svm import SVC
 from sklearn.utils.validation import has_fit_parameter
 
 from skmanifoldtopo import GeodesicMetric, LapRLSClassifier, ManifoldThenClassify, PluginClassifier
+from skmanifoldtopo._linalg._multigrid import Multigrid
 from skmanifoldtopo.neighbors import NeighborIndex
 
 X, Y = make_moons(200, noise=0.15, random_state=0)
@@ -42,6 +43,17 @@ def test_relabel_and_transduction_equal_a_fresh_fit(model, rng):
     method = "predict_proba" if model.classifier is None else "decision_function"
     assert_allclose(getattr(model, method)(X + 0.01), getattr(fresh, method)(X + 0.01), atol=1e-8)
     assert_array_equal(model.transduction_, fresh.predict(X))
+
+
+def test_relabel_reuses_iterative_solves_as_labels_come_and_go(rng):
+    rows, classes = make_classification(6000, 12, n_informative=10, random_state=0)
+    model = ManifoldThenClassify().fit(rows, np.where(np.arange(6000) < 30, classes, np.nan))
+    assert isinstance(model.manifold_._prior.diffusion._solver._method, Multigrid)
+    for count in (20, 35, 50):
+        labels = np.where(np.isin(np.arange(6000), rng.permutation(60)[:count]), classes, np.nan)
+        model.relabel(labels)
+    expected = clone(model).fit(rows, labels).predict_proba(rows[:200])
+    assert_allclose(model.predict_proba(rows[:200]), expected, atol=1e-8)
 
 
 def test_relabel_and_transduction_need_no_search(monkeypatch):

@@ -10,34 +10,47 @@ from ...geometry import Gaussian, spread_over
 from ...graph import Placement
 from .._calibration import Calibration, Judges, check_class_memory
 from .._pooled_labels import Labels
-from ._ridges import GraphPrior, GraphRidge, RawRidge
+from ._ridges import GraphPrior, GraphRidge, RawRidge, smoothed_rows
 
-_AMBIENT_WEIGHTS = np.linspace(0, 1, 11)
+_SHARES = np.linspace(0, 1, 6)
 _SHARPNESSES = np.geomspace(1, 32, 11)
-_HEAD_START = 4.0  # of the raw model over the graph's, in log-likelihood
-_UNJUDGED_WEIGHT = 0.12  # for one label a class, where nothing can be held out
+# Head starts in log-likelihood: of the raw model over the graph's, of a graph that carries the
+# labels undiminished over its rivals, and of the supple raw model over the stiff one.
+_RAW_START, _GRAPH_START, _SUPPLE_START = 5.0, 5.0, 2.0
+_FEW_LABELS = 1024  # more average out their own noise, and each further model would be slow
+_MOST_SMOOTHED = 20_000  # rows; beyond them the smoothed model would double the time of relabel
 _RAW_ALONE = 0.95  # above this weight the graph changes too little to repay a search for each query
 _FEWEST_PEERS = 5  # labels a class; fewer cannot outvote a wrong one
 _TILT = 0.01  # lets the raw model break ties in the prior, for rows that no label reaches
 
 
-def weigh_for_classes(graph: Array, raw: Array, judges: Judges) -> float:
-    """Return the posterior mean of the ambient weight, given both models' held-out scores.
+def _weigh(first: Array, second: Array, judges: Judges, head_start: float) -> float:
+    """Return the posterior mean of the second model's share, given both models' held-out scores.
 
     A softmax sees no difference between two models that make no error, so the squared error, which
     sees their margins, is heard too, though never as more than 40 labels.
     """
-    if not len(judges.rows):
-        return _UNJUDGED_WEIGHT
-    evidence = _HEAD_START * _AMBIENT_WEIGHTS
-    for position, weight in enumerate(_AMBIENT_WEIGHTS):
-        scores = graph + weight * (raw - graph)
+    evidence, n_heard = head_start * _SHARES, min(len(judges.rows) / 4, 10)
+    for position, share in enumerate(_SHARES):
+        scores = first + share * (second - first)
         evidence[position] += np.logaddexp.reduce(judges.likelihoods(scores, _SHARPNESSES)[0])
-        evidence[position] -= min(len(judges.rows) / 4, 10) * np.log(
-            judges.squared_error(scores) + 1e-9
+        evidence[position] -= n_heard * np.log(
+            judges.squared_error(scores + judges.frequencies) + 1e-9
         )
-    weight = float(softmax(evidence) @ _AMBIENT_WEIGHTS)
-    return weight if weight < _RAW_ALONE else 1.0
+    return float(softmax(evidence) @ _SHARES)
+
+
+def _weigh_by_reach(graph: Array, raw: Array, n_vertices: int) -> float:
+    """Return the raw model's share where no label can be held out, from scores of typical rows.
+
+    A graph with clusters carries a label undiminished to far rows. In one without, the scores fade
+    within a few hops, so that they vary less than the raw model's. Even faded scores beat the raw
+    model among many classes, where one central label would take most rows.
+    """
+    dilution = max(n_vertices / 5000, 1)  # on any graph, the more rows share a label's pull
+    on_graph, off_graph = dilution * graph.var(axis=0).sum(), raw.var(axis=0).sum()
+    share = off_graph**2 / (off_graph**2 + 2.5 * on_graph**2 or 1.0)
+    return float(min(share, max(3 / graph.shape[1] ** 2, 0.12)))
 
 
 def weigh_for_values(gaussian: Gaussian, prior: GraphPrior, labels: Labels) -> float:
@@ -47,11 +60,27 @@ def weigh_for_values(gaussian: Gaussian, prior: GraphPrior, labels: Labels) -> f
     return float(np.clip(np.vdot(gap, wanted) / np.vdot(gap, gap), 0, 1)) if gap.any() else 1.0
 
 
+def _fit_on_graph(
+    gaussian: Gaussian, prior: GraphPrior, labels: Labels, judges: Judges
+) -> tuple[Array, Array, float]:
+    """Return the graph's held-out scores, its scores of every vertex, and its head start."""
+    graph = GraphRidge(prior, labels)
+    held_out, scores = graph.held_out, graph.solve_scores()
+    reach = scores.var(axis=0).sum() / (1 - labels.mean @ labels.mean or 1.0)
+    head_start = _GRAPH_START * min(reach, 1)
+    if len(judges.rows) and len(held_out) <= _FEW_LABELS and len(scores) <= _MOST_SMOOTHED:
+        smooth = RawRidge(smoothed_rows(gaussian, prior.graph), labels, stiffness=0.3)
+        share = _weigh(held_out, smooth.held_out, judges, -head_start)
+        scores += share * (smooth.scores(smooth.gaussian.points) - scores)
+        held_out += share * (smooth.held_out - held_out)
+    return held_out, scores, head_start
+
+
 class Blend:
     """Class probabilities from a mean of the graph model and the raw model.
 
-    ``labels`` hold class indicators, and an ``ambient_weight`` of None is learned. If some labels
-    are clearly wrong, both models are fitted again without them.
+    ``labels`` hold class indicators. An ``ambient_weight`` or a ``stiffness`` of None is learned.
+    If some labels are clearly wrong, both models are fitted again without them.
     """
 
     def __init__(
@@ -60,9 +89,9 @@ class Blend:
         prior: GraphPrior | None,
         labels: Labels,
         ambient_weight: float | None,
-        is_stiff: bool,
+        stiffness: float | None,
     ) -> None:
-        self.gaussian, self.prior, self.labels, self._is_stiff = gaussian, prior, labels, is_stiff
+        self.gaussian, self.prior, self.labels, self._stiffness = gaussian, prior, labels, stiffness
         self._fit(labels, ambient_weight)
         if self.calibration.has_wrong_labels and labels.per_class >= _FEWEST_PEERS:
             trust = (labels.targets * self.calibration.trust(self._all_held_out())).sum(axis=1)
@@ -70,20 +99,28 @@ class Blend:
             self._fit(labels._replace(weights=weights), ambient_weight)
 
     def _fit(self, labels: Labels, weight: float | None) -> None:
-        judges = self.labels.judges(labels.judged()[0])
+        judges, prior = self.labels.judges(labels.judged()[0]), self.prior
         self._trusted, self.frequencies, self.graph_scores = labels, labels.mean, None
-        self.raw = RawRidge(self.gaussian, labels, is_stiff=self._is_stiff)
-        self._held_out, self.ambient_weight = self.raw.held_out + self.frequencies, 1.0
-        if self.prior is not None and weight != 1:
-            graph = GraphRidge(self.prior, labels)
-            on_graph = graph.held_out + self.frequencies
+        stiffness, sample = self._stiffness or 0.0, spread_over(self.gaussian.order, 256)
+        if self._stiffness is None and prior is not None and len(labels.vertices) <= _FEW_LABELS:
+            supple, stiff = (RawRidge(self.gaussian, labels, end).held_out for end in (0, 1))
+            stiffness = _weigh(supple, stiff, judges, -_SUPPLE_START)
+        self.raw = RawRidge(self.gaussian, labels, stiffness)
+        self._held_out, self.ambient_weight = self.raw.held_out, 1.0
+        raw = self.raw.scores(self.gaussian.points[sample])
+        if prior is not None and weight != 1:
+            held_out, scores, head_start = _fit_on_graph(self.gaussian, prior, labels, judges)
             if weight is None:
-                weight = weigh_for_classes(on_graph, self._held_out, judges)
+                if len(judges.rows):
+                    weight = _weigh(held_out, self._held_out, judges, _RAW_START - head_start)
+                else:
+                    weight = _weigh_by_reach(scores[sample], raw, len(scores))
+                weight = weight if weight < _RAW_ALONE else 1.0
             if weight < 1:
-                self.ambient_weight, self.graph_scores = weight, (1 - weight) * graph.solve_scores()
-                self._held_out = on_graph + weight * (self._held_out - on_graph)
-        sample = spread_over(self.gaussian.order, 128)
-        typical = self._scores(self.raw.scores(self.gaussian.points[sample]), Placement.at(sample))
+                self.ambient_weight, self.graph_scores = weight, (1 - weight) * scores
+                self._held_out = held_out + weight * (self._held_out - held_out)
+        self._held_out = self._held_out + self.frequencies
+        typical = self._scores(raw, Placement.at(sample))
         self.calibration = Calibration(typical, self._held_out, judges)
 
     def _all_held_out(self) -> Array:

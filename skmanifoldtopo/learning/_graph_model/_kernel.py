@@ -203,10 +203,10 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
     def _given_weight(self) -> float | None:
         return number_or_none(self.ambient_weight, "ambient_weight", at_least=0, at_most=1)
 
-    def _fit_blend(self, *, is_stiff: bool = False) -> Blend:
+    def _fit_blend(self, stiffness: float | None = None) -> Blend:
         assert self._labels is not None
         with progress_bars(self.verbose):
-            return Blend(self._gaussian, self._prior, self._labels, self._given_weight(), is_stiff)
+            return Blend(self._gaussian, self._prior, self._labels, self._given_weight(), stiffness)
 
     def _read_queries(self, X: MatrixLike) -> MatrixLike:
         check_is_fitted(self, "ambient_weight_")
@@ -343,7 +343,7 @@ class BlendedRidge:
     def __init__(self, kernel: GraphKernel, has_costs: bool) -> None:
         self.kernel, self.blend = kernel, kernel._blend or kernel._fit_blend()
         if has_costs:
-            stiff = kernel._fit_blend(is_stiff=True)
+            stiff = kernel._fit_blend(stiffness=1.0)
             if stiff.calibration.evidence > self.blend.calibration.evidence - 2:
                 self.blend = stiff
         if kernel._graph is None or kernel._graph.axes is not None:  # or it holds the rows too

@@ -12,14 +12,14 @@ from ...geometry import Gaussian, spread_over
 from ...graph import AffinityGraph, Diffusion, laplacian
 from .._pooled_labels import Labels
 
-_SUPPLE, _STIFF = (1.0, 0.1), (2.0, 0.5)  # multiples of the raw kernel's width, and ridges
 _GRAPH_RIDGE = 0.1  # at least; this and the next are relative to the kernel's diagonal
 # Without an offset a centred kernel gives each class the share that it has of the labels. That
 # helps with one label a class but ruins a rare class, so the offset is freed as the labels grow.
 _OFFSET_VARIANCE = 0.02
 _FEWEST_CENTRES, _MOST_CENTRES = 2048, 4096
 _N_PROBES = 33
-_N_STEPS, _WALK_SHARE = 16, 0.5
+_N_LANDMARKS, _N_AVERAGINGS = 96, 3
+_N_STEPS, _WALK_SHARE = 40, 0.7
 _PULL = 0.1  # of all labels on the graph, relative to its volume
 
 
@@ -47,10 +47,13 @@ def _is_exact_fit_cheaper(gaussian: Gaussian, vertices: Array) -> bool:
 
 
 class RawRidge:
-    """Kernel ridge in the raw metric: exact for few labels, on Nystrom features for many."""
+    """Gaussian kernel ridge: exact for few labels, on Nystrom features for many.
 
-    def __init__(self, gaussian: Gaussian, labels: Labels, *, is_stiff: bool = False) -> None:
-        self._gaussian, (self._widening, ridge) = gaussian, _STIFF if is_stiff else _SUPPLE
+    Each unit of ``stiffness`` doubles the kernel's width and multiplies the ridge by five.
+    """
+
+    def __init__(self, gaussian: Gaussian, labels: Labels, stiffness: float = 0.0) -> None:
+        self._gaussian, self._widening, ridge = gaussian, 2**stiffness, 0.1 * 5**stiffness
         gaussian = self.gaussian
         vertices, targets, weights = labels.vertices, labels.centred, labels.weights
         judged = labels.judged()[0]
@@ -102,6 +105,18 @@ class RawRidge:
         return self.gaussian.expand(queries, self.centres, self.coefficients)
 
 
+def smoothed_rows(gaussian: Gaussian, graph: AffinityGraph) -> Gaussian:
+    """Return a kernel on the vertices, each averaged with its neighbours to remove its noise.
+
+    The features of a wide, almost linear kernel stand for coordinates under any metric.
+    """
+    wide, edges = gaussian.widened(4), graph.weights.sign()
+    rows = wide.expand(wide.points, *wide.nystrom(spread_over(wide.order, _N_LANDMARKS)))
+    for _ in range(_N_AVERAGINGS):
+        rows = edges @ rows / edges.sum(axis=1)[:, None]
+    return Gaussian(rows, "euclidean", None)
+
+
 class GraphPrior:
     """The graph kernel, with a range suited to the labelled vertices, if there are any."""
 
@@ -117,7 +132,7 @@ class GraphPrior:
         # The kernel decays over about shift ** -0.5 hops, and must span the gaps between labels.
         hops = graph.hops(labeled)
         # It moves in steps, so that a few more labels seldom call for new solves.
-        self.shift = 2e-3 / 4 ** max(round(math.log(max(hops.max(), 1) ** 2 / 30, 4)), 0)
+        self.shift = 2e-3 / 16 ** max(round(math.log(max(hops.max(), 1) ** 2 / 30, 16)), 0)
         self.is_reached = hops >= 0
 
     @property
@@ -128,8 +143,7 @@ class GraphPrior:
     @cached_property
     def gram(self) -> Array:
         """Its table among the labelled rows if ``has_gram``, and otherwise among a few rows."""
-        roots = self.diffusion.roots(self._probes)
-        return roots.T @ roots
+        return self.diffusion.gram(self._probes)
 
     @cached_property
     def unit(self) -> float:

@@ -53,6 +53,14 @@ def test_on_few_rows_the_picks_equal_brute_force_on_the_whole_graph(rng, criteri
     assert list(design.indices_) == brute_force(features, 0.01 * np.eye(39), criterion, 6, [4, 9])
 
 
+@pytest.mark.parametrize("criterion", "ADV")
+def test_a_tiny_ridge_loses_no_pick_to_rounding(rng, criterion):
+    X = rng.normal(size=(60, 4))
+    design = OptimalDesign(15, criterion=criterion, kernel="linear", alpha=1e-9)
+    picks = list(design.set_params(fit_intercept=False).fit(X).indices_)
+    assert picks[4:] == brute_force(X, 1e-9 * np.eye(4), criterion, 11, picks[:4])
+
+
 @pytest.mark.parametrize("criterion", "ADE")
 def test_a_line_is_best_measured_at_its_ends(criterion):
     X = 1e9 + np.arange(21.0)[:, None]
