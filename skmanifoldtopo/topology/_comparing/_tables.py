@@ -1,12 +1,21 @@
 """Distances from each diagram of one list to each of another. All bars here are finite."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from ..._utils import Array, check_memory, kernel, kernel_array, plain_kernel, thread_map
+from ..._utils import (
+    Array,
+    check_memory,
+    inline_kernel,
+    kernel,
+    kernel_array,
+    plain_kernel,
+    thread_map,
+)
 from .._diagrams._distances import are_born_together
 from .._diagrams._matching import best_moves, cost_to_vanish
 from .._diagrams._matching_tree import Norms, move_cost
@@ -87,9 +96,10 @@ def sliced_table(
     cosines, sines = np.cos(angles)[:, None], np.sin(angles)[:, None]
 
     def project(bars: Array) -> Array:
-        places = np.full((2, n_lines, len(bars) + 1), np.inf)  # which ends each merge
-        places[0, :, :-1] = cosines * bars[:, 0] + sines * bars[:, 1]
-        places[1, :, :-1] = (cosines + sines) / 2 * (bars[:, 0] + bars[:, 1])
+        places = np.empty((2, n_lines, len(bars) + 2))
+        places[..., 0], places[..., -1] = -np.inf, np.inf  # end each merge
+        places[0, :, 1:-1] = cosines * bars[:, 0] + sines * bars[:, 1]
+        places[1, :, 1:-1] = (cosines + sines) / 2 * (bars[:, 0] + bars[:, 1])
         places.sort()
         return places
 
@@ -98,18 +108,36 @@ def sliced_table(
     return pair_table(_mean_cost_on_lines, new, projected, n_jobs)
 
 
+@inline_kernel
+def _next_up(first: Array, second: Array, cursor: Any, cursor_sum: Any) -> tuple[float, Any]:
+    ours, theirs = first[cursor], second[cursor_sum - cursor]
+    return (ours if ours < theirs else theirs), cursor + np.uint64(ours < theirs)
+
+
+@inline_kernel
+def _next_down(first: Array, second: Array, cursor: Any, cursor_sum: Any) -> tuple[float, Any]:
+    ours, theirs = first[cursor], second[cursor_sum - cursor]
+    return (ours if ours > theirs else theirs), cursor - np.uint64(ours > theirs)
+
+
 @plain_kernel
 def _mean_cost_on_lines(first: Array, second: Array) -> float:
-    """Merge with no branch: each cursor counts the places that came from the first diagram."""
-    n_lines, total = first.shape[1], 0.0
+    """Merge both sides from both ends at once, since a merge waits on its last comparison."""
+    n_first, n_lines, total = first.shape[2] - 2, first.shape[1], 0.0
+    n_places = n_first + second.shape[2] - 2
     for line in range(n_lines):
         bars, shadows = first[0, line], first[1, line]
         other_bars, other_shadows = second[0, line], second[1, line]
-        cursor = other_cursor = np.uint64(0)
-        for step in range(np.uint64(len(bars) + len(other_bars) - 2)):
-            bar, other_shadow = bars[cursor], other_shadows[step - cursor]
-            shadow, other_bar = shadows[other_cursor], other_bars[step - other_cursor]
-            total += abs(min(bar, other_shadow) - min(shadow, other_bar))
-            cursor += np.uint64(bar < other_shadow)
-            other_cursor += np.uint64(shadow < other_bar)
+        low = other_low = np.uint64(1)
+        high = other_high = np.uint64(n_first)
+        gap = 0.0
+        for step in range((n_places + 1) // 2):
+            rising, falling = np.uint64(2 + step), np.uint64(n_places - step)
+            place, low = _next_up(bars, other_shadows, low, rising)
+            other_place, other_low = _next_up(shadows, other_bars, other_low, rising)
+            gap = abs(place - other_place)
+            place, high = _next_down(bars, other_shadows, high, falling)
+            other_place, other_high = _next_down(shadows, other_bars, other_high, falling)
+            total += gap + abs(place - other_place)
+        total -= gap * (n_places % 2)  # the middle place was reached from both ends
     return total / n_lines
