@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from ..._utils import MatrixLike, check_int, check_option, check_real, thread_map
-from ...neighbors import NeighborIndex, take_rows, unique_rows
+from ...neighbors import NeighborIndex, csr_from_neighbors, take_rows, unique_rows
 from .._filtrations import FILTRATIONS
 from ._sample import check_cloud, invariant_order
 
@@ -141,15 +141,15 @@ def confidence_band(
     distances, neighbors = NeighborIndex(X, metric).kneighbors(
         min(n_neighbors, n_points - 1), n_jobs=n_jobs
     )
+    listed_by = csr_from_neighbors(distances, neighbors, n_points).T.tocsr()
     seed = check_random_state(random_state).randint(2**31 - 1)
 
     def hausdorff(subsample: int) -> float:
         rows = order[np.random.default_rng([seed, subsample]).choice(n_points, size, replace=False)]
-        is_drawn = np.zeros(n_points, bool)
-        is_drawn[rows] = True
-        first = np.arange(n_points), is_drawn.take(neighbors).argmax(axis=1)
-        gaps = np.where(is_drawn, 0, distances[first])
-        if len(far := np.flatnonzero(~is_drawn & ~is_drawn[neighbors[first]])):
+        gaps, reached = np.full(n_points, np.inf), listed_by[rows]
+        np.minimum.at(gaps, reached.indices, reached.data)
+        gaps[rows] = 0
+        if len(far := np.flatnonzero(gaps == np.inf)):
             queries = X[np.ix_(far, rows)] if metric == "precomputed" else X[far]
             index = NeighborIndex(take_rows(X, rows, metric), metric)
             gaps[far] = index.kneighbors(1, queries)[0][:, 0]
