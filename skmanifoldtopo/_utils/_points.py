@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from datetime import date, timedelta
 from functools import partial
 from itertools import compress
 from typing import Any
@@ -93,9 +94,9 @@ def _admit(
         options["dtype"] = [np.float64, np.float32]
     try:
         X = _for_kernels(check(X, **options), keep_sparse)
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         if remedy := _remedy(X, names):
-            raise ValueError(f"{str(error).rstrip('.')}. {remedy}") from error
+            raise ValueError(f"{str(error).split('. ')[0].rstrip('.')}. {remedy}") from error
         raise
     if metric is not None and n_columns is None:
         screen_rows(fill_missing(X) if name == "nan_euclidean" else X, names)
@@ -103,18 +104,19 @@ def _admit(
 
 
 def _remedy(X: MatrixLike, names: list[Any] | None) -> str:
-    """Return what scikit-learn's refusal leaves unsaid about text columns or a stack of arrays."""
+    """Return what scikit-learn's refusal leaves unsaid about columns or a stack of arrays."""
     if getattr(X, "ndim", 2) > 2:
         return (
             "Flatten each sample with X.reshape(len(X), -1), or describe images by their shapes "
             'with PersistenceFeatures(input_type="images").'
         )
     if names is not None:
-        is_text = [any(isinstance(cell, str) for cell in cells) for cells in np.asarray(X).T]
-        if texts := list(compress(names, is_text)):
+        kinds = str, date, timedelta, list, np.ndarray
+        is_other = [any(isinstance(cell, kinds) for cell in cells) for cells in np.asarray(X).T]
+        if others := list(compress(names, is_other)):
             return (
-                f"The columns {texts[:10]} hold text. Drop them, or encode them in a Pipeline, as "
-                "with ColumnTransformer and OneHotEncoder."
+                f"The columns {others[:10]} hold text, dates or lists. Drop them, or encode them "
+                "in a Pipeline, as with ColumnTransformer and OneHotEncoder."
             )
     return ""
 
