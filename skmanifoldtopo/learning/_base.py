@@ -50,11 +50,25 @@ def split_rows(X: MatrixLike, n_rows: int, row_bytes: int) -> Iterator[tuple[sli
         yield rows, X if len(blocks) == 1 else _safe_indexing(*indexable(X), rows)
 
 
-def masked_as_nan(y: MatrixLike) -> MatrixLike:
-    """Return numbers with NaN where a masked array hides them, and anything else as it is."""
-    if isinstance(y, np.ma.MaskedArray) and y.dtype.kind in "fiu":
-        return np.ma.filled(y.astype(float), np.nan)
-    return y
+def split_values(y: MatrixLike, marker: float = np.nan) -> tuple[Array, Array]:
+    """Return the mask of rows that have real values, and those values."""
+    if y is None:
+        raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if np.ma.is_masked(y):
+        y = y.astype(float).filled(np.nan)
+    values = check_array(
+        y, dtype=float, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y"
+    )
+    missing = np.isnan(values).reshape(len(values), -1)
+    labeled = ~missing.all(axis=1) & (values != marker).reshape(missing.shape).any(axis=1)
+    if not labeled.any():
+        raise ValueError("y has no labelled row: every value is missing. Give at least one.")
+    if missing[labeled].any():
+        raise ValueError(
+            f"Row {np.argmax(labeled & missing.any(axis=1))} of y has NaN for some targets only. "
+            "Fit one model for each target, or set the whole row to NaN."
+        )
+    return labeled, values[labeled]
 
 
 def check_weights(sample_weight: MatrixLike, n_rows: int) -> Array:

@@ -16,33 +16,25 @@ def check_feature_memory(n_rows: int, n_features: int, n_copies: int) -> None:
     )
 
 
-class _Features:
-    _basis: Array
-
-    def combine(self, weights: Array) -> None:
-        """Replace the features by their product with ``weights``."""
-        self._basis = self._basis @ weights
-
-
-class LinearFeatures(_Features):
+class LinearFeatures:
     """Centred coordinates along the principal axes, in multiples of the rows' spread ``unit``."""
 
     def __init__(self, points: MatrixLike, n_components: int) -> None:
         count = min(n_components, points.shape[0] - 1, points.shape[1])
         check_feature_memory(points.shape[0], count, 3)
         self._principal = PrincipalAxes(points, count)
-        self.unit, self._basis = self._principal.unit, np.eye(self._principal.axes.shape[1])
+        self.unit, self.basis = self._principal.unit, np.eye(self._principal.axes.shape[1])
 
     def expand(self, X: MatrixLike) -> Array:
         """Return the features of the rows."""
-        return self._principal.project(X) @ self._basis
+        return self._principal.project(X) @ self.basis
 
     def slopes(self) -> Array:
         """Return the change in each feature for a unit step along each column."""
-        return self._principal.axes @ self._basis / self._principal.unit
+        return self._principal.axes @ self.basis / self._principal.unit
 
 
-class GaussianFeatures(_Features):
+class GaussianFeatures:
     """Nystrom features, exact on the centres, among which the ``preferred`` rows come first."""
 
     unit = 1.0
@@ -58,9 +50,9 @@ class GaussianFeatures(_Features):
         others = spread_over(gaussian.order[~is_preferred], n_components - len(centres))
         # Only the centres that matter become features, and their number is not known yet.
         check_feature_memory(len(is_preferred), len(centres) + len(others), 0)
-        self._centres, self._basis = gaussian.nystrom(np.concatenate([centres, others]))
+        self._centres, self.basis = gaussian.nystrom(np.concatenate([centres, others]))
         check_feature_memory(len(is_preferred), len(self._centres), 3)
 
     def expand(self, X: MatrixLike) -> Array:
         """Return the features of the rows."""
-        return self._gaussian.expand(X, self._centres, self._basis)
+        return self._gaussian.expand(X, self._centres, self.basis)

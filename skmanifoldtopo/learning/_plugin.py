@@ -175,11 +175,8 @@ class PluginClassifier(WrappingClassifier):
 
     def _fit_built_in(self, training: Training) -> None:
         check_option(self.regressor, "regressor, unless an estimator,", (None, "knn", "kernel"))
-        self.metric_ = metric = self._unfitted_metric(training.X)
-        if metric.method == "posterior":
-            fit_step(metric, training.X, training.labeled, training.codes)
-        else:
-            metric.fit(training.X)
+        metric = self._unfitted_metric(training.X)
+        self.metric_ = fit_step(metric, training.X, training.labeled, training.codes)
         check_consistent_length(metric.vertices_, training.labeled)
         self._vote = vote = LocalVote(
             metric, training, count_or_none(self.n_neighbors, "n_neighbors")

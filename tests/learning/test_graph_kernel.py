@@ -82,3 +82,12 @@ def test_a_large_table_is_refused_before_the_work(rng):
 def test_bad_settings_are_named(arc, setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         GraphKernel(**setting).fit(arc)
+
+
+def test_every_mark_of_an_unknown_value_means_the_same():
+    X, position = make_swiss_roll(200, random_state=0)
+    marked = np.where(np.arange(200) < 30, position, -1)
+    expected = GraphKernel().fit(X, np.where(marked < 0, np.nan, marked)).ambient_weight_
+    assert GraphKernel(unlabeled=-1).fit(X, marked).ambient_weight_ == expected
+    assert GraphKernel().fit(X, np.ma.masked_equal(marked, -1)).ambient_weight_ == expected
+    assert GraphKernel().fit(X, marked).ambient_weight_ != expected

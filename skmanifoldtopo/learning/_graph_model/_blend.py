@@ -10,7 +10,7 @@ from ...geometry import Gaussian, spread_over
 from ...graph import Placement
 from .._calibration import Calibration, Judges, check_class_memory
 from .._pooled_labels import Labels
-from ._ridges import GraphPrior, GraphRidge, RawRidge, smoothed_rows
+from ._ridges import GraphPrior, RawRidge, graph_ridge, smoothed_rows
 
 _SHARES = np.linspace(0, 1, 6)
 _SHARPNESSES = np.geomspace(1, 32, 11)
@@ -55,7 +55,7 @@ def _weigh_by_reach(graph: Array, raw: Array, n_vertices: int) -> float:
 
 def weigh_for_values(gaussian: Gaussian, prior: GraphPrior, labels: Labels) -> float:
     """Return the ambient weight with the least held-out squared error."""
-    graph, raw = GraphRidge(prior, labels).held_out, RawRidge(gaussian, labels).held_out
+    graph, raw = graph_ridge(prior, labels)[0], RawRidge(gaussian, labels).held_out
     gap, wanted = raw - graph, labels.centred[labels.judged()[0]] - graph
     return float(np.clip(np.vdot(gap, wanted) / np.vdot(gap, gap), 0, 1)) if gap.any() else 1.0
 
@@ -64,8 +64,7 @@ def _fit_on_graph(
     gaussian: Gaussian, prior: GraphPrior, labels: Labels, judges: Judges
 ) -> tuple[Array, Array, float]:
     """Return the graph's held-out scores, its scores of every vertex, and its head start."""
-    graph = GraphRidge(prior, labels)
-    held_out, scores = graph.held_out, graph.solve_scores()
+    held_out, scores = graph_ridge(prior, labels)
     reach = scores.var(axis=0).sum() / (1 - labels.mean @ labels.mean or 1.0)
     head_start = _GRAPH_START * min(reach, 1)
     if len(judges.rows) and len(held_out) <= _FEW_LABELS and len(scores) <= _MOST_SMOOTHED:

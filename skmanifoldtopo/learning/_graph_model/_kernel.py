@@ -24,7 +24,7 @@ from ..._utils import (
 from ...geometry import choose_rows
 from ...graph import Placement
 from ...neighbors import symmetrize
-from .._base import masked_as_nan, number_or_none
+from .._base import number_or_none, split_values
 from .._calibration import check_class_memory
 from .._metric import GaussianMixin, as_target, use_raw_metric
 from .._pooled_labels import Labels, indicators
@@ -320,15 +320,11 @@ def _read_targets(y: MatrixLike, unlabeled: Any) -> tuple[Array | None, Array]:
     """Return the mask of labelled rows, and their class codes or their columns of real values."""
     if y is None:
         return None, np.empty(0)
-    values = np.asarray(masked_as_nan(y))
-    if (values.ndim == 2 and values.shape[1] > 1) or _are_quantities(values):
-        values = values.astype(float).reshape(len(values), -1)
-        labeled = np.isfinite(values).all(axis=1)
-        if unlabeled is not None and not is_auto(unlabeled):
-            labeled &= (values != unlabeled).any(axis=1)
-        if not labeled.any():
-            raise ValueError("y has no labelled row. Give at least one a value, or pass y=None.")
-        return labeled, values[labeled] / power_of_two_scale(values[labeled])
+    given = np.ma.asarray(y if np.ma.is_masked(y) else np.asarray(y))
+    if (given.ndim == 2 and given.shape[1] > 1) or _are_quantities(given.compressed()):
+        has_marker = unlabeled is not None and not is_auto(unlabeled)
+        labeled, values = split_values(y, unlabeled if has_marker else np.nan)
+        return labeled, values.reshape(len(values), -1) / power_of_two_scale(values)
     labeled, _, codes = encode_classes(y, unlabeled)
     return labeled, codes
 

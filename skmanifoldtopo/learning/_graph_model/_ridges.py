@@ -151,45 +151,32 @@ class GraphPrior:
         return float(np.median(self.gram.diagonal()))
 
 
-class GraphRidge:
-    """Kernel ridge on the graph, with held-out scores of the judged labels."""
-
-    def __init__(self, prior: GraphPrior, labels: Labels) -> None:
-        self.prior, self.labels = prior, labels
-        vertices, targets, weights = labels.vertices, labels.centred, labels.weights
-        if prior.has_gram:
-            # A label in a loosely joined spot has a huge variance, and would outshout the others.
-            # Beyond ten labels a class they even out by themselves.
-            power = min(5 / labels.per_class, 0.5)
-            self._scales = (prior.gram.diagonal()[:, None] / prior.unit) ** -power
-            offset_variance = _OFFSET_VARIANCE * min(labels.per_class, 20) ** 2
-            gram = self._scales * prior.gram / prior.unit * self._scales.T + offset_variance
-            noise = max(_GRAPH_RIDGE, labels.per_class**-2) / weights
-            self._coefficients, self.held_out = _solve_dual(gram, noise, targets)
-            self._offset = offset_variance * self._coefficients.sum(axis=0)
-            return
+def graph_ridge(prior: GraphPrior, labels: Labels) -> tuple[Array, Array]:
+    """Return the judged labels' held-out scores and every vertex's, from the graph's kernel."""
+    vertices, targets, weights = labels.vertices, labels.centred, labels.weights
+    if not prior.has_gram:
         positions, folds = labels.judged()
-        self.held_out = np.empty((len(positions), targets.shape[1]))
+        held_out = np.empty((len(positions), targets.shape[1]))
         for fold in steps(np.unique(folds), "Holding out labels"):
             left_out = positions[folds == fold]
             rest = (np.delete(part, left_out, axis=0) for part in (vertices, targets, weights))
-            self.held_out[folds == fold] = _interpolate(prior, *rest)[vertices[left_out]]
-
-    def solve_scores(self) -> Array:
-        """Return a score for every vertex."""
-        prior, labels = self.prior, self.labels
-        if not prior.has_gram:
-            return _interpolate(prior, labels.vertices, labels.centred, labels.weights)
-        sources = self._coefficients * self._scales / prior.unit
-        scores = prior.diffusion.expand(labels.vertices, sources)
-        scores += self._offset
-        if labels.per_class < 3:  # one chance edge can decide a class, so a plain walk votes too
-            walked = _walk(prior.graph, labels)
-            share = _WALK_SHARE / labels.per_class**2
-            scores += share * scores.std() / (walked.std() or 1.0) * walked
-        # Lone labels cannot tell the sizes of their classes, so each class gets the same mean.
-        scores -= scores.mean(axis=0) / labels.per_class
-        return scores
+            held_out[folds == fold] = _interpolate(prior, *rest)[vertices[left_out]]
+        return held_out, _interpolate(prior, vertices, targets, weights)
+    # A label in a loosely joined spot has a huge variance, and would outshout the others.
+    # Beyond ten labels a class they even out by themselves.
+    scales = (prior.gram.diagonal()[:, None] / prior.unit) ** -min(5 / labels.per_class, 0.5)
+    offset_variance = _OFFSET_VARIANCE * min(labels.per_class, 20) ** 2
+    gram = scales * prior.gram / prior.unit * scales.T + offset_variance
+    noise = max(_GRAPH_RIDGE, labels.per_class**-2) / weights
+    coefficients, held_out = _solve_dual(gram, noise, targets)
+    scores = prior.diffusion.expand(vertices, coefficients * scales / prior.unit)
+    scores += offset_variance * coefficients.sum(axis=0)
+    if labels.per_class < 3:  # one chance edge can decide a class, so a plain walk votes too
+        walked = _walk(prior.graph, labels)
+        scores += _WALK_SHARE / labels.per_class**2 * scores.std() / (walked.std() or 1.0) * walked
+    # Lone labels cannot tell the sizes of their classes, so each class gets the same mean.
+    scores -= scores.mean(axis=0) / labels.per_class
+    return held_out, scores
 
 
 def _walk(graph: AffinityGraph, labels: Labels) -> Array:

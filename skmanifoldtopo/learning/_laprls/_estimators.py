@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags
 
 from ..._utils import Array, MatrixLike, encode_classes, is_auto, power_of_two_scale
 from ...geometry import spread_over
-from .._base import PartlyLabeledClassifier, labeled_rows, masked_as_nan
+from .._base import PartlyLabeledClassifier, labeled_rows, split_values
 from .._calibration import Calibration, check_class_memory
 from .._metric import as_target
 from .._pooled_labels import indicators
@@ -182,7 +182,7 @@ class LapRLSRegressor(RegressorMixin, BaseLapRLS):
         self : LapRLSRegressor
             The fitted estimator.
         """
-        labeled, values = _split_values(y)
+        labeled, values = split_values(y)
         self._unit, self._columns = (
             power_of_two_scale(values),
             slice(None) if values.ndim > 1 else 0,
@@ -234,7 +234,7 @@ class LapRLSRegressor(RegressorMixin, BaseLapRLS):
         score : float
             R squared.
         """
-        labeled, values = _split_values(y)
+        labeled, values = split_values(y)
         weights = None if sample_weight is None else labeled_rows(sample_weight, labeled)
         return r2_score(values, self.predict(labeled_rows(X, labeled)), sample_weight=weights)
 
@@ -242,26 +242,3 @@ class LapRLSRegressor(RegressorMixin, BaseLapRLS):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
-
-
-def _split_values(y: MatrixLike) -> tuple[Array, Array]:
-    """Return the mask of rows that have values, and those values."""
-    if y is None:
-        raise ValueError("LapRLSRegressor requires y to be passed, but the target y is None.")
-    values = check_array(
-        masked_as_nan(y),
-        dtype=float,
-        ensure_2d=False,
-        ensure_all_finite="allow-nan",
-        input_name="y",
-    )
-    missing = np.isnan(values).reshape(len(values), -1)
-    labeled = ~missing.all(axis=1)
-    if not labeled.any():
-        raise ValueError("y has no labelled row: every value is NaN. Give at least one a value.")
-    if missing[labeled].any():
-        raise ValueError(
-            f"Row {np.argmax(labeled & missing.any(axis=1))} of y has NaN for some targets only. "
-            "Fit one model for each target, or set the whole row to NaN."
-        )
-    return labeled, values[labeled]

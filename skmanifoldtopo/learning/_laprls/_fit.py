@@ -127,19 +127,11 @@ class BaseLapRLS(GaussianMixin, Estimator):
         self.vertices_[kept] = vertices
         points = densify_if_cheap(X[self._first]) if is_linear else gaussian.points
         targets = targets[np.flatnonzero(counts[labeled])]
-        return (
-            gaussian,
-            points,
-            Labels.pool(gaussian.ranks, self.vertices_[counts], targets, weights),
-        )
+        labels = Labels.pool(gaussian.ranks, self.vertices_[counts], targets, weights)
+        return gaussian, points, labels
 
     def _fit(
-        self,
-        gaussian: Gaussian,
-        points: MatrixLike,
-        labels: Labels,
-        judges: Array,
-        loss: Loss,
+        self, gaussian: Gaussian, points: MatrixLike, labels: Labels, judges: Array, loss: Loss
     ) -> tuple[Array, Array]:
         """Fit the function; return the judges' held-out scores, and the scores of every vertex."""
         alpha = number_or_none(self.alpha, "alpha", above=0)
@@ -185,7 +177,7 @@ class BaseLapRLS(GaussianMixin, Estimator):
         self.alpha_ = alpha or penalties.alpha * self._map.unit * self._map.unit
         self.graph_weight_ = graph_weight or float(penalties.graph_weight)
         weights = problem.solve(labels, penalties)
-        self._map.combine(weights)
+        self._map.basis = self._map.basis @ weights  # so its features are now the scores
         self._offset = labels.mean - origin @ weights
         return penalties.held_out, problem.values @ weights + labels.mean
 
