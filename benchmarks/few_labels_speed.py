@@ -1,9 +1,10 @@
 """Time and memory with few labels: ``python -m benchmarks.few_labels_speed [section ...]``.
 
-The sections are small, 20000, 70000, plugin, memory, million, all_labels and design.
+The sections are small, 20000, 70000, plugin, relabel, memory, million, all_labels and design.
 """
 
 import sys
+import time
 import warnings
 from functools import partial
 
@@ -14,8 +15,8 @@ from sklearn.semi_supervised import LabelSpreading
 
 from skmanifoldtopo import ManifoldThenClassify, OptimalDesign, PluginClassifier
 
-from .data import fashion_mnist, mnist
-from .few_labels_data import digits, draws
+from .data import fashion_mnist, mnist, wide_rows
+from .few_labels_data import digits, draws, keep_labels
 from .harness import best_time, in_fresh_process, print_table
 
 HEADER = ["task", "call", "ours, s", "peer, s", "ratio", "our accuracy", "peer's accuracy"]
@@ -70,6 +71,21 @@ def plugin() -> None:
     )
 
 
+def relabel() -> None:
+    def row(kind: str) -> list:
+        X, y = wide_rows(kind, 50_000)
+        first, more = (keep_labels(y, np.arange(count)) for count in (100, 200))
+        model, seconds = ManifoldThenClassify(unlabeled=-1).fit(X, first), []
+        for call in (partial(model.relabel, more), partial(model.fit, X, more)):
+            start = time.process_time()
+            call()
+            seconds.append(time.process_time() - start)
+        return [kind, *seconds, seconds[1] / seconds[0]]
+
+    header = ["50,000 x 384", "relabel, CPU s", "fit, CPU s", "ratio"]
+    print_table(header, map(row, ["curved", "patches"]))
+
+
 def _fit_fashion() -> float:
     X, y = fashion_mnist()
     model = ManifoldThenClassify(unlabeled=-1, n_jobs=-1).fit(X, next(draws(y, 10, 1)))
@@ -96,6 +112,7 @@ SECTIONS = {
     "20000": partial(fashion, 20_000),
     "70000": partial(fashion, 70_000, calls=("fit",)),
     "plugin": plugin,
+    "relabel": relabel,
     "memory": partial(peak, "Fashion-MNIST, 70,000 rows, 100 labels", _fit_fashion),
     "million": partial(peak, "1,000,000 rows in a cube, 100 labels", _fit_cube, 10**6, 50),
     "all_labels": partial(peak, "200,000 rows in a cube, all labelled", _fit_cube, 200_000, 10**6),

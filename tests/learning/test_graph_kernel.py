@@ -86,8 +86,9 @@ def test_bad_settings_are_named(arc, setting):
 
 def test_every_mark_of_an_unknown_value_means_the_same():
     X, position = make_swiss_roll(200, random_state=0)
-    marked = np.where(np.arange(200) < 30, position, -1)
+    marked = np.where(np.arange(200) < 30, position + 0.3 * X[:, 1], -1)
     expected = GraphKernel().fit(X, np.where(marked < 0, np.nan, marked)).ambient_weight_
+    assert 0 < expected < 1
     assert GraphKernel(unlabeled=-1).fit(X, marked).ambient_weight_ == expected
     assert GraphKernel().fit(X, np.ma.masked_equal(marked, -1)).ambient_weight_ == expected
     assert GraphKernel().fit(X, marked).ambient_weight_ != expected
