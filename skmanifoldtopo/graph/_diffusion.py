@@ -14,7 +14,7 @@ from ._laplacian import extension_shares, laplacian, local_scales, shared_neighb
 
 _CACHED_ENTRIES = 2**17  # of a table of solutions that stays in the processor's cache
 _TOLERANCE = 1e-4  # of iterative solves
-_ROUGH_TOLERANCE = 1e-2  # halves their time, and changes under 1% of a classifier's answers
+_ROUGH_TOLERANCE = 1e-2  # halves their time, and changes up to 1% of a classifier's answers
 _MOST_TEXTS = 50_000  # a search among sparse rows is quadratic
 _SHARED_OFF_AXES = 0.12  # of the variance; texts have over 0.2, and cells under 0.06
 

@@ -48,8 +48,8 @@ class GraphKernel(GaussianMixin, ClassNamePrefixFeaturesOutMixin, TransformerMix
     n_neighbors : int, default=10
         Neighbours of each row. Lowered if there are too few rows.
     ambient_weight : float or "auto", default="auto"
-        Share of the raw metric's kernel, from 0 to 1. "auto" learns it from held-out labels, and
-        is 1 where they do not support the graph. Without labels it is 0.
+        Share of the raw metric's kernel, from 0 to 1. "auto" learns it from held-out labels, or
+        with one a class from how far the graph carries them. Without labels it is 0.
     n_principal_axes : int or None, default=48
         Euclidean neighbours are sought within this many principal axes, which removes noise and
         saves time. None keeps every column, as the raw metric's kernel always does. So does the

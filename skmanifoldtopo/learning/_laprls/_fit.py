@@ -32,7 +32,7 @@ _PARAMETERS = """kernel : {"rbf", "linear"}, default="rbf"
         Weight of the squared norm, as in :class:`~sklearn.kernel_ridge.KernelRidge`.
     graph_weight : float or "auto", default="auto"
         Weight of the roughness along the graph. 0 is kernel ridge regression on centred targets.
-        Under "auto" leave-one-out on the labelled rows chooses ``alpha``, and between 0 and a
+        Under "auto" the labelled rows choose ``alpha``, and between 0 and a
         multiple of ``alpha`` that grows with the rows for each label.
     gamma : float or "auto", default="auto"
         The RBF kernel is ``exp(-gamma * distance**2)``. "auto" starts from 2 over the mean squared
