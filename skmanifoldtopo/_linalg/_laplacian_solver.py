@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from .._utils import Array, get_memory_limit, in_background, row_blocks, thread_map
-from ._cholesky import Cholesky, factorize
+from ._cholesky import Cholesky
 from ._hops import graph_shape
 from ._multigrid import Multigrid
 from ._ordering import minimum_degree
@@ -18,9 +18,9 @@ _ALWAYS_FACTORIZED = 2500  # rows
 _COST_OF_SETUP, _COST_OF_SOLVE = 1000, 40
 
 
-def _factorize_within(matrix: sparse.csr_array, work_per_entry: float) -> Cholesky | None:
+def _cheap_order(matrix: sparse.csr_array, work_per_entry: float) -> tuple[Array, Array] | None:
     if matrix.shape[0] <= _ALWAYS_FACTORIZED:
-        return factorize(matrix)
+        return minimum_degree(matrix)
     work = work_per_entry * matrix.nnz
     # Some cut nearly as wide as the widest level fills in, and even ordering would then be slow.
     if graph_shape(matrix)[1] > 3 * np.cbrt(work):
@@ -29,7 +29,7 @@ def _factorize_within(matrix: sparse.csr_array, work_per_entry: float) -> Choles
     # Factors may take a quarter of the memory, at 12 bytes an entry.
     if counts @ counts / 2 > work or 48 * counts.sum() > get_memory_limit() * 2**30:
         return None
-    return Cholesky(matrix, ranks, counts)
+    return ranks, counts
 
 
 class LaplacianSolver:
@@ -40,7 +40,8 @@ class LaplacianSolver:
     finds slowly, is solved on ever smaller graphs of tightly joined groups.
 
     The more columns ``n_solves`` foresees, the sooner factors pay. Iteration stops at a relative
-    residual of ``tol``, or with a ``ConvergenceWarning`` after ``max_iter`` steps.
+    residual of ``tol``, or with a ``ConvergenceWarning`` after ``max_iter`` steps. A solver
+    ``like`` this one, for a matrix of the same pattern, lends its choice of method and order.
     """
 
     def __init__(
@@ -50,10 +51,13 @@ class LaplacianSolver:
         n_solves: int = 100,
         tol: float = 1e-6,
         max_iter: int = 500,
+        like: "LaplacianSolver | None" = None,
     ) -> None:
         self.tol, self.max_iter = tol, max_iter
-        factors = _factorize_within(matrix, _COST_OF_SETUP + _COST_OF_SOLVE * n_solves)
-        self._method = factors or Multigrid(matrix, tol, max_iter)
+        work = _COST_OF_SETUP + _COST_OF_SOLVE * n_solves
+        order: tuple[Array, Array] | None = like._order if like else _cheap_order(matrix, work)
+        self._order = order
+        self._method = Cholesky(matrix, *order) if order else Multigrid(matrix, tol, max_iter)
 
     def solve(self, rhs: Array, *, n_jobs: int | None = None, tol: float = 0.0) -> Array:
         """Return a solution for each column of ``rhs``, which is spent; ``tol`` can only loosen."""

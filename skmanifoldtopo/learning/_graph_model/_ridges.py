@@ -157,11 +157,13 @@ def graph_ridge(prior: GraphPrior, labels: Labels) -> tuple[Array, Array]:
     if not prior.has_gram:
         positions, folds = labels.judged()
         held_out = np.empty((len(positions), targets.shape[1]))
+        scores, solver = _interpolate(prior, None, vertices, targets, weights)
         for fold in steps(np.unique(folds), "Holding out labels"):
             left_out = positions[folds == fold]
             rest = (np.delete(part, left_out, axis=0) for part in (vertices, targets, weights))
-            held_out[folds == fold] = _interpolate(prior, *rest)[vertices[left_out]]
-        return held_out, _interpolate(prior, vertices, targets, weights)
+            guesses, solver = _interpolate(prior, solver, *rest)
+            held_out[folds == fold] = guesses[vertices[left_out]]
+        return held_out, scores
     # A label in a loosely joined spot has a huge variance, and would outshout the others.
     # Beyond ten labels a class they even out by themselves.
     scales = (prior.gram.diagonal()[:, None] / prior.unit) ** -min(5 / labels.per_class, 0.5)
@@ -192,7 +194,9 @@ def _walk(graph: AffinityGraph, labels: Labels) -> Array:
     return spread
 
 
-def _interpolate(prior: GraphPrior, vertices: Array, targets: Array, weights: Array) -> Array:
+def _interpolate(
+    prior: GraphPrior, like: LaplacianSolver | None, vertices: Array, targets: Array, weights: Array
+) -> tuple[Array, LaplacianSolver]:
     """Fit the labels under the first power of the Laplacian, in one solve whatever their number.
 
     Each label also pulls on its neighbours, the harder the rarer labels are. Otherwise the
@@ -204,4 +208,5 @@ def _interpolate(prior: GraphPrior, vertices: Array, targets: Array, weights: Ar
     pulls[vertices] = np.hstack([weights, weights * targets])
     pulls = graph.weights @ pulls + graph.degrees[:, None] * pulls
     matrix = laplacian(graph.weights, plus=pulls[:, 0] + prior.shift * graph.degrees)
-    return LaplacianSolver(matrix, n_solves=pulls.shape[1]).solve(pulls[:, 1:], n_jobs=graph.n_jobs)
+    solver = LaplacianSolver(matrix, n_solves=pulls.shape[1], like=like)
+    return solver.solve(pulls[:, 1:], n_jobs=graph.n_jobs), solver

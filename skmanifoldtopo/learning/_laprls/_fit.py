@@ -150,7 +150,12 @@ class BaseLapRLS(GaussianMixin, Estimator):
         def attempt(graph_weight: float | None) -> tuple[LaplacianLeastSquares, Penalties, Array]:
             self._map = self._feature_map(gaussian, points, labels.vertices, count)
             with progress_bars(self.verbose):
-                values = self._map.expand(points)
+                if graph_weight == 0 and not is_linear:  # no other row enters the fit
+                    used = np.union1d(labels.vertices, trial.vertices)
+                    values = np.zeros((points.shape[0], self._map.basis.shape[1]))
+                    values[used] = self._map.expand(points[used])
+                else:
+                    values = self._map.expand(points)
             # A linear function gets a free intercept; the Gaussian kernel none, as in KernelRidge.
             origin = np.zeros(values.shape[1])
             if is_linear:
@@ -179,7 +184,7 @@ class BaseLapRLS(GaussianMixin, Estimator):
         weights = problem.solve(labels, penalties)
         self._map.basis = self._map.basis @ weights  # so its features are now the scores
         self._offset = labels.mean - origin @ weights
-        return penalties.held_out, problem.values @ weights + labels.mean
+        return penalties.held_out, self._map.expand(points) + self._offset
 
     def _count_features(self, points: MatrixLike, n_labels: int, has_graph: bool) -> int:
         """Return the most features to use, or refuse them before any work is done."""
