@@ -211,6 +211,8 @@ CASES = [
          {on.ellipsoid: 100_000}, "gudhi + numpy",
          lambda X, y: peers.nerve_sizes(X, radius_for(X)), close),
     Case("GraphKernel", smt.GraphKernel(), {on.digits: 1400}),
+    Case("GeodesicIsomap with landmarks", of(smt.GeodesicIsomap().fit_transform),
+         {on.sheet: 200_000}),
     Case("DelayEmbedding", smt.DelayEmbedding(), {on.series: 2000}),
     Case("betti_numbers", of(smt.betti_numbers), {on.ellipsoid: 20_000}),
     Case("infer_topology", of(smt.infer_topology), {on.digits: 1400}),
