@@ -26,11 +26,16 @@ def best_time(call: Callable[[], Any], *, budget: float = 1.0) -> tuple[float, A
     return min(times), result
 
 
+def peak_gigabytes() -> float:
+    """Return the most memory that this process has held so far, on Linux."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+
+
 def _measure(function: Callable[..., Any], *args: Any) -> tuple[float, float, Any]:
     start = time.perf_counter()
     result = function(*args)
     seconds = time.perf_counter() - start
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9, result
+    return seconds, peak_gigabytes(), result
 
 
 def in_fresh_process(function: Callable[..., Any], *args: Any) -> tuple[float, float, Any]:

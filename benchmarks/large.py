@@ -25,7 +25,7 @@ from sklearn.neighbors import NearestNeighbors
 import skmanifoldtopo as smt
 
 from .data import fashion_mnist, wide_rows
-from .harness import in_fresh_process, print_table
+from .harness import in_fresh_process, peak_gigabytes, print_table
 
 N_NEIGHBORS, N_LABELS = 15, 100
 
@@ -139,15 +139,16 @@ def estimators(options):
 
 
 def run(fit, name, n_rows, options):
-    """Return the seconds of a fit, its recall, and the size of its pickle against the data's."""
+    """Return the seconds of a fit, the peak GB, its recall, and its pickle against the data."""
     X, y = load(name, n_rows)
     fit(X[:60_000], y[:60_000], options.n_jobs)
     seconds, model = timed(partial(fit, X, y, options.n_jobs), options.cpu)
+    measured = seconds, peak_gigabytes(), model.recall_
     if fit is not classifier:
-        return seconds, model.recall_, ""
+        return *measured, ""
     with tempfile.TemporaryFile() as file:
         pickle.dump(model, file, protocol=5)
-        return seconds, model.recall_, file.tell() / X.nbytes
+        return *measured, file.tell() / X.nbytes
 
 
 def growth(options):
@@ -163,8 +164,7 @@ def million(options):
     for name in ("curved", "patches"):
         for fit in (classifier, eigenmaps, dimension, neighbor_map):
             if options.wants(f"{fit.__name__} {name}"):
-                _, peak, (seconds, *rest) = in_fresh_process(run, fit, name, 10**6, options)
-                yield fit.__name__, name, seconds, peak, *rest
+                yield fit.__name__, name, *in_fresh_process(run, fit, name, 10**6, options)[2]
 
 
 def first_call(options):

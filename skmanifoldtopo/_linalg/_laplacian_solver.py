@@ -62,7 +62,7 @@ class LaplacianSolver:
     def solve(self, rhs: Array, *, n_jobs: int | None = None, tol: float = 0.0) -> Array:
         """Return a solution for each column of ``rhs``, which is spent; ``tol`` can only loosen."""
         tol = max(tol, self.tol)
-        method, table = self._method, np.ascontiguousarray(rhs, dtype=float)
+        method, table = self._method, np.ascontiguousarray(rhs, np.result_type(rhs, np.float32))
         firsts = range(0, table.shape[1], method.lanes)
         # Each thread holds about nine blocks, so the working memory limits their number.
         most_threads = row_blocks(len(firsts) + 1, 9 * 64 * len(table))[0].stop

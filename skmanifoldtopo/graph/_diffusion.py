@@ -12,6 +12,7 @@ from .._utils import Array, MatrixLike, row_blocks, some_rows, to_dense
 from ..neighbors import EUCLIDEAN, NeighborIndex, csr_from_neighbors
 from ._laplacian import extension_shares, laplacian, local_scales, shared_neighbor_graph
 
+_MOST_VERTICES_FOR_FLOAT64 = 2**18
 _CACHED_ENTRIES = 2**17  # of a table of solutions that stays in the processor's cache
 _TOLERANCE = 1e-4  # of iterative solves
 _ROUGH_TOLERANCE = 1e-2  # halves their time, and changes up to 1% of a classifier's answers
@@ -34,10 +35,10 @@ class Placement(NamedTuple):
         """Return each row's sum of a table that has a row for each vertex."""
         return csr_from_neighbors(self.weights, self.vertices, len(values)) @ values
 
-    def sources(self, rows: slice, n_vertices: int) -> Array:
+    def sources(self, rows: slice, n_vertices: int, dtype: type = float) -> Array:
         """Return a column of weights on the vertices for each of some rows."""
         vertices = self.vertices[rows]
-        table = np.zeros((n_vertices, len(vertices)))
+        table = np.zeros((n_vertices, len(vertices)), dtype)
         table[vertices, np.arange(len(vertices))[:, None]] = self.weights[rows]
         return table
 
@@ -164,7 +165,9 @@ class Diffusion:
                 kept.append((solved[is_wanted], roots if is_wanted.all() else roots[:, is_wanted]))
         known = np.concatenate([vertices[:0], *(solved for solved, _ in kept)])
         if len(new := np.setdiff1d(vertices, known)):
-            sources = Placement.at(new).sources(slice(None), len(self.degrees))
+            # On a large graph the roots are most of the memory, and too rough to need float64.
+            dtype = np.float32 if len(self.degrees) > _MOST_VERTICES_FOR_FLOAT64 else float
+            sources = Placement.at(new).sources(slice(None), len(self.degrees), dtype)
             kept.append((new, self._solve_once(sources, np.sqrt(self.degrees), _ROUGH_TOLERANCE)))
         self._roots = kept
         return np.append(known, new).argsort()[vertices.argsort().argsort()]
@@ -172,7 +175,7 @@ class Diffusion:
     def _root_rows(self) -> Iterator[Array]:
         """Yield a few rows of all roots at a time; joining them whole costs as much as solving."""
         for rows in row_blocks(len(self.degrees), 0, max_rows=1024):
-            yield np.hstack([roots[rows] for _, roots in self._roots])
+            yield np.hstack([roots[rows] for _, roots in self._roots], dtype=float)
 
     def gram(self, vertices: Array) -> Array:
         """Return the kernel among distinct vertices; it is rough, but positive semidefinite."""

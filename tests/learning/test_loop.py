@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from sklearn.datasets import load_digits, make_classification, make_moons
+from sklearn.datasets import load_digits, make_blobs, make_classification, make_moons
 from sklearn.ensemble import BaggingClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
@@ -143,3 +143,14 @@ def test_balanced_weights_are_level_with_logistic_regression():
 def test_wrappers_see_whether_weights_are_taken(model, takes_weights):
     assert has_fit_parameter(model, "sample_weight") == takes_weights
     assert BaggingClassifier(model, 2, random_state=0).fit(X, Y).score(X, Y) > 0.85
+
+
+@pytest.mark.parametrize("n_columns", [2, 12])
+def test_roots_in_float32_give_the_same_probabilities(monkeypatch, n_columns):
+    rows, classes = make_blobs(4000, n_columns, cluster_std=3, random_state=0)
+    labels = np.where(np.arange(4000) < 30, classes, np.nan)
+    expected = ManifoldThenClassify().fit(rows, labels).predict_proba(rows)
+    monkeypatch.setattr("skmanifoldtopo.graph._diffusion._MOST_VERTICES_FOR_FLOAT64", 0)
+    model = ManifoldThenClassify().fit(rows, labels)
+    assert model.manifold_._prior.diffusion._roots[0][1].dtype == np.float32
+    assert_allclose(model.predict_proba(rows), expected, atol=1e-4)
