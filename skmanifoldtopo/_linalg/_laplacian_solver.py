@@ -55,8 +55,8 @@ class LaplacianSolver:
     ) -> None:
         self.tol, self.max_iter = tol, max_iter
         work = _COST_OF_SETUP + _COST_OF_SOLVE * n_solves
-        order: tuple[Array, Array] | None = like._order if like else _cheap_order(matrix, work)
-        self._order = order
+        order = like._order if like else _cheap_order(matrix, work)
+        self._order: tuple[Array, Array] | None = order
         self._method = Cholesky(matrix, *order) if order else Multigrid(matrix, tol, max_iter)
 
     def solve(self, rhs: Array, *, n_jobs: int | None = None, tol: float = 0.0) -> Array:

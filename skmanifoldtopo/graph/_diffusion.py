@@ -38,7 +38,7 @@ class Placement(NamedTuple):
     def sources(self, rows: slice, n_vertices: int, dtype: type = float) -> Array:
         """Return a column of weights on the vertices for each of some rows."""
         vertices = self.vertices[rows]
-        table = np.zeros((n_vertices, len(vertices)), dtype)
+        table: Array = np.zeros((n_vertices, len(vertices)), dtype)
         table[vertices, np.arange(len(vertices))[:, None]] = self.weights[rows]
         return table
 
