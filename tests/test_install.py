@@ -17,13 +17,10 @@ from skmanifoldtopo import nerve, persistence
 ROOT = Path(__file__).parents[1]
 # One small kernel, which is compiled at once.
 JOB = """
-import numpy as np
-from skmanifoldtopo._utils import always_compiling
-from skmanifoldtopo.neighbors import symmetrize
+from skmanifoldtopo._utils import always_compiling, modular_inverse
 def job():
     with always_compiling():
-        symmetrize(table := np.array([[0.0, 2.0], [1.0, 0.0]]))
-    return table[1, 0]
+        return modular_inverse(4, 7)
 """
 
 
@@ -73,7 +70,7 @@ tempfile.TemporaryFile, os.replace = refusing(tempfile.TemporaryFile), refusing(
 def test_kernels_run_with_nowhere_to_cache_them(installed, tmp_path):
     program = f"{READ_ONLY.format(folder='')}\n{JOB}\nprint(job())"
     output = run(program, installed, NUMBA_DEBUG_CACHE="1", NUMBA_CACHE_DIR=str(tmp_path))
-    assert output == "2.0\n"
+    assert output == "2\n"
 
 
 @pytest.mark.parametrize("is_beside_package", [True, False])
