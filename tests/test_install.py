@@ -17,8 +17,8 @@ from skmanifoldtopo import nerve, persistence
 ROOT = Path(__file__).parents[1]
 # One small kernel, which is compiled at once.
 JOB = """
-from skmanifoldtopo._utils import always_compiling, modular_inverse
 def job():
+    from skmanifoldtopo._utils import always_compiling, modular_inverse
     with always_compiling():
         return modular_inverse(4, 7)
 """
