@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from multiprocessing import current_process
 from threading import current_thread, main_thread
@@ -30,6 +31,7 @@ _SECONDS_PER_KERNEL, _SECONDS_PER_LINE = 0.1, 0.012  # over half of what compili
 _MOST_CALLS = 64
 _MOST_BYTES = 2**25  # of arguments, which are copied so that they can be put back
 _PATIENCE = 2.0  # seconds of compiling before the user is told
+_MUST_COMPILE = ContextVar("must_compile", default=False)
 
 _EXACT_BUILTINS = "__import__ abs bool divmod enumerate float int len max min zip"
 _EXACT_NUMPY = (
@@ -45,8 +47,6 @@ _MODULES = {
 
 class _Trial:
     """A kernel and its callees as Python functions, whose globals lack whatever is not exact."""
-
-    is_allowed = True
 
     def __init__(self, kernel: "Kernel") -> None:
         self.seconds, self.deadline = _SECONDS_PER_KERNEL, 0.0
@@ -147,7 +147,7 @@ class Kernel(CPUDispatcher):
 
     def _trial_for(self, args: tuple[Any, ...]) -> _Trial | None:
         # Threads share arrays, so only the main one may put them back.
-        if not _Trial.is_allowed or self.is_hot or current_thread() is not main_thread():
+        if _MUST_COMPILE.get() or self.is_hot or current_thread() is not main_thread():
             return None
         if not _is_exact(args) or sum(array.nbytes for array in _arrays(args)) > _MOST_BYTES:
             return None
@@ -162,13 +162,13 @@ class Kernel(CPUDispatcher):
 
 
 @contextmanager
-def always_compiling() -> Iterator[None]:
+def always_compiling(is_on: bool = True) -> Iterator[None]:
     """Compile every kernel that the block calls, however small its input."""
-    was_allowed, _Trial.is_allowed = _Trial.is_allowed, False
+    token = _MUST_COMPILE.set(is_on or _MUST_COMPILE.get())
     try:
         yield
     finally:
-        _Trial.is_allowed = was_allowed
+        _MUST_COMPILE.reset(token)
 
 
 class _Notice(event.Listener):

@@ -11,7 +11,15 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._utils import Array, Estimator, MatrixLike, check_option, is_auto, joblib_map
+from ..._utils import (
+    Array,
+    Estimator,
+    MatrixLike,
+    always_compiling,
+    check_option,
+    is_auto,
+    joblib_map,
+)
 from ...neighbors import check_metric, takes_distances
 from .._diagrams._result import Diagrams
 from .._filtrations import FILTRATIONS, check_options
@@ -23,6 +31,7 @@ from ._samples import Samples, as_items
 _LARGEST_CHUNK = 1000
 _CHUNKS_PER_WORKER = 4  # evens out samples of unequal cost
 _PROGRESS_STEPS = 50
+_MOST_SAMPLES_FOR_PYTHON = 16  # on more, a first call would compile in the end anyway
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -172,13 +181,9 @@ class SampleTransformer(TransformerMixin, Estimator):
         n_chunks = max(n_chunks, _PROGRESS_STEPS if self.verbose else 1)
         size = min(math.ceil(len(samples) / n_chunks), _LARGEST_CHUNK)
         chunks = [samples[start : start + size] for start in range(0, len(samples), size)]
-        return joblib_map(
-            function,
-            chunks,
-            n_jobs=self.n_jobs,
-            verbose=self.verbose,
-            description=type(self).__name__,
-        )
+        options: dict[str, Any] = {"n_jobs": self.n_jobs, "verbose": self.verbose}
+        with always_compiling(len(samples) > _MOST_SAMPLES_FOR_PYTHON):
+            return joblib_map(function, chunks, description=type(self).__name__, **options)
 
     def _column_names(self) -> list[str]:
         raise NotImplementedError

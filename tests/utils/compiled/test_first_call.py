@@ -2,6 +2,7 @@
 
 import io
 import sys
+from contextvars import ContextVar
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,7 +19,7 @@ from skmanifoldtopo._utils._compiled._first_call import Kernel, _Notice, _Trial
 @pytest.fixture
 def empty_cache(monkeypatch, tmp_path):
     monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(_Trial, "is_allowed", True)
+    monkeypatch.setattr(_first_call, "_MUST_COMPILE", ContextVar("fresh", default=False))
 
 
 def add_up(values, n_rounds):
