@@ -7,7 +7,15 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
-from .._utils import SINGLE_ROUNDING, Array, aligned_zeros, check_memory, in_background, steps
+from .._utils import (
+    SINGLE_ROUNDING,
+    Array,
+    aligned_zeros,
+    check_memory,
+    get_memory_limit,
+    in_background,
+    steps,
+)
 from ._blocks import LANES, csr_parts, multiply
 from ._cholesky import factorize
 from ._hops import graph_shape
@@ -16,6 +24,8 @@ from ._ordering import BY_MINIMUM_DEGREE
 
 _LARGEST_DENSE = 160  # rows up to which LAPACK beats iteration
 _ANGLE_TOLERANCE = 1e-8
+_DEGREE_A_HOP = 12  # of the filter; graphs without bottlenecks need less
+_MOST_CLUSTERS = 128  # columns from which a block is not doubled
 
 
 def orient(vectors: Array) -> Array:
@@ -80,7 +90,7 @@ def smallest_eigenpairs(
     # Squared spectra often reach far closer to 0 than the depth suggests, so less is staked.
     affordable = factor_cost / product_cost / (10 if squared else 1)
     if affordable > 15 * depth ** (1 + squared):
-        found = _by_filtering(matrix, null, count, squared, affordable)
+        found = _by_filtering(matrix, null, count, squared, affordable, depth)
         if found is not None:
             return found
     check_memory(
@@ -150,7 +160,12 @@ def _block_size(count: int) -> int:
 
 
 def _by_filtering(
-    matrix: sparse.csr_array, null: Array, count: int, squared: bool, max_products: float
+    matrix: sparse.csr_array,
+    null: Array,
+    count: int,
+    squared: bool,
+    max_products: float,
+    depth: int,
 ) -> tuple[Array, Array] | None:
     """Run Chebyshev-filtered subspace iteration, or give up once factorising would be cheaper."""
     factors = [matrix, matrix.T.tocsr()] if squared else [matrix]
@@ -164,7 +179,8 @@ def _by_filtering(
     start = rng.standard_normal(len(null))
     ceiling = 1.02 * eigsh(operator, 1, which="LA", v0=start, tol=1e-2, ncv=12)[0][0]
     block = rng.standard_normal((len(null), _block_size(count)))
-    spent = 0
+    # Five tables of twice this width take a third of the memory.
+    spent, widest = 0, min(_MOST_CLUSTERS, len(null) / 8, get_memory_limit() * 2**22 / len(null))
     for _ in steps(repeat(None), "Eigenvectors"):
         block = np.linalg.qr(_without(block, null))[0]
         image = apply(block)
@@ -177,7 +193,12 @@ def _by_filtering(
         cut = min(max(values[-1], 1e-14 * ceiling), 0.9 * ceiling)
         # This degree magnifies the lowest mode about 10,000 times more than those above the cut.
         degree = int(np.ceil(10 / np.arccosh((ceiling + cut) / (ceiling - cut))))
-        spent += degree
+        # Modes far lower than the graph's length explains come from loosely joined clusters. A
+        # block that holds one for each cluster leaves a wide gap to the rest.
+        if not squared and degree > _DEGREE_A_HOP * depth and block.shape[1] < widest:
+            block = np.hstack([block, rng.standard_normal(block.shape)])
+            continue
+        spent += degree * block.shape[1] // _block_size(count)
         if spent > max_products:
             break
         for first in range(0, block.shape[1], LANES):

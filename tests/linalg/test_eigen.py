@@ -64,3 +64,17 @@ def test_principal_axes_weigh_rows_like_copies(rng, shape):
 
 def test_a_tie_of_signs_goes_to_the_first_row():
     assert orient(np.array([[-1, 1.0], [1 + 1e-12, -2]])).tolist() == [-1, -1]
+
+
+def test_loosely_joined_clusters_need_no_filter_of_high_degree(monkeypatch, rng):
+    n_clusters, size = 20, 1500
+    rows = np.repeat(np.arange(size), 8)
+    columns = rows // 75 * 75 + rng.integers(75, size=len(rows))
+    graph = sparse.lil_array(sparse.csr_array((np.ones(len(rows)), (rows, columns))))
+    graph[np.arange(1, n_clusters) * 75, 0] = rng.uniform(1e-4, 2e-4, n_clusters - 1)
+    matrix = laplacian(sparse.csr_array(graph + graph.T))
+    degrees, chebyshev = [], _eigen._chebyshev
+    monkeypatch.setattr(_eigen, "_chebyshev", lambda *a: degrees.append(a[2]) or chebyshev(*a))
+    values, _ = _eigen._by_filtering(matrix, np.full(size, size**-0.5), 2, False, 2000, 6)
+    np.testing.assert_allclose(values, np.linalg.eigvalsh(matrix.toarray())[1:3], rtol=1e-6)
+    assert max(degrees) < 100
