@@ -47,8 +47,8 @@ def test_filtering_agrees_with_lapack_or_gives_up(rng, squared):
     graph = sparse.random_array((300, 300), density=0.05, rng=rng, format="csr")
     matrix, null = laplacian(graph if squared else graph + graph.T), np.full(300, 300**-0.5)
     expected = np.linalg.eigvalsh((matrix.T @ matrix if squared else matrix).toarray())[1:13]
-    np.testing.assert_allclose(_eigen._by_filtering(matrix, null, 12, squared, 1e4)[0], expected)
-    assert _eigen._by_filtering(matrix, null, 12, squared, 3) is None
+    np.testing.assert_allclose(_eigen._by_filtering(matrix, null, 12, squared, 1e4, 6)[0], expected)
+    assert _eigen._by_filtering(matrix, null, 12, squared, 3, 6) is None
 
 
 @pytest.mark.parametrize("shape", [(40, 6), (6, 40)])
