@@ -27,7 +27,7 @@ def find_loops(
     sample, loops = draw_sample(X, metric, MAX_SAMPLES, n_jobs), []
     for holes in examine(sample, 1, field, n_jobs=n_jobs).holes:
         view, is_clear = holes.view, holes.evidence > least_evidence
-        graph = sparse.triu(view.values, 1)
+        graph = sparse.triu(sparse.coo_array(view.values), 1)
         for bar, width in zip(holes.bars[is_clear], holes.weights[is_clear, 1], strict=True):
             midway = view.diagrams[1][bar].clip(max=view.diagrams.max_scale).mean()
             edges = np.column_stack([graph.row, graph.col])[graph.data <= midway]
