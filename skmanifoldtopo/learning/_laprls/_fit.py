@@ -184,6 +184,8 @@ class BaseLapRLS(GaussianMixin, Estimator):
         weights = problem.solve(labels, penalties)
         self._map.basis = self._map.basis @ weights  # so its features are now the scores
         self._offset = labels.mean - origin @ weights
+        if problem.volume:  # with the graph, every row's features are at hand
+            return penalties.held_out, problem.values @ weights + labels.mean
         return penalties.held_out, self._map.expand(points) + self._offset
 
     def _count_features(self, points: MatrixLike, n_labels: int, has_graph: bool) -> int:
